@@ -1,0 +1,49 @@
+"""Where the referee is, and how to open a channel to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import grpc
+
+CHANNEL_OPTIONS = (
+    # Otherwise http_proxy in the environment captures loopback channels too.
+    ("grpc.enable_http_proxy", 0),
+    # Together these notice a frozen or vanished server within 20 s.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # A shared subchannel would make a new channel wait out the backoff of the last one.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.max_receive_message_length", 64 << 20),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """A gRPC target, and the credentials for it if it speaks TLS."""
+
+    target: str
+    credentials: grpc.ChannelCredentials | None
+
+    @staticmethod
+    def parse(address: str, ca_file: str | None = None) -> Endpoint:
+        """TLS is used for an `https://` address, and for any address when there is a `ca_file`."""
+        address = address.strip()
+        target = address.removeprefix("https://").removeprefix("http://").rstrip("/")
+        if ca_file:
+            return Endpoint(target, grpc.ssl_channel_credentials(Path(ca_file).read_bytes()))
+        secure = address.startswith("https://")
+        return Endpoint(target, grpc.ssl_channel_credentials() if secure else None)
+
+    def aio_channel(self) -> grpc.aio.Channel:
+        if self.credentials is None:
+            return grpc.aio.insecure_channel(self.target, CHANNEL_OPTIONS)
+        return grpc.aio.secure_channel(self.target, self.credentials, CHANNEL_OPTIONS)
+
+    def channel(self) -> grpc.Channel:
+        if self.credentials is None:
+            return grpc.insecure_channel(self.target, CHANNEL_OPTIONS)
+        return grpc.secure_channel(self.target, self.credentials, CHANNEL_OPTIONS)

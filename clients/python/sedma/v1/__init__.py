@@ -1,0 +1,1 @@
+"""Code generated from proto/sedma/v1 by `make proto`."""

@@ -1,0 +1,1 @@
+"""Runs tournaments: what plays next, results, and resuming."""

@@ -1,0 +1,73 @@
+"""What a tournament is to be, whether an event file, a command line or a request asked for it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from sedma import Clock, Rules
+
+from ..formats import Stage
+from ..ratings import Sprt
+
+Mode = Literal["launched", "remote", "hosted"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One entrant of an event.
+
+    `source` is a launched bot's BOT text, or else the name of an entrant of the server. `digest`
+    pins the bot's files once the tournament has been created.
+    """
+
+    name: str
+    mode: Mode
+    source: str
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    stages: tuple[Stage, ...]
+    entries: tuple[Entry, ...]
+    rules: Rules = field(default_factory=Rules)
+    clock: Clock = field(default_factory=Clock)
+    duplicate: bool = True
+    """Whether pairings without a remote bot play duplicate pairs."""
+    startup_ms: int = 30_000
+    """How long a launched bot may take to say hello."""
+    no_show_ms: int = 60_000
+    """How long a pairing waits for a remote bot that is not connected."""
+    everyone: Literal["remote", "hosted"] | None = None
+    """Set by `entrants = "all"` or `submissions = "all"`: the server's other entrants join so."""
+    testing: bool = False
+    """Whether a server may take the seed."""
+    seed: str | None = field(default=None, repr=False)
+    """Never stored or shown: the tournament keeps the secret that is made from it."""
+    sprt: Sprt | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.name for entry in self.entries]
+
+    def to_json(self) -> str:
+        """The stored form. Later releases must read it, so fields are only ever added."""
+        fields = asdict(self)
+        del fields["seed"]
+        return json.dumps(fields)
+
+    @staticmethod
+    def from_json(text: str) -> Event:
+        fields = json.loads(text)
+        fields["stages"] = tuple(
+            Stage(**stage | {"challengers": tuple(stage["challengers"])})
+            for stage in fields["stages"]
+        )
+        fields["entries"] = tuple(Entry(**entry) for entry in fields["entries"])
+        fields["rules"] = Rules(**fields["rules"])
+        fields["clock"] = Clock(**fields["clock"])
+        fields["sprt"] = fields["sprt"] and Sprt(**fields["sprt"])
+        return Event(**fields)

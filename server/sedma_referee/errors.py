@@ -1,0 +1,17 @@
+"""Failures that are told to the user in a sentence, with no traceback."""
+
+
+class SedmaError(Exception):
+    """The work could not be finished. A command exits with 1."""
+
+
+class InputError(SedmaError):
+    """What the user typed or wrote is wrong. A command exits with 2."""
+
+
+class NotFoundError(InputError):
+    """The user named something that does not exist."""
+
+
+class ConflictError(InputError):
+    """The request makes sense, but not in the state that things are in."""

@@ -1,0 +1,1 @@
+"""Bot programs and their processes: finding, building, starting and ending them."""

@@ -1,0 +1,20 @@
+"""A bot that is ready to be started."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Program:
+    kind: Literal["builtin", "folder", "command"]
+    source: str
+    """The BOT text that it came from, without `NAME=`."""
+    command: tuple[str, ...]
+    """What to execute, with the interpreter and the stdio bridge filled in. No shell reads it."""
+    folder: Path
+    """Where it runs: its own folder, or else the one that its BOT text is relative to."""
+    digest: str = ""
+    """The SHA-256 of a folder's files, or of the files that a command names, in hex."""

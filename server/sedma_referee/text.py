@@ -1,0 +1,76 @@
+"""Text that goes between people and the referee: names, durations, and other programs' words."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from .errors import InputError
+
+MAX_NAME_CHARACTERS = 64
+MAX_DURATION_MS = 24 * 3_600_000
+_UNIT_MS = {"ms": 1, "s": 1000, "sec": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})\s*([a-z]*)")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with what a terminal would obey written as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def clean_name(text: str) -> str:
+    """The name of an entrant or a tournament, in the one spelling in which it is compared."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not name:
+        raise InputError("a name cannot be empty")
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise InputError(f"the name {name[:20]!r}… is longer than {MAX_NAME_CHARACTERS} characters")
+    if not name.isprintable():
+        raise InputError(f"the name {name!r} has a control character")
+    return name
+
+
+def slug(text: str, fallback: str) -> str:
+    """A form of `text` that is safe in a path, an address and a command line."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].rstrip("-") or fallback
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A clause that offers the nearest of `known`, or nothing if none is near."""
+    near = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f"; did you mean {near[0]!r}?" if near else ""
+
+
+def parse_duration_ms(text: str) -> int:
+    """Read a duration such as `200ms`, `1.5 s` or `2m`. Only zero may go without a unit."""
+    found = _DURATION.fullmatch(text.strip().lower())
+    if found and not found[2] and float(found[1]) == 0:
+        return 0
+    if not found or found[2] not in _UNIT_MS:
+        raise InputError(
+            f"{text!r} is not a duration: write a number and a unit, as in 200ms or 5s"
+        )
+    exact = float(found[1]) * _UNIT_MS[found[2]]
+    if abs(exact - round(exact)) > 1e-6 or exact > MAX_DURATION_MS:
+        raise InputError(f"{text!r} must be a whole number of milliseconds, and at most 24h")
+    return round(exact)
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else "1 s"
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    minutes = round(seconds / 60)
+    if minutes < 120:
+        return f"{minutes} min"
+    return f"{minutes / 60:.1f} h" if minutes < 48 * 60 else f"{minutes / 1440:.1f} days"
+
+
+def count(number: int, thing: str, plural: str = "") -> str:
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
