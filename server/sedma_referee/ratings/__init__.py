@@ -1,0 +1,28 @@
+"""What results add up to: tallies, standings, Elo ratings and the sequential test."""
+
+from sedma_referee.ratings.difference import EloDifference, elo_difference
+from sedma_referee.ratings.elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
+from sedma_referee.ratings.sprt import Sprt, Verdict
+from sedma_referee.ratings.standing import HeadToHead, Standing, cross_table, summarise
+from sedma_referee.ratings.tally import Outcome, Tally, Think, Totals, add_up
+
+__all__ = [
+    "UNRATED",
+    "EloDifference",
+    "Evidence",
+    "HeadToHead",
+    "Outcome",
+    "Rating",
+    "Sprt",
+    "Standing",
+    "Tally",
+    "Think",
+    "Totals",
+    "Verdict",
+    "add_up",
+    "cross_table",
+    "elo_difference",
+    "expected_score",
+    "fit_ratings",
+    "summarise",
+]

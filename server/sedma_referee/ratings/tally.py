@@ -1,0 +1,166 @@
+"""The running sums of one pairing, which are all that standings and ratings read."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+_FORMAT = 1
+
+
+class Think(NamedTuple):
+    """The time one seat used in one match."""
+
+    turns: int
+    total_us: int
+    worst_us: int
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One match. `winner` is a side; `offender` is the seat that forfeited, if one did."""
+
+    seats: tuple[str, ...]
+    winner: int
+    score: tuple[int, int]
+    offender: int | None = None
+    fault: str = ""
+    think: tuple[Think, ...] = ()
+
+
+@dataclass(slots=True)
+class Totals:
+    """One entrant's sums over any number of matches."""
+
+    wins: int = 0
+    losses: int = 0
+    excused: int = 0
+    game_point_difference: int = 0
+    turns: int = 0
+    think_us: int = 0
+    worst_us: int = 0
+    forfeits_by_kind: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def forfeits(self) -> int:
+        return sum(self.forfeits_by_kind.values())
+
+    def include(self, other: "Totals") -> None:
+        self.wins += other.wins
+        self.losses += other.losses
+        self.excused += other.excused
+        self.game_point_difference += other.game_point_difference
+        self.turns += other.turns
+        self.think_us += other.think_us
+        if other.worst_us > self.worst_us:
+            self.worst_us = other.worst_us
+        for kind, count in other.forfeits_by_kind.items():
+            self.forfeits_by_kind[kind] = self.forfeits_by_kind.get(kind, 0) + count
+
+
+@dataclass(slots=True)
+class Tally:
+    """The results of one pairing so far, in constant space.
+
+    `entrants` are two who each fill a side, or four in the seat order of the first leg. `pairs`
+    and `singles` count the rated observations by how many matches the first entrant's side won.
+    """
+
+    entrants: tuple[str, ...]
+    matches: int = 0
+    pairs: list[int] = field(default_factory=lambda: [0, 0, 0])
+    singles: list[int] = field(default_factory=lambda: [0, 0])
+    totals: list[Totals] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.totals = self.totals or [Totals() for _ in self.entrants]
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """Observations from the first entrant's worst outcome to its best."""
+        return tuple(self.singles if any(self.singles) and not any(self.pairs) else self.pairs)
+
+    @property
+    def lead(self) -> int:
+        """The first entrant's wins less its losses."""
+        return self.totals[0].wins - self.totals[0].losses
+
+    def add(self, outcomes: Sequence[Outcome]) -> None:
+        """Count one observation: both legs of a duplicate pair, or a single match."""
+        if len(outcomes) not in (1, 2):
+            raise ValueError(f"an observation is one match or two legs, not {len(outcomes)}")
+        sides = [self._first_side(outcome) for outcome in outcomes]
+        rated = []
+        for outcome, side in zip(outcomes, sides, strict=True):
+            self._count(outcome, side)
+            # With partners who are strangers, a forfeit says nothing of three of the four.
+            if outcome.offender is None or len(self.entrants) == 2:
+                rated.append(outcome.winner == side)
+        if rated:
+            (self.pairs if len(rated) == 2 else self.singles)[sum(rated)] += 1
+
+    def _first_side(self, outcome: Outcome) -> int:
+        first, second = set(self.entrants[::2]), set(self.entrants[1::2])
+        seated = set(outcome.seats[::2]), set(outcome.seats[1::2])
+        if seated not in ((first, second), (second, first)):
+            raise ValueError(f"a match of {outcome.seats} is not of the pairing {self.entrants}")
+        return 0 if seated[0] == first else 1
+
+    def _count(self, outcome: Outcome, first_side: int) -> None:
+        self.matches += 1
+        offender = None if outcome.offender is None else outcome.seats[outcome.offender]
+        for place, (name, totals) in enumerate(zip(self.entrants, self.totals, strict=True)):
+            side = (first_side + place) % 2
+            if side != outcome.winner and offender not in (None, name):
+                totals.excused += 1
+                continue
+            totals.wins += side == outcome.winner
+            totals.losses += side != outcome.winner
+            totals.game_point_difference += outcome.score[side] - outcome.score[1 - side]
+            if name == offender:
+                kinds = totals.forfeits_by_kind
+                kinds[outcome.fault] = kinds.get(outcome.fault, 0) + 1
+        for name, think in zip(outcome.seats, outcome.think, strict=False):
+            totals = self.totals[self.entrants.index(name)]
+            totals.turns += think.turns
+            totals.think_us += think.total_us
+            totals.worst_us = max(totals.worst_us, think.worst_us)
+
+    def to_json(self) -> str:
+        """The stored form: `[format, matches, pairs, singles, one row for each entrant]`."""
+        rows = [
+            (
+                t.wins,
+                t.losses,
+                t.excused,
+                t.game_point_difference,
+                t.turns,
+                t.think_us,
+                t.worst_us,
+                t.forfeits_by_kind,
+            )
+            for t in self.totals
+        ]
+        stored = [_FORMAT, self.matches, self.pairs, self.singles, rows]
+        return json.dumps(stored, separators=(",", ":"), sort_keys=True)
+
+    @classmethod
+    def from_json(cls, entrants: Sequence[str], text: str) -> Self:
+        version, *rest = json.loads(text)
+        if version != _FORMAT:
+            raise ValueError(f"these results are stored in format {version}; upgrade the referee")
+        matches, pairs, singles, rows = rest
+        if len(rows) != len(entrants):
+            raise ValueError(f"the stored tally has {len(rows)} entrants, not {len(entrants)}")
+        return cls(tuple(entrants), matches, pairs, singles, [Totals(*row) for row in rows])
+
+
+def add_up(tallies: Iterable[Tally]) -> defaultdict[str, Totals]:
+    """Each entrant's sums over `tallies`; zeros for a name that is in none of them."""
+    sums: defaultdict[str, Totals] = defaultdict(Totals)
+    for tally in tallies:
+        if tally.matches:
+            for name, totals in zip(tally.entrants, tally.totals, strict=True):
+                sums[name].include(totals)
+    return sums
