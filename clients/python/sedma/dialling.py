@@ -7,17 +7,19 @@ from pathlib import Path
 
 import grpc
 
-CHANNEL_OPTIONS = (
+_OPTIONS = (
     # Otherwise http_proxy in the environment captures loopback channels too.
     ("grpc.enable_http_proxy", 0),
-    # Together these notice a frozen or vanished server within 20 s.
+    # A shared subchannel would make a new channel wait out the backoff of the last one.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.max_receive_message_length", 64 << 20),
+)
+# Together these notice a frozen or vanished server within 20 s.
+_KEEPALIVE = (
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
-    # A shared subchannel would make a new channel wait out the backoff of the last one.
-    ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.max_receive_message_length", 64 << 20),
 )
 
 
@@ -40,10 +42,14 @@ class Endpoint:
 
     def aio_channel(self) -> grpc.aio.Channel:
         if self.credentials is None:
-            return grpc.aio.insecure_channel(self.target, CHANNEL_OPTIONS)
-        return grpc.aio.secure_channel(self.target, self.credentials, CHANNEL_OPTIONS)
+            return grpc.aio.insecure_channel(self.target, self._options())
+        return grpc.aio.secure_channel(self.target, self.credentials, self._options())
 
     def channel(self) -> grpc.Channel:
         if self.credentials is None:
-            return grpc.insecure_channel(self.target, CHANNEL_OPTIONS)
-        return grpc.secure_channel(self.target, self.credentials, CHANNEL_OPTIONS)
+            return grpc.insecure_channel(self.target, self._options())
+        return grpc.secure_channel(self.target, self.credentials, self._options())
+
+    def _options(self) -> tuple[tuple[str, int], ...]:
+        # A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
+        return _OPTIONS if self.target.startswith("unix:") else _OPTIONS + _KEEPALIVE

@@ -36,24 +36,25 @@ class Deal:
 
     `seat` is to move, and `may_stop` says whether it is being asked to turn or stop. `hands` is by
     seat and `points` by side. `stock` has its top card first. `moves` is every move made so far.
+    `leader`, `trick_cards` and `holder` describe the trick being played.
     """
 
     __slots__ = (
-        "_cards",
-        "_holder",
-        "_leader",
         "_players",
         "_takes",
         "_trick_points",
         "earlier_tricks",
         "hands",
+        "holder",
         "is_over",
+        "leader",
         "may_stop",
         "moves",
         "points",
         "rules",
         "seat",
         "stock",
+        "trick_cards",
     )
 
     def __init__(self, rules: Rules, deck: Sequence[Card], leader: int = 0) -> None:
@@ -75,15 +76,15 @@ class Deal:
         self.may_stop = False
         self.is_over = False
         self._players = players
-        self._leader = self._holder = leader
-        self._cards: list[Card] = []
+        self.leader = self.holder = leader
+        self.trick_cards: list[Card] = []
         self._takes = _SEVEN  # The rank that takes the trick now, besides a seven.
         self._trick_points = 0
 
     @property
     def trick(self) -> Trick:
         """The trick being played."""
-        return Trick(self._leader, tuple(self._cards), self._holder)
+        return Trick(self.leader, tuple(self.trick_cards), self.holder)
 
     @property
     def game_points(self) -> tuple[int, int]:
@@ -101,7 +102,7 @@ class Deal:
         """The cards that the seat to move may play."""
         if not self.may_stop:
             return self.hands[self.seat][:]
-        rank = self._cards[0].rank
+        rank = self.trick_cards[0].rank
         return [card for card in self.hands[self.seat] if card.rank is rank or card.rank is _SEVEN]
 
     def legal_moves(self) -> list[Move]:
@@ -112,7 +113,7 @@ class Deal:
         """Make a move for the seat to move, or raise `IllegalMoveError` and change nothing."""
         seat = self.seat
         hand = self.hands[seat]
-        cards = self._cards
+        cards = self.trick_cards
         if move is STOP:
             if not self.may_stop:
                 raise IllegalMoveError(self._why_not(move))
@@ -130,9 +131,9 @@ class Deal:
         if not cards:
             self._takes = rank
         elif rank is self._takes:
-            self._holder = seat
+            self.holder = seat
         elif rank is _SEVEN:
-            self._holder = seat
+            self.holder = seat
             if self.rules.sevens == "supreme":
                 self._takes = _SEVEN
         hand.remove(move)
@@ -141,8 +142,8 @@ class Deal:
         self._trick_points += move.points
 
         self.seat = seat = (seat + 1) % self._players
-        if seat == self._leader:
-            if hand and (self.rules.turning == "always" or (self._holder - seat) % 2):
+        if seat == self.leader:
+            if hand and (self.rules.turning == "always" or (self.holder - seat) % 2):
                 self.may_stop = True
             else:
                 self._end_trick()
@@ -175,9 +176,9 @@ class Deal:
         twin.may_stop = self.may_stop
         twin.is_over = self.is_over
         twin._players = self._players
-        twin._leader = self._leader
-        twin._holder = self._holder
-        twin._cards = self._cards[:]
+        twin.leader = self.leader
+        twin.holder = self.holder
+        twin.trick_cards = self.trick_cards[:]
         twin._takes = self._takes
         twin._trick_points = self._trick_points
         return twin
@@ -185,30 +186,30 @@ class Deal:
     __copy__ = copy
 
     def _end_trick(self) -> None:
-        winner, players, stock = self._holder, self._players, self.stock
-        self.earlier_tricks.append(Trick(self._leader, tuple(self._cards), winner))
+        winner, players, stock = self.holder, self._players, self.stock
+        self.earlier_tricks.append(Trick(self.leader, tuple(self.trick_cards), winner))
         self.points[winner % 2] += self._trick_points
         if stock:
-            drawn = len(self._cards)
+            drawn = len(self.trick_cards)
             for place in range(players):
                 self.hands[(winner + place) % players] += stock[place:drawn:players]
             del stock[:drawn]
         elif not self.hands[winner]:
             self.points[winner % 2] += LAST_TRICK_POINTS
             self.is_over = True
-        self.seat = self._leader = winner
+        self.seat = self.leader = winner
         self.may_stop = False
-        self._cards = []
+        self.trick_cards = []
         self._trick_points = 0
 
     def _why_not(self, move: Move) -> str:
         if self.is_over:
             return f"{move} comes after the last trick"
         if move is STOP:
-            duty = "play a card" if self._cards else "lead a card"
+            duty = "play a card" if self.trick_cards else "lead a card"
             return (
                 f"seat {self.seat} must {duty}: only the leader may stop, and only after a circuit"
             )
         if move not in self.hands[self.seat]:
             return f"{move} is not in the hand of seat {self.seat}"
-        return f"{move} cannot turn a trick of {self._cards[0].rank}s"
+        return f"{move} cannot turn a trick of {self.trick_cards[0].rank}s"

@@ -1,0 +1,22 @@
+"""The seeds that turns carry."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import struct
+
+MOST_MOVES = 48
+"""A deal has 32 cards and fewer than 16 stops."""
+
+_numbers = struct.Struct(f"<{MOST_MOVES * 4}I").unpack
+
+
+def seed_key(secret: bytes) -> bytes:
+    """A key of the seeds' own, so that they say nothing about the shuffle."""
+    return hmac.digest(secret, b"sedma turn seeds", "sha256")
+
+
+def deal_seeds(key: bytes, label: str, deal: int) -> tuple[int, ...]:
+    """32 random bits for each seat and move of a deal, at index `move * 4 + seat`."""
+    return _numbers(hashlib.shake_256(key + f"{label}/{deal}".encode()).digest(MOST_MOVES * 16))
