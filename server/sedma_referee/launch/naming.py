@@ -1,0 +1,124 @@
+"""BOT, as it is written on a command line or in an event file."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Container, Iterable
+from pathlib import Path, PurePath
+
+from .. import house
+from ..errors import InputError
+from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
+from . import commands, folders
+from .manifest import MANIFEST, read_manifest
+from .program import Program
+
+_NAMED = re.compile(r"""([^\s=/\\:'"]*)\s*=(.*)""", re.DOTALL)
+_STDIO = re.compile(r"stdio:", re.IGNORECASE)
+# Parts of a path that every project has, and so do not tell one bot from another.
+_COMMON_PARTS = frozenset(
+    ("bot", "main", "__main__", "index", "run", "app", "a", "src", "bin", "build", "dist")
+) | {"target", "release", "debug", "out", "..", "~"}
+
+
+def parse_bots(texts: Iterable[str], base: Path) -> dict[str, Program]:
+    """The bots by name, in order. A repeated name gets `-2`."""
+    bots: dict[str, Program] = {}
+    for text in texts:
+        name, program = parse_bot(text, base)
+        bots[unused_name(name, bots)] = program
+    return bots
+
+
+def parse_bot(text: str, base: Path) -> tuple[str, Program]:
+    """The name and program that a BOT stands for. Its paths are relative to `base`."""
+    name, source = split_name(text)
+    base = base.absolute()
+    if builtin := builtin_name(source):
+        command = (sys.executable, "-P", "-m", "sedma_referee.house", builtin)
+        return name or builtin, Program("builtin", builtin, command, base)
+    if folder := _folder_named(source, base):
+        manifest = read_manifest(folder)
+        run = commands.resolve(manifest.run, folder)
+        # What a build is to make cannot be looked for yet.
+        if not manifest.build and (missing := commands.why_not_runnable(run, folder)):
+            raise InputError(printable(f"{folder / MANIFEST}: cannot run this bot: {missing}"))
+        return name or manifest.name, folders.folder_program(folder, source, manifest)
+    program = _command_program(source, base)
+    return name or default_name(source), program
+
+
+def split_name(text: str) -> tuple[str | None, str]:
+    """The `NAME=` of a BOT, if it has one, and the rest."""
+    text = text.strip()
+    named = _NAMED.fullmatch(text)
+    name, source = (clean_name(named[1]), named[2].strip()) if named else (None, text)
+    if not source or _STDIO.fullmatch(source):
+        raise InputError(f"{text!r} names no bot: give a built-in, a folder or a command")
+    return name, source
+
+
+def builtin_name(source: str) -> str | None:
+    return source.lower() if source.lower() in house.NAMES else None
+
+
+def default_name(source: str) -> str:
+    """A name for a BOT from its text alone: `python ann/bot.py` is `ann`."""
+    if builtin := builtin_name(source):
+        return builtin
+    try:
+        words = commands.split_words(_without_stdio(source))
+    except InputError:
+        words = [source]  # A path with an apostrophe, perhaps.
+    program, *arguments = words[commands.program_index(words) :]
+    path = PurePath(commands.script_of(words) or program)
+    parts = [*path.parts[bool(path.anchor) : -1], path.stem]
+    if commands.is_interpreter(program) and "-m" in arguments[:-1]:
+        parts = arguments[arguments.index("-m") + 1].split(".")
+    telling = [part for part in parts if part.lower() not in _COMMON_PARTS]
+    name = (telling or parts)[-1].strip(". ") or "bot"
+    return clean_name(printable(name)[:MAX_NAME_CHARACTERS])
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name[: MAX_NAME_CHARACTERS - len(str(number)) - 1]}-{number}"
+    return candidate
+
+
+def _without_stdio(source: str) -> str:
+    return source[len("stdio:") :].strip() if _STDIO.match(source) else source
+
+
+def _folder_named(source: str, base: Path) -> Path | None:
+    for text in (source, source.strip("\"'")):
+        path = base / os.path.expanduser(text)
+        if path.name == MANIFEST and os.path.isfile(path):
+            return path.parent.resolve()
+        if text and os.path.isdir(path):
+            return path.resolve()
+    return None
+
+
+def _command_program(source: str, base: Path) -> Program:
+    line = _without_stdio(source)
+    stdio = line != source
+    words = [line] if os.path.isfile(base / line) else commands.split_words(line)
+    command = commands.resolve(words, base)
+    if missing := commands.why_not_runnable(command, base):
+        if stdio and _folder_named(line, base):
+            missing = f'{line} is a folder; drop stdio: and set protocol = "stdio" in {MANIFEST}'
+        elif not stdio and len(words) == 1 and re.fullmatch(r"[\w-]+", command[0]):
+            near = did_you_mean(line, house.NAMES) or f"; built in are {', '.join(house.NAMES)}"
+            raise InputError(f"{line!r} is not a built-in bot, a folder or a program{near}")
+        elif not stdio and len(words) == 1 and not os.path.lexists(base / line):
+            missing = f"there is no file or folder {os.path.normpath(base / line)}"
+        raise InputError(printable(f"cannot run the bot {source!r}: {missing}"))
+    digest = folders.digest_of(folders.named_digests(command, base))
+    if stdio:
+        command = (*commands.BRIDGE, *command)
+    return Program("command", source, command, base, digest)

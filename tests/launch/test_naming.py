@@ -1,0 +1,129 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from sedma_referee.errors import InputError
+from sedma_referee.launch import commands
+from sedma_referee.launch.folders import file_digests
+from sedma_referee.launch.naming import default_name, parse_bot, parse_bots
+
+
+@pytest.fixture
+def base(tmp_path):
+    for path in ("ann/bot.py", "bot.py", "my bot.py", "plain/notes.txt", "bob/main.py"):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(f"print({path!r})")
+    (tmp_path / "bob/bot.toml").write_text('name = "Bob"\nrun = "python main.py"\n')
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "kind", "output"),
+    [
+        ("python ann/bot.py", "ann", "command", "ann/bot.py"),
+        ("python3 -u ann/bot.py --depth=3", "ann", "command", "ann/bot.py"),
+        ("env DEPTH=3 python ann/bot.py", "ann", "command", "ann/bot.py"),
+        ("bot.py", "bot", "command", "bot.py"),
+        ("Žižka = ./bot.py --fast", "Žižka", "command", "bot.py"),
+        ("me=my bot.py", "me", "command", "my bot.py"),
+        ("python 'my bot.py'", "my bot", "command", "my bot.py"),
+        ("bob", "Bob", "folder", "bob/main.py"),
+        ("old=./bob/bot.toml", "old", "folder", "bob/main.py"),
+    ],
+)
+def test_a_bot_gets_a_name_and_a_command_that_runs(base, text, name, kind, output):
+    found, program = parse_bot(text, base)
+    assert (found, program.kind) == (name, kind)
+    printed = subprocess.check_output(program.command, cwd=program.folder, text=True)
+    assert printed.strip() == output
+    assert parse_bot(program.source, base)[1] == program
+
+
+def test_built_ins_and_repeated_names(base):
+    bots = parse_bots(["greedy", "Greedy", "greedy=random"], base)
+    assert list(bots) == ["greedy", "greedy-2", "greedy-3"]
+    assert bots["greedy-3"].command == (sys.executable, "-P", "-m", "sedma_referee.house", "random")
+
+
+def test_stdio_goes_through_the_bridge(base):
+    name, program = parse_bot("stdio:python ann/bot.py", base)
+    assert name == "ann"
+    assert program.command == (*commands.BRIDGE, sys.executable, "ann/bot.py")
+    assert list(file_digests(program)) == ["ann/bot.py"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("gredy", "did you mean 'greedy'?"),
+        ("zzzz", "built in are"),
+        ("no-such-program --fast", "no-such-program is not installed"),
+        ("./nope", "there is no file or folder"),
+        ("python nope.py", "there is no file"),
+        ("nope.py", "there is no file"),
+        ("stdio:sh nope.sh", "there is no file"),
+        ("plain", "has no bot.toml"),
+        ("plain/notes.txt", "not executable"),
+        ("python 'bot.py", "a quote is not closed"),
+        ("python bot.py > log", "no shell reads"),
+        ("stdio:bob", 'protocol = "stdio"'),
+        ("ann=", "names no bot"),
+        ("stdio:", "names no bot"),
+        ("", "names no bot"),
+        ("=greedy", "a name cannot be empty"),
+        ("./\x1b[2Jx\ny", "there is no program"),
+        ("x" * 5000, "not a built-in"),
+        ("a\0b", "names no program"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_a_mistake_is_one_line_with_its_cause(base, text, cause):
+    with pytest.raises(InputError) as raised:
+        parse_bot(text, base)
+    assert cause in str(raised.value)
+    assert str(raised.value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("cyril/target/release/bot", "cyril"),
+        ("java -jar dana.jar", "dana"),
+        ("python -m eva.bot", "eva"),
+        ("../bots/filip/", "filip"),
+        (".", "bot"),
+    ],
+)
+def test_default_names(source, name):
+    assert default_name(source) == name
+
+
+def test_a_command_digest_follows_the_files_that_it_names(base):
+    before = parse_bot("python ann/bot.py", base)[1]
+    (base / "bot.py").write_text("unrelated")
+    assert parse_bot("python ann/bot.py", base)[1].digest == before.digest
+    (base / "ann/bot.py").write_text("changed")
+    assert parse_bot("python ann/bot.py", base)[1].digest != before.digest
+
+
+def test_python_is_that_of_the_folders_virtual_environment(base):
+    python = base / "bob/.venv/bin/python"
+    python.parent.mkdir(parents=True)
+    os.symlink(sys.executable, python)
+    assert parse_bot("bob", base)[1].command == (str(python), "main.py")
+
+
+def test_windows_keeps_backslashes(monkeypatch):
+    monkeypatch.setattr(commands, "WINDOWS", True)
+    words = commands.split_words(r'"C:\Program Files\bot.exe" ann\bot.py')
+    assert words == [r"C:\Program Files\bot.exe", r"ann\bot.py"]
+
+
+def test_reading_bots_loads_nothing_heavy():
+    code = (
+        "import sys, sedma_referee.launch.naming, sedma_referee.launch.building;"
+        "print(*{'pydantic', 'grpc', 'numpy', 'filelock'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
