@@ -44,7 +44,8 @@ class Bot:
         self.choose = choose
         self._saved = 0
 
-    def answer(self, turns: list[Turn]) -> Sequence[Answer]:
+    def answer(self, turns: list[Turn]) -> Sequence[Answer | None]:
+        """An answer for each turn. The stdio bridge gives None for one that it could not read."""
         answers: list[Answer] = []
         for turn in turns:
             try:
@@ -92,7 +93,7 @@ class BatchBot(Bot):
             raise ValueError(f"the bot gave {len(answers)} answers to {len(turns)} turns")
         return answers
 
-    def answer(self, turns: list[Turn]) -> Sequence[Answer]:
+    def answer(self, turns: list[Turn]) -> Sequence[Answer | None]:
         if len(turns) > 1:
             try:
                 answers = self._choose_all(turns)
@@ -105,7 +106,7 @@ class BatchBot(Bot):
 
 
 class StatefulBot(Bot):
-    """An object for each table, made when the table is first heard of."""
+    """An object for each table, made at its first turn."""
 
     def __init__(self, new_table: Callable[[], TableBot]) -> None:
         super().__init__(self._choose)

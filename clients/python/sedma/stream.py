@@ -132,7 +132,7 @@ class _Player:
                 action.resign = (
                     answer.reason[:MAX_REASON_CHARACTERS].encode(errors="replace").decode()
                 )
-            else:
+            elif answer is not None:
                 action.card = answer  # type: ignore[assignment]
         return reply
 

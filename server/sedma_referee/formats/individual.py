@@ -1,4 +1,4 @@
-"""Tables of four at which everyone partners everyone equally often, and opposes them twice as often.
+"""Tables of four at which each two entrants are partners equally often, and opponents twice that.
 
 The entrants stand on a ring of odd size; in an even field, one more stands at its hub. A few
 *patterns* of four are turned through every position of the ring, so two entrants meet as often
@@ -18,6 +18,9 @@ Table = tuple[int, ...]
 
 _HUB = 0  # In place of a distance: the side is one entrant of the ring with the hub.
 _SEARCH_STEPS = 60_000
+_SETBACK_CHANCE = 0.002
+_SEATING_PASSES = 200
+_SEATING_NOISE = 1.3
 
 
 class _Pattern(NamedTuple):
@@ -43,6 +46,8 @@ def individual_rounds(count: int) -> tuple[tuple[Table, ...], ...]:
     """The tables of each round, as entrant numbers in seat order."""
     if count < 4:
         return ()
+    if count == 9:
+        return _nine()
     ring = count - 1 + count % 2
     patterns = _Search(count, ring).run()
     tables: list[Table] = [
@@ -58,6 +63,16 @@ def individual_rounds(count: int) -> tuple[tuple[Table, ...], ...]:
     _even_out_seats(tables, hub=ring)
     size = len(patterns)
     return tuple(tuple(tables[start : start + size]) for start in range(0, len(tables), size))
+
+
+def _nine() -> tuple[tuple[Table, ...], ...]:
+    """No even patterns are found on a ring of nine, but two slide evenly over a 3 by 3 torus."""
+    patterns = (((1, 0), (0, 1), (2, 0), (0, 2)), ((1, 1), (1, 2), (2, 2), (2, 1)))
+    return tuple(
+        tuple(tuple((row + y) % 3 * 3 + (column + x) % 3 for y, x in cells) for cells in patterns)
+        for row in range(3)
+        for column in range(3)
+    )
 
 
 def _below(random: Random, limit: int) -> int:
@@ -94,7 +109,7 @@ class _Search:
             if a == b == _HUB or c == d == _HUB:
                 continue
             # Now and then a worse state is taken, to get out of a dead end.
-            allowed = self.lacking + (random.random() < 0.002)
+            allowed = self.lacking + (random.random() < _SETBACK_CHANCE)
             self._count(old, -1)
             new = self._place(a, b), self._place(c, d)
             if self.lacking <= allowed:
@@ -163,13 +178,13 @@ def _even_out_seats(tables: list[Table], hub: int) -> None:
     random = Random(hub)
     movable = [at for at, table in enumerate(tables) if hub in table]
     taken = Counter(place for at in movable for place in enumerate(tables[at]))
-    for _ in range(200):
+    for _ in range(_SEATING_PASSES):
         for at in movable:
             taken.subtract(enumerate(tables[at]))
             tables[at] = min(
                 _seatings(tables[at]),
                 key=lambda way: (
-                    sum(taken[place] for place in enumerate(way)) + 1.3 * random.random()
+                    sum(taken[place] for place in enumerate(way)) + _SEATING_NOISE * random.random()
                 ),
             )
             taken.update(enumerate(tables[at]))

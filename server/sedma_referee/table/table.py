@@ -100,6 +100,13 @@ class Table:
         )
         return wire.TURN[len(turn)] + turn
 
+    def turn_again(self, turn_id: int, used_ms: int) -> bytes:
+        """The same turn for a bot that has reconnected, with the time that is really left."""
+        frame = play_pb2.PlayResponse.FromString(self.turn(turn_id))
+        if not self._clock.unlimited:
+            frame.turns[0].time_left_ms = max(0, frame.turns[0].time_left_ms - used_ms)
+        return frame.SerializeToString()
+
     def allowed_us(self) -> int | None:
         """How long the seat to move may take, margin included; None if there is no clock."""
         if self._clock.unlimited:

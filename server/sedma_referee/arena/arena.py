@@ -1,0 +1,164 @@
+"""Where matches are played: one life of the referee's Play service."""
+
+from __future__ import annotations
+
+import asyncio
+import secrets
+import sys
+from types import TracebackType
+from typing import Any
+
+import grpc
+
+from ..errors import SedmaError
+from ..launch.output import OutputLog
+from ..launch.processes import Launcher, Process
+from ..logs import log
+from ..table.table import LARGEST_NUMBER
+from .connection import Context, Guest, Refusal, bearer_token, play_handler
+from .job import Bot, Commit, Job
+from .live import PublicTable
+from .pairing import PairingRun
+from .remote import Lobby
+from .timing import FairClock
+from .waves import Slots
+
+SERVER_OPTIONS = (
+    # Otherwise a second server shares the port in silence.
+    ("grpc.so_reuseport", 0),
+    # Otherwise a client that pings is dropped.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
+# gRPC drops a longer frame without saying why, which would make it look like a crash.
+_LONGEST_FRAME_SEEN = 256 << 20
+
+
+class Ids:
+    """Opaque ids that fit in 31 bits. They start again at 1 long after the last was of any use."""
+
+    def __init__(self) -> None:
+        self._next = 1
+
+    def take(self, count: int) -> range:
+        first = self._next if self._next + count <= LARGEST_NUMBER else 1
+        self._next = first + count
+        return range(first, self._next)
+
+
+class Arena:
+    """An async context. Launched bots reach it on a private socket that serves Play alone.
+
+    `is_public` says that others may read the log, so that it must name no card.
+    """
+
+    def __init__(self, concurrency: int, *, is_public: bool = False) -> None:
+        self.is_public = is_public
+        self.epoch = secrets.randbelow(LARGEST_NUMBER) + 1
+        self.clock = FairClock()
+        self.slots = Slots(concurrency)
+        self.turn_ids, self.table_ids = Ids(), Ids()
+        self.lobby = Lobby(self)
+        self.decisions = 0
+        """How many turns have been answered or ruled on."""
+        self._tokens: dict[str, Guest] = {}
+        self._runs: dict[PairingRun, asyncio.Task[Any] | None] = {}
+        self._failure: BaseException | None = None
+
+    @property
+    def concurrency(self) -> int:
+        return self.slots.count
+
+    async def __aenter__(self) -> Arena:
+        asyncio.get_running_loop().set_exception_handler(self._on_failure)
+        self.launcher = Launcher()
+        options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", _LONGEST_FRAME_SEEN))
+        self._server = grpc.aio.server(
+            handlers=[play_handler(self._admit, self.clock)], options=options
+        )
+        if sys.platform == "win32":
+            self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        else:
+            self.address = f"unix://{self.launcher.scratch}/play"
+            self._server.add_insecure_port(self.address)
+        await self._server.start()
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.lobby.close()
+        try:
+            await self._server.stop(None)
+        finally:
+            self.launcher.close()
+
+    async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
+        """Play a job, or, once `draining` is set, as much of it as has been dealt.
+
+        Cancelling abandons the matches in progress. So does a failure of the referee, which is
+        raised: neither is ever a result.
+        """
+        run = PairingRun(self, job, commit, draining)
+        self._runs[run] = asyncio.current_task()
+        failure_before = self._failure
+        try:
+            await run.play()
+        except asyncio.CancelledError:
+            if self._failure is not failure_before:
+                raise SedmaError(f"the referee failed: {self._failure!r}") from self._failure
+            raise
+        finally:
+            del self._runs[run]
+
+    def public_tables(self, tournament: str, most: int) -> list[PublicTable]:
+        """Matches in progress. A duplicate leg is never one: it would show the other's cards."""
+        jobs = [r for r in self._runs if r.job.tournament == tournament and not r.job.duplicate]
+        return [match.public() for match in [m for run in jobs for m in run.matches][:most]]
+
+    def match_count(self) -> int:
+        return sum(len(run.matches) for run in self._runs)
+
+    def issue_token(self, guest: Guest) -> str:
+        """A token that opens one stream."""
+        token = secrets.token_urlsafe(24)
+        self._tokens[token] = guest
+        return token
+
+    def revoke_token(self, token: str) -> None:
+        self._tokens.pop(token, None)
+
+    def start(self, bot: Bot, token: str, output: OutputLog) -> Process:
+        assert bot.program is not None
+        if bot.mode != "launched":
+            raise SedmaError(f"{bot.name} must run in a sandbox, and this referee has none")
+        variables = {
+            "SEDMA_ADDRESS": self.address,
+            "SEDMA_TOKEN": token,
+            "SEDMA_TURN_DIR": str(output.path.parent.absolute()),
+        }
+        return self.launcher.start(bot.program, variables, output)
+
+    async def _admit(self, context: Context) -> Guest:
+        guest = self._tokens.pop(bearer_token(context), None)
+        if guest is None:
+            details = "the token is wrong or has been used: a launched bot's opens one stream"
+            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, details)
+        return guest
+
+    def _on_failure(self, _loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """A callback of the referee's raised, so a turn may be lost: no bot must pay for that."""
+        error = context.get("exception")
+        if "future" in context or error is None or isinstance(error, OSError | grpc.aio.BaseError):
+            log.debug(context["message"], error=repr(error))
+            return
+        log.error(context["message"], exc_info=error)
+        self._failure = error
+        for run, task in self._runs.items():
+            run.abandon()
+            if task is not None:
+                task.cancel()

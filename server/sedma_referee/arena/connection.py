@@ -1,0 +1,222 @@
+"""The referee's end of one Play stream: one reader, one writer, and the limits on both."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from time import monotonic
+from typing import Any, Protocol
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from sedma.v1.play_pb2 import Hello, PlayRequest
+
+from ..logs import log
+from .timing import FairClock
+
+MAX_FRAME_BYTES = 1 << 20
+MAX_TABLES = 1024
+MAX_ACTIONS = 4 * MAX_TABLES
+MAX_HELLO_CHARACTERS = 64
+MAX_OUTBOX_BYTES = 4 << 20
+UNSOLICITED_PER_SECOND = 100
+UNSOLICITED_BURST = 500
+_FLUSH_S = 1.0
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+
+
+class Refusal(Exception):
+    """Ends a stream with a status."""
+
+    def __init__(self, code: grpc.StatusCode, details: str) -> None:
+        super().__init__(details)
+        self.code, self.details = code, details
+
+
+class Violation(Refusal):
+    """The bot broke the protocol. The details are a clause with the bot as its subject."""
+
+    def __init__(self, details: str, code: grpc.StatusCode = grpc.StatusCode.INVALID_ARGUMENT):
+        super().__init__(code, details)
+
+
+class Receiver(Protocol):
+    def receive(self, request: PlayRequest) -> None: ...
+
+
+class Guest(Protocol):
+    """Whoever a token stands for."""
+
+    hello_limit_s: float | None
+
+    def greet(self, connection: Connection) -> Receiver:
+        """Take a connection that has said hello, or raise a `Refusal`."""
+
+    def lose(self, connection: Connection, violation: Violation | None) -> None:
+        """The stream has ended, with or without a hello. Called once."""
+
+
+class Connection:
+    def __init__(self, guest: Guest, clock: FairClock) -> None:
+        self.hello = Hello()
+        self._guest = guest
+        self._clock = clock
+        self._outbox: deque[bytes] = deque()
+        self._outbox_bytes = 0
+        self._has_mail = asyncio.Event()
+        self._closed = asyncio.Event()
+        self._status = (grpc.StatusCode.OK, "")
+        self._allowance = float(UNSOLICITED_BURST)
+        self._allowance_at = monotonic()
+
+    def send(self, frame: bytes) -> None:
+        """Hand a serialised PlayResponse to the writer."""
+        if self._closed.is_set():
+            return
+        self._outbox.append(frame)
+        self._outbox_bytes += len(frame)
+        self._has_mail.set()
+        if self._outbox_bytes > MAX_OUTBOX_BYTES:
+            # Not at once: the caller is in the middle of a frame.
+            unread = Violation("does not read its stream", grpc.StatusCode.RESOURCE_EXHAUSTED)
+            asyncio.get_running_loop().call_soon(self.close, unread)
+
+    def close(self, reason: Refusal | None = None) -> None:
+        """End the stream once what was sent has been written. No reason means goodbye."""
+        if self._closed.is_set():
+            return
+        self._closed.set()
+        self._has_mail.set()
+        self._clock.clear_alarm(self._no_hello)
+        violation = reason if isinstance(reason, Violation) else None
+        if reason is not None:
+            self._status = (reason.code, f"the bot {reason}" if violation else reason.details)
+        self._guest.lose(self, violation)
+
+    def allow(self, answers: int) -> None:
+        """Tolerate that many more stray answers: repeating each real one is harmless."""
+        self._allowance = min(self._allowance + answers, UNSOLICITED_BURST + MAX_ACTIONS)
+
+    def count_unsolicited(self, amount: int) -> None:
+        now = monotonic()
+        if self._allowance < UNSOLICITED_BURST:
+            earned = (now - self._allowance_at) * UNSOLICITED_PER_SECOND
+            self._allowance = min(self._allowance + earned, UNSOLICITED_BURST)
+        self._allowance_at = now
+        self._allowance -= amount
+        if self._allowance < 0:
+            raise Violation(
+                f"sent more than {UNSOLICITED_PER_SECOND} frames or actions a second "
+                "that answer no pending turn",
+                grpc.StatusCode.RESOURCE_EXHAUSTED,
+            )
+
+    async def serve(self, context: Context) -> None:
+        # Neither runs in the handler's own task: a write to a peer that never reads would keep the
+        # handler from returning, and a read must never be timed out.
+        reader = asyncio.create_task(self._read(context))
+        writer = asyncio.create_task(self._write(context))
+        if self._guest.hello_limit_s is not None:
+            self._clock.set_alarm(self._no_hello, self._guest.hello_limit_s)
+        try:
+            await self._closed.wait()
+            await asyncio.wait([writer], timeout=_FLUSH_S)
+            context.set_code(self._status[0])
+            context.set_details(self._status[1])
+        finally:
+            reader.cancel()
+            writer.cancel()
+            self.close()
+
+    async def _read(self, context: Context) -> None:
+        receiver: Receiver | None = None
+        try:
+            while isinstance(data := await context.read(), bytes) and not self._closed.is_set():
+                request = _parse(data)
+                if receiver is None:
+                    receiver = self._greet(request)
+                    if not request.actions:
+                        continue
+                elif request.HasField("hello"):
+                    raise Violation("said hello twice")
+                receiver.receive(request)
+        except Refusal as refusal:
+            self.close(refusal)
+        except grpc.aio.BaseError:
+            pass
+        except Exception as error:
+            # The referee's own failure must never be taken for the end of the bot's stream.
+            asyncio.get_running_loop().call_exception_handler(
+                {"message": "a frame could not be handled", "exception": error}
+            )
+        self.close()
+
+    async def _write(self, context: Context) -> None:
+        try:
+            while self._outbox or not self._closed.is_set():
+                if self._outbox:
+                    frame = self._outbox.popleft()
+                    await context.write(frame)
+                    self._outbox_bytes -= len(frame)
+                else:
+                    self._has_mail.clear()
+                    await self._has_mail.wait()
+        except (grpc.aio.BaseError, grpc.aio.InternalError) as error:
+            # The peer is gone. The reader ends the stream, after any answers that came first.
+            log.debug("a frame could not be written", error=str(error))
+
+    def _greet(self, request: PlayRequest) -> Receiver:
+        if not request.HasField("hello"):
+            raise Violation("sent a first frame with no hello")
+        for field in ("name", "version", "instance", "tournament"):
+            if len(getattr(request.hello, field)) > MAX_HELLO_CHARACTERS:
+                raise Violation(
+                    f"sent a hello whose {field} is longer than {MAX_HELLO_CHARACTERS} characters"
+                )
+        self._clock.clear_alarm(self._no_hello)
+        self.hello = request.hello
+        return self._guest.greet(self)
+
+    def _no_hello(self) -> None:
+        details = f"no hello came within {self._guest.hello_limit_s:g} s"
+        self.close(Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, details))
+
+
+def _parse(data: bytes) -> PlayRequest:
+    if len(data) > MAX_FRAME_BYTES:
+        raise Violation(f"sent a frame of {len(data):,} bytes; the limit is {MAX_FRAME_BYTES:,}")
+    try:
+        request = PlayRequest.FromString(data)
+    except DecodeError:
+        raise Violation(f"sent {len(data):,} bytes that are not a PlayRequest") from None
+    if len(request.actions) > MAX_ACTIONS:
+        raise Violation(f"sent more than {MAX_ACTIONS:,} actions in one frame")
+    return request
+
+
+def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.partition(" ")
+            return token.strip() if scheme.lower() == "bearer" else value
+    return ""
+
+
+def play_handler(
+    admit: Callable[[Context], Awaitable[Guest]], clock: FairClock
+) -> grpc.GenericRpcHandler:
+    """Serves Play. Frames stay bytes, so that garbage is ruled on and not just dropped by gRPC."""
+
+    async def play(_requests: object, context: Context) -> None:
+        try:
+            guest = await admit(context)
+        except Refusal as refusal:
+            await context.abort(refusal.code, refusal.details)
+        await Connection(guest, clock).serve(context)
+
+    return grpc.method_handlers_generic_handler(
+        "sedma.v1.RefereeService", {"Play": grpc.stream_stream_rpc_method_handler(play)}
+    )

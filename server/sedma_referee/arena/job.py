@@ -1,0 +1,90 @@
+"""The unit of work: a pairing, or a part of one, going in, and its matches coming out."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from sedma import Clock, Rules
+from sedma.v1.records_pb2 import MatchRecord
+
+from ..launch.program import Program
+from ..ratings import Think
+from .connection import MAX_TABLES
+
+PRACTICE = "practice"
+"""What a hello names in place of a tournament when its connection is for practice."""
+
+
+@dataclass(frozen=True)
+class Bot:
+    """How an entrant plays: `launched` or `hosted` with a program, or `remote` with none."""
+
+    name: str
+    mode: str
+    program: Program | None = None
+    account: str = ""
+    """The entrant of the server whose connections play a remote bot."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Each of `numbers` is one label: a duplicate pair, or else a single match."""
+
+    tournament: str
+    pairing: str
+    prefix: str
+    """What the labels begin with. It changes when matches must not be dealt as before."""
+    lineup: tuple[Bot, ...]
+    """Two entrants who each fill a side, or four in their seats for the first leg."""
+    numbers: Sequence[int]
+    duplicate: bool
+    rules: Rules
+    clock: Clock
+    secret: bytes
+    logs: Path
+    """The folder for the bots' output."""
+    startup_ms: int = 30_000
+    no_show_ms: int = 60_000
+    max_tables: int = MAX_TABLES
+    sets: int = 1
+    """How many sets of processes share the work. Each can keep two bots thinking."""
+    is_practice: bool = False
+    may_leave: bool = False
+    """Whether a remote bot's absence just ends the job, as on a ladder, and forfeits nothing."""
+    fixed_label: str = ""
+    """The label of a recorded match whose decks are to be played again."""
+
+    def __repr__(self) -> str:
+        return f"Job({self.tournament}.{self.prefix})"  # Never the secret.
+
+    def label(self, number: int) -> str:
+        return self.fixed_label or f"{self.prefix}.{number}"
+
+    def match_id(self, number: int, leg: int) -> str:
+        return f"{self.tournament}.{self.prefix}.{number}{'ab'[leg] if self.duplicate else ''}"
+
+    def legs(self, number: int) -> tuple[int, ...]:
+        """The seatings that play this label. Single matches take turns between the two."""
+        return (0, 1) if self.duplicate else (number % 2,)
+
+    def seats(self, leg: int) -> list[Bot]:
+        """For the second leg, every entrant moves one seat clockwise."""
+        return [self.lineup[(seat - leg) % len(self.lineup)] for seat in range(self.rules.players)]
+
+    def process_count(self) -> int:
+        return self.sets * sum(bot.program is not None for leg in (0, 1) for bot in self.seats(leg))
+
+
+@dataclass(frozen=True)
+class Result:
+    record: MatchRecord
+    leg: int
+    think: tuple[Think, ...]
+    """By seat."""
+
+
+Commit: TypeAlias = Callable[[int, Sequence[Result]], Awaitable[None]]
+"""Takes a label's number and its matches, and returns once they are durable."""

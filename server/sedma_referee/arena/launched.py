@@ -1,0 +1,256 @@
+"""A bot process that the referee started for one seat of one pairing, and its replacements."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import shlex
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import grpc
+
+from ..launch.output import OutputLog
+from ..launch.processes import CannotExecuteError, Process, wait_briefly
+from ..logs import log
+from ..table import Fault, FaultKind
+from ..text import format_duration
+from .connection import Connection, Refusal, Violation
+from .job import Bot, Job
+from .player import Player
+from .waves import Share, Wave
+
+if TYPE_CHECKING:
+    from .arena import Arena
+    from .live import LiveMatch
+
+MAX_STRIKES = 3
+GOODBYE_S = 1.0
+"""How long a bot has to exit by itself when its pairing is over."""
+_LAST_WORDS_S = 0.5
+_STARTING_SLOT_S = 1.5
+
+
+class LaunchedPlayer(Player):
+    """`changed` is called when it has said hello, and when it has given up."""
+
+    hello_limit_s = None
+
+    def __init__(
+        self,
+        arena: Arena,
+        job: Job,
+        bot: Bot,
+        wave: Wave,
+        share: Share,
+        log_file: Path,
+        changed: Callable[[LaunchedPlayer], None],
+    ) -> None:
+        super().__init__(arena, bot.name, bot.mode, wave)
+        assert bot.program is not None
+        self.about.digest = bot.program.digest
+        self.has_started = False
+        self.verdict: Fault | None = None
+        """Why it forfeits the rest of the pairing, once it does."""
+        self._job, self._bot, self._program = job, bot, bot.program
+        self._share = share
+        self._changed = changed
+        self._output = OutputLog(log_file)
+        self._log = log.bind(tournament=job.tournament, pairing=job.pairing, entrant=bot.name)
+        self._process: Process | None = None
+        self._strikes = 0
+        self._awaits_hello = False
+        self._trouble: Fault | None = None
+        self._trouble_us = 0
+        self._settled = asyncio.Event()
+        self._broken = asyncio.Event()
+        self._hung_up = asyncio.Event()
+
+    async def supervise(self) -> None:
+        """Keep a process running until this is cancelled or the bot has failed for good."""
+        try:
+            while self.verdict is None:
+                await self._run_one_process()
+        finally:
+            self._output.close()
+
+    def give_up(self, verdict: Fault) -> None:
+        """Forfeit each match as its turn comes, and start no other process."""
+        if self.verdict is None:
+            self.verdict = verdict
+            self._settled.set()
+            self.wave.poke()
+
+    def turns_ready(self) -> int:
+        if self.verdict is not None:
+            return len(self.waiting)
+        if self.connection is None or self._broken.is_set():
+            return 0
+        return super().turns_ready()
+
+    def send_frame(self) -> None:
+        if self.verdict is None and self._process is not None:
+            self._process.resume()
+            super().send_frame()
+            return
+        assert self.verdict is not None
+        waiting, self.waiting = self.waiting, []
+        for match in waiting:
+            match.forfeit(self.verdict)
+        self.wave.frame_done()
+
+    def match_over(self, match: LiveMatch) -> None:
+        if not match.table.record.forfeit:
+            self._strikes = 0
+
+    def output(self) -> dict[str, str]:
+        return {
+            "command": shlex.join(self._program.command),
+            "log": str(self._output.path) if self._output.total_bytes else "",
+            "output": self._output.last_lines(),
+        }
+
+    def greet(self, connection: Connection) -> Player:
+        if not self._awaits_hello:
+            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this process is no longer wanted")
+        self._awaits_hello = False
+        self._clock.clear_alarm(self._too_slow_to_start)
+        self._welcome(connection, self._job.max_tables)
+        self._settled.set()
+        return self
+
+    def lose(self, connection: Connection, violation: Violation | None) -> None:
+        if connection is self.connection or self._awaits_hello:
+            self._hung_up.set()
+            self._break(violation and Fault(FaultKind.PROTOCOL_ERROR, violation.details))
+
+    def _end_frame(self) -> None:
+        if self._process is not None and not self._overdue:
+            self._process.pause()
+        super()._end_frame()
+
+    def _hang(self) -> None:
+        self._break(Fault(FaultKind.TIMEOUT, "stopped answering"))
+
+    def _too_slow_to_start(self) -> None:
+        limit = format_duration(self._job.startup_ms / 1000)
+        self._break(Fault(FaultKind.NO_SHOW, f"did not connect and say hello within {limit}"))
+
+    def _break(self, trouble: Fault | None) -> None:
+        """The process is of no more use. `trouble` has a clause for its explanation, if known."""
+        if not self._broken.is_set():
+            # The clock stops here: finding out what happened must not turn it into a timeout.
+            self._clock.clear_alarm(self._check_clocks)
+            self._trouble, self._trouble_us = trouble, self._used_us()
+            self._broken.set()
+            self._settled.set()
+
+    async def _run_one_process(self) -> None:
+        token = self._arena.issue_token(self)
+        watcher = None
+        grace_s = 0.0
+        try:
+            async with self._starting_slot():
+                if self.verdict is not None:
+                    return
+                watcher = self._start(token)
+                await wait_briefly(self._settled, _STARTING_SLOT_S)
+            await self._settled.wait()
+            if self.verdict is not None:
+                return
+            if self.connection is not None:
+                self.has_started = True
+                if self._process is not None and not self._pending:
+                    self._process.pause()
+                self._changed(self)
+            await self._broken.wait()
+            self._rule(await self._diagnose())
+        except asyncio.CancelledError:
+            grace_s = GOODBYE_S if self.connection and not self._overdue else 0.0
+            raise
+        finally:
+            self._arena.revoke_token(token)
+            if watcher is not None:
+                watcher.cancel()
+            await self._dismiss(grace_s)
+
+    @contextlib.asynccontextmanager
+    async def _starting_slot(self) -> AsyncIterator[None]:
+        """Starting is work too, and must not crowd a bot whose clock is running."""
+        slots, granted = self._arena.slots, asyncio.Event()
+        slots.request(self._share, granted.set)
+        try:
+            await granted.wait()
+            yield
+        finally:
+            if not slots.withdraw(granted.set):
+                slots.release(self._share)
+
+    def _start(self, token: str) -> asyncio.Task[None] | None:
+        for event in (self._settled, self._broken, self._hung_up):
+            event.clear()
+        self._awaits_hello = True
+        try:
+            self._process = self._arena.start(self._bot, token, self._output)
+        except CannotExecuteError as error:
+            self._break(Fault(FaultKind.CRASH, f"could not be executed ({error})"))
+            return None
+        if not self._job.clock.unlimited:
+            self._clock.set_alarm(self._too_slow_to_start, self._job.startup_ms / 1000)
+        return asyncio.create_task(self._watch(self._process))
+
+    async def _watch(self, process: Process) -> None:
+        await process.exited.wait()
+        if self.connection is not None:
+            # Answers that it sent before it died still count.
+            self._clock.clear_alarm(self._check_clocks)
+            await wait_briefly(self._hung_up, _LAST_WORDS_S)
+        self._break(None)
+
+    async def _diagnose(self) -> Fault:
+        process, trouble = self._process, self._trouble
+        if process is not None:
+            process.resume()
+            if trouble is None and await wait_briefly(process.exited, _LAST_WORDS_S):
+                await wait_briefly(process.drained, _LAST_WORDS_S)
+                trouble = Fault(FaultKind.CRASH, process.ending())
+            if limit := process.exceeded_limit():
+                trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
+        return trouble or Fault(FaultKind.CRASH, "closed its stream")
+
+    def _rule(self, trouble: Fault) -> None:
+        kind, clause = trouble.kind, trouble.explanation
+        rest = "and forfeits the rest of the pairing"
+        if self.connection is None:
+            story = f"{self.name} could not start, {rest}: it {clause}."
+        else:
+            self._forfeit_pending(Fault(kind, f"{self.name} {clause}."), self._trouble_us)
+            self._strikes += 1
+            if self._strikes < MAX_STRIKES:
+                self._log.info("a bot's process is being replaced", cause=clause)
+                return
+            story = (
+                f"{self.name} failed {MAX_STRIKES} times with no match played out in between, "
+                f"{rest}: it {clause}."
+            )
+        self.give_up(Fault(kind, story))
+        self._changed(self)
+
+    async def _dismiss(self, grace_s: float) -> None:
+        self._awaits_hello = False
+        self._clock.clear_alarm(self._too_slow_to_start)
+        self._forget_overdue()
+        process, self._process = self._process, None
+        if process is not None:
+            process.resume()
+        self.flush()
+        connection, self.connection = self.connection, None
+        if connection is not None:
+            connection.close()
+        if self._pending:
+            # The pairing is being given up, and these matches with it.
+            self._pending.clear()
+            self._end_frame()
+        if process is not None:
+            await self._arena.launcher.stop(process, grace_s)

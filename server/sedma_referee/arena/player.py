@@ -1,0 +1,215 @@
+"""A bot as the arena deals with it: frames out, actions in, and the clock in between."""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from sedma import STOP, Card
+from sedma.v1 import play_pb2, records_pb2
+
+from .. import __version__
+from ..table import Fault, FaultKind, wire
+from ..table.table import LARGEST_NUMBER
+from ..text import format_duration
+from .connection import MAX_FRAME_BYTES, MAX_TABLES, UNSOLICITED_PER_SECOND, Connection
+from .waves import Wave
+
+if TYPE_CHECKING:
+    from .arena import Arena
+    from .live import LiveMatch
+
+HANG_S = 3.0
+"""How long after a timeout a bot may still answer before it is taken to have hung."""
+MAX_REASON_CHARACTERS = 500
+
+# Each turn's own deadline is worked out only for a frame that is still out after this long.
+_FIRST_LOOK_S = 0.005
+_CARDS = {card.value: card for card in Card}
+
+
+class Player(ABC):
+    """A launched process, or one instance of a remote bot. It has at most one frame out."""
+
+    def __init__(self, arena: Arena, name: str, mode: str, wave: Wave) -> None:
+        self.name = name
+        self.wave = wave
+        self.waiting: list[LiveMatch] = []
+        """Matches in which it is this bot's turn, not yet sent and so not on its clock."""
+        self.notices: list[bytes] = []
+        self.max_tables = 1
+        self.about = records_pb2.BotRecord(mode=mode)
+        self.connection: Connection | None = None
+        self._arena = arena
+        self._clock = arena.clock
+        self._pending: dict[int, LiveMatch] = {}
+        self._overdue: set[int] = set()
+        self._stray_id: int | None = None
+        self._sent_at = 0.0
+        self._frame_turns = 0
+        wave.players.append(self)
+
+    def turns_ready(self) -> int:
+        # A bot that is still busy with a turn that it lost would lose the next ones as well.
+        return 0 if self._overdue or self._pending else len(self.waiting)
+
+    def send_frame(self) -> None:
+        matches = [match for match in self.waiting if not match.is_over]
+        self.waiting = []
+        if not matches:
+            self.wave.frame_done()
+            return
+        self._pending = dict(zip(self._arena.turn_ids.take(len(matches)), matches, strict=True))
+        self._frame_turns = len(matches)
+        self._stray_id = None
+        self._send_pending()
+        self._sent_at = self._clock.hold()
+        self._clock.set_alarm(self._check_clocks, _FIRST_LOOK_S)
+
+    def receive(self, request: play_pb2.PlayRequest) -> None:
+        used_us = self._used_us()
+        pending = self._pending
+        before = len(pending)
+        strays = []
+        for action in request.actions[:]:
+            match = pending.pop(action.turn_id, None)
+            if match is None:
+                strays.append(action.turn_id)
+            elif match.is_over:
+                continue
+            elif move := _CARDS.get(action.card) or (action.stop and STOP):
+                match.play(move, used_us)
+            else:
+                match.forfeit(self._not_a_move(action), used_us)
+        if before and not pending:
+            self._end_frame()
+        if strays or len(pending) == before:
+            self._ignore(strays)
+
+    def tell(self, notices: bytes) -> None:
+        """Send news with the next frame."""
+        self.notices.append(notices)
+
+    def flush(self) -> None:
+        """Send the news now."""
+        if self.notices and self.connection is not None:
+            self.connection.send(b"".join(self.notices))
+            self.notices.clear()
+
+    @abstractmethod
+    def match_over(self, match: LiveMatch) -> None:
+        """A match at which this player sat has ended, and its last notices have been told."""
+
+    @abstractmethod
+    def _hang(self) -> None:
+        """The bot has not answered, long after its time ran out."""
+
+    def output(self) -> dict[str, str]:
+        """What the organiser's log should show with a fault of this bot's."""
+        return {}
+
+    def _welcome(self, connection: Connection, most_tables: int, ping: int = 0) -> None:
+        hello = connection.hello
+        self.connection = connection
+        self.about.name, self.about.version = hello.name, hello.version
+        self.max_tables = max(1, min(hello.max_tables, most_tables, MAX_TABLES))
+        welcome = play_pb2.Welcome(
+            epoch=self._arena.epoch,
+            entrant=self.name,
+            max_tables=self.max_tables,
+            max_frame_bytes=MAX_FRAME_BYTES,
+            max_unsolicited_per_second=UNSOLICITED_PER_SECOND,
+            referee_version=__version__,
+        )
+        connection.send(play_pb2.PlayResponse(welcome=welcome, ping=ping).SerializeToString())
+        self._forget_overdue()
+
+    def _send_pending(self) -> None:
+        if self.connection is not None:
+            turns = [match.table.turn(turn_id) for turn_id, match in self._pending.items()]
+            self.connection.allow(2 * len(turns))
+            self.connection.send(b"".join(self.notices + turns))
+            self.notices.clear()
+
+    def _used_us(self) -> int:
+        return min(int((self._clock.now() - self._sent_at) * 1e6), LARGEST_NUMBER)
+
+    def _end_frame(self) -> None:
+        self._clock.clear_alarm(self._check_clocks)
+        self._clock.release()
+        self._arena.decisions += self._frame_turns
+        self.wave.frame_done()
+
+    def _check_clocks(self) -> None:
+        """Rule on the turns whose time had run out when this alarm was due, and set the next."""
+        used_us = self._used_us()
+        settled_us = (self._clock.settled - self._sent_at) * 1e6
+        soonest_us = None
+        for turn_id, match in list(self._pending.items()):
+            allowed_us = match.allowed_us()
+            if allowed_us is None:
+                continue
+            if allowed_us > settled_us:
+                soonest_us = min(allowed_us, soonest_us or allowed_us)
+                continue
+            del self._pending[turn_id]
+            if self.connection is not None:
+                self._overdue.add(turn_id)
+                self._clock.set_alarm(self._hang, HANG_S)
+            match.forfeit(self._timeout(turn_id, allowed_us), used_us)
+        if not self._pending:
+            self._end_frame()
+        elif soonest_us is not None:
+            self._clock.set_alarm(self._check_clocks, (soonest_us - used_us) / 1e6)
+        self.flush()
+
+    def _forfeit_pending(self, fault: Fault, used_us: int) -> None:
+        pending, self._pending = self._pending, {}
+        for match in pending.values():
+            match.forfeit(fault, used_us)
+        if pending:
+            self._end_frame()
+
+    def _forget_overdue(self) -> None:
+        self._overdue.clear()
+        self._clock.clear_alarm(self._hang)
+        self.wave.poke()
+
+    def _ignore(self, turn_ids: list[int]) -> None:
+        if self.connection is None:
+            return
+        self.connection.count_unsolicited(len(turn_ids) or 1)
+        for turn_id in turn_ids:
+            if turn_id in self._overdue:
+                reason = "The answer came after its time had run out."
+                self._overdue.remove(turn_id)
+                if not self._overdue:
+                    self._forget_overdue()
+            else:
+                reason = "No such turn is pending: it was answered already, or never sent."
+                self._stray_id = turn_id
+            ignored = play_pb2.ActionIgnored(turn_id=turn_id, reason=reason)
+            self.tell(wire.notice(play_pb2.Notice(action_ignored=ignored)))
+        if turn_ids:
+            asyncio.get_running_loop().call_soon(self.flush)
+
+    def _timeout(self, turn_id: int, allowed_us: int) -> Fault:
+        story = f"{self.name} did not answer within {format_duration(allowed_us / 1e6)}"
+        if self.connection is None:
+            story += ": it had lost its connection"
+        elif self._stray_id is not None:
+            story += f": it answered turn {self._stray_id}, but turn {turn_id} was pending"
+        elif self._frame_turns > 1:
+            story += f", in a frame of {self._frame_turns} turns; a lower max_tables may help"
+        return Fault(FaultKind.TIMEOUT, story + ".")
+
+    def _not_a_move(self, action: play_pb2.Action) -> Fault:
+        choice = action.WhichOneof("choice")
+        if choice == "resign":
+            reason = action.resign[:MAX_REASON_CHARACTERS]
+            story = f"{self.name} resigned: {reason}" if reason else f"{self.name} resigned."
+            return Fault(FaultKind.RESIGN, story, reason)
+        sent = {"card": f"card {action.card}", "stop": "stop = false"}.get(choice or "", "")
+        story = f"{self.name} sent an action with {sent or 'no choice'}, which is not a move."
+        return Fault(FaultKind.PROTOCOL_ERROR, story, sent)

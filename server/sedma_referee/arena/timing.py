@@ -1,0 +1,90 @@
+"""Time as bots are charged for it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from time import monotonic
+
+BEAT_S = 0.004
+STALL_S = 0.012
+"""A gap between beats counts up to this long. The rest was the referee's stall."""
+SETTLING_BEATS = 2
+
+
+class Stopwatch:
+    """Monotonic time that stands still while the referee does. Real time is an argument."""
+
+    def __init__(self) -> None:
+        self._horizon = 0.0
+        self._stalled = 0.0
+
+    def read(self, real: float) -> float:
+        return min(real, self._horizon) - self._stalled
+
+    def beat(self, real: float) -> None:
+        """The referee is running at this moment."""
+        self._stalled += max(0.0, real - self._horizon)
+        self._horizon = real + STALL_S
+
+
+class FairClock:
+    """A stopwatch that the event loop beats, and alarms on it.
+
+    The loop misses beats when it is suspended, swapped out, collecting garbage or simply behind
+    with its work, and none of that time is charged to a bot. An alarm rings a few beats after its
+    deadline, so that the loop has first read whatever had arrived by then.
+    """
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._stopwatch = Stopwatch()
+        self._alarms: dict[Callable[[], None], float] = {}
+        self._past_beats: deque[float] = deque([0.0], maxlen=SETTLING_BEATS + 1)
+        self._beating = False
+        self._holders = 0
+
+    def now(self) -> float:
+        """In seconds. Only differences taken between `hold` and `release` mean anything."""
+        return self._stopwatch.read(monotonic())
+
+    @property
+    def settled(self) -> float:
+        """The latest time by which everything that had arrived has been read."""
+        return self._past_beats[0]
+
+    def hold(self) -> float:
+        """Keep the clock running until `release`, and return the time. An idle referee sleeps."""
+        self._holders += 1
+        self._wake()
+        return self.now()
+
+    def release(self) -> None:
+        self._holders -= 1
+
+    def set_alarm(self, ring: Callable[[], None], after_s: float) -> None:
+        """Call `ring` once, `after_s` from now, in place of any alarm that it already has."""
+        self._wake()
+        self._alarms[ring] = self.now() + after_s
+
+    def clear_alarm(self, ring: Callable[[], None]) -> None:
+        self._alarms.pop(ring, None)
+
+    def _wake(self) -> None:
+        if not self._beating:
+            self._beating = True
+            self._stopwatch.beat(monotonic())
+            self._loop.call_later(BEAT_S, self._beat)
+
+    def _beat(self) -> None:
+        self._beating = False
+        if not self._alarms and not self._holders:
+            return
+        self._wake()
+        self._past_beats.append(self.now())
+        settled = self.settled
+        for ring in [ring for ring, deadline in self._alarms.items() if deadline < settled]:
+            if self._alarms.get(ring, settled) < settled:
+                del self._alarms[ring]
+                ring()

@@ -1,0 +1,101 @@
+"""Who thinks when: waves of frames, and the slots that bound how many are out at once."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(eq=False)
+class Share:
+    """One pairing's part of the slots."""
+
+    is_practice: bool = False
+    held: int = 0
+
+
+class Slots:
+    """Bounds how many launched bots think, or start, at once.
+
+    A free slot goes to the pairing that holds fewest, so a slow bot holds up only its own.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._free = count
+        self._queue: dict[Callable[[], None], Share] = {}
+
+    def request(self, share: Share, granted: Callable[[], None]) -> None:
+        self._queue[granted] = share
+        self._grant()
+
+    def withdraw(self, granted: Callable[[], None]) -> bool:
+        """Take back a request. Says whether it was still waiting."""
+        return self._queue.pop(granted, None) is not None
+
+    def release(self, share: Share, again: Callable[[], None] | None = None) -> None:
+        """Give a slot back. `again` asks for the next before anyone else can have this one."""
+        self._free += 1
+        share.held -= 1
+        if again is not None:
+            self._queue[again] = share
+        self._grant()
+
+    def _grant(self) -> None:
+        queue = self._queue
+        while self._free and queue:
+            granted = min(queue, key=lambda each: (queue[each].is_practice, queue[each].held))
+            self._free -= 1
+            queue.pop(granted).held += 1
+            granted()
+
+
+class Thinker(Protocol):
+    def turns_ready(self) -> int: ...
+
+    def send_frame(self) -> None: ...
+
+
+class Wave:
+    """Keeps one frame out at a time among players that share tables.
+
+    The next frame goes to the player with most turns waiting. That keeps frames large, which is
+    what makes gRPC cheap, and leaves one bot thinking. A remote bot has a wave to itself and, since
+    it thinks on its own machine, no slots.
+    """
+
+    def __init__(self, slots: Slots | None = None, share: Share | None = None) -> None:
+        self.players: list[Thinker] = []
+        self._slots = slots
+        self._share = share or Share()
+        self._loop = asyncio.get_running_loop()
+        self._is_busy = False
+
+    def poke(self) -> None:
+        """There may be turns to send. Those that come in the same moment go in the same frame."""
+        if not self._is_busy:
+            self._is_busy = True
+            self._loop.call_soon(self._begin)
+
+    def frame_done(self) -> None:
+        """Every turn of the frame has been answered or ruled on."""
+        self._is_busy = any(player.turns_ready() for player in self.players)
+        if self._slots is not None:
+            self._slots.release(self._share, self._send if self._is_busy else None)
+        elif self._is_busy:
+            self._send()
+
+    def _begin(self) -> None:
+        if self._slots is None:
+            self._send()
+        else:
+            self._slots.request(self._share, self._send)
+
+    def _send(self) -> None:
+        player = max(self.players, key=lambda player: player.turns_ready())
+        if player.turns_ready():
+            player.send_frame()
+        else:
+            self.frame_done()

@@ -1,0 +1,113 @@
+"""A child process that is spoken to in lines."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+
+MAX_LINE_BYTES = 4096
+_POLL_S = 0.02
+_WINDOWS_START_S = 1.0
+_GOODBYE_S = 1.0
+
+
+class ExitedError(Exception):
+    """The program has ended. `status` is negative for a signal."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class LineProgram:
+    """Every line sent must begin with `opening`. Standard error is left alone."""
+
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], opening: bytes) -> None:
+        self._far_end, near_end = os.pipe()
+        self._input = os.fdopen(near_end, "wb")
+        self._process = subprocess.Popen(
+            command, stdin=self._far_end, stdout=subprocess.PIPE, bufsize=0, env=env
+        )
+        self._started = time.monotonic()
+        # The start of the first line goes ahead. When it is gone, the program has started up.
+        self._sent_ahead = self._input.write(opening)
+        self._input.flush()
+        self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self.unread = b""
+        """Output that has been neither returned nor discarded."""
+        # A thread, because Windows cannot wait on a pipe for a limited time.
+        threading.Thread(target=self._pump, daemon=True).start()
+
+    def wait_until_reading(self, seconds: float) -> bool:
+        """Whether the program has begun to read. Not to be called again once it has."""
+        deadline = time.monotonic() + seconds
+        while not self._is_reading():
+            self._check_alive()
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(_POLL_S / 4)
+        os.close(self._far_end)
+        return True
+
+    def send(self, line: bytes) -> None:
+        # A program that has closed its input shows itself by its exit or its silence.
+        with contextlib.suppress(OSError):
+            self._input.write(line[self._sent_ahead :] + b"\n")
+            self._input.flush()
+        self._sent_ahead = 0
+
+    def read_line(self, deadline: float) -> bytes | None:
+        """The next line, or None if the monotonic time `deadline` comes first."""
+        while b"\n" not in self.unread and len(self.unread) < MAX_LINE_BYTES:
+            left = deadline - time.monotonic()
+            exited = self._process.poll() is not None
+            try:
+                self.unread += self._chunks.get(timeout=min(max(left, 0), _POLL_S))
+            except queue.Empty:
+                # Asked before the wait, so that an answer given just before the exit still counts.
+                if exited:
+                    self._check_alive()
+                if left <= 0:
+                    return None
+        line, _, self.unread = self.unread.partition(b"\n")
+        return line
+
+    def discard_output(self) -> bytes:
+        """Drop what has been written so far, and return it."""
+        chunks = [self._chunks.get() for _ in range(self._chunks.qsize())]
+        dropped, self.unread = b"".join([self.unread, *chunks]), b""
+        return dropped
+
+    def close(self) -> None:
+        """End the input, and the program too if that does not."""
+        if self._sent_ahead:
+            # It would take the opening for a whole line, and complain.
+            self._process.kill()
+        try:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                self._input.close()
+                self._process.wait(_GOODBYE_S)
+        finally:
+            self._process.kill()
+            self._process.wait()
+
+    def _is_reading(self) -> bool:
+        if sys.platform == "win32":
+            return time.monotonic() > self._started + _WINDOWS_START_S
+        return not select.select([self._far_end], [], [], 0)[0]
+
+    def _check_alive(self) -> None:
+        if (status := self._process.poll()) is not None:
+            raise ExitedError(status)
+
+    def _pump(self) -> None:
+        output = self._process.stdout
+        assert output is not None
+        while chunk := output.read(MAX_LINE_BYTES):
+            self._chunks.put(chunk)

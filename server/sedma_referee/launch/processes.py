@@ -1,0 +1,185 @@
+"""Starting a bot's process, and making sure that it ends with everything it started."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import errno
+import itertools
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import SedmaError
+from . import warden
+from .output import OutputLog
+from .program import Program
+
+_DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+_HOST_ERRORS = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC)
+
+
+class CannotExecuteError(Exception):
+    """The bot's command is at fault, not the machine."""
+
+
+class Process:
+    """A running bot. Threads wait for it and read from it, which works on every platform."""
+
+    def __init__(self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog) -> None:
+        self.popen = popen
+        self.mark = mark
+        self.output = output
+        self._loop = asyncio.get_running_loop()
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()
+        for work in (self._wait, self._drain):
+            threading.Thread(target=work, daemon=True).start()
+
+    def pause(self) -> None:
+        """The bot has no turn to think about. A trusted program is left running all the same."""
+
+    def resume(self) -> None:
+        """The bot is about to be sent a frame."""
+
+    def exceeded_limit(self) -> str | None:
+        """The limit that ended the process, as a clause. A trusted program has none."""
+        return None
+
+    def ending(self) -> str:
+        """How the process ended, as a clause."""
+        status = self.popen.returncode
+        if status >= 0:
+            return f"exited with status {status}"
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+
+    def kill(self) -> None:
+        warden.kill_group(self.popen.pid)
+        self.popen.kill()
+
+    def _wait(self) -> None:
+        self.popen.wait()
+        self._signal(self.exited)
+
+    def _drain(self) -> None:
+        assert self.popen.stdout is not None
+        with self.popen.stdout as pipe:
+            while chunk := pipe.read(1 << 16):
+                self.output.write(chunk)
+        self._signal(self.drained)
+
+    def _signal(self, event: asyncio.Event) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+            self._loop.call_soon_threadsafe(event.set)
+
+
+class Launcher:
+    """Starts bots under a warden. `scratch` is a private folder that goes when the referee does."""
+
+    def __init__(self) -> None:
+        # A socket's whole path must fit in about 100 bytes.
+        parent = None if len(tempfile.gettempdir()) < 60 or sys.platform == "win32" else "/tmp"
+        self.scratch = Path(tempfile.mkdtemp(prefix="sedma-", dir=parent))
+        self._mark = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        self._running: set[Process] = set()
+        self._unswept: list[str] = []
+        self._sweeping = asyncio.Lock()
+        self._warden = subprocess.Popen(
+            [sys.executable, "-P", warden.__file__, self._mark, self.scratch],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=_inherited(),
+            **_DETACHED,
+        )
+
+    def start(self, program: Program, variables: Mapping[str, str], output: OutputLog) -> Process:
+        """Start a trusted program, with `variables` added to the referee's environment."""
+        environment = {"PYTHONUNBUFFERED": "1", **_inherited(), **variables}
+        popen, mark = self.spawn(program.command, program.folder, environment)
+        return self.adopt(Process(popen, mark, output))
+
+    def spawn(
+        self, command: Sequence[str], folder: Path, environment: Mapping[str, str], **extra: Any
+    ) -> tuple[subprocess.Popen[bytes], str]:
+        mark = f"{self._mark}.{next(self._numbers)}."
+        try:
+            popen = subprocess.Popen(
+                command,
+                bufsize=0,
+                cwd=folder,
+                env={**environment, warden.MARK: mark},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                **_DETACHED,
+                **extra,
+            )
+        except OSError as error:
+            if error.errno in _HOST_ERRORS:
+                raise SedmaError(f"this machine cannot start another bot: {error}") from None
+            raise CannotExecuteError(error.strerror or str(error)) from None
+        self._tell_warden(f"+{popen.pid}")
+        return popen, mark
+
+    def adopt(self, process: Process) -> Process:
+        self._running.add(process)
+        return process
+
+    async def stop(self, process: Process, grace_s: float = 0.0) -> None:
+        """Give a process `grace_s` to exit, then kill it and all that it started."""
+        try:
+            await wait_briefly(process.exited, grace_s)
+        finally:
+            self._kill(process)
+        async with self._sweeping:
+            # One sweep serves all the processes that were killed while the last one ran.
+            if marks := tuple(self._unswept):
+                self._unswept.clear()
+                await asyncio.to_thread(warden.kill_marked, marks)
+        await wait_briefly(process.drained, 1.0)
+
+    def close(self) -> None:
+        for process in list(self._running):
+            self._kill(process)
+        warden.kill_marked((self._mark,))
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._tell_warden("done")
+        self._warden.communicate()
+
+    def _kill(self, process: Process) -> None:
+        if process in self._running:
+            self._running.remove(process)
+            process.kill()
+            self._tell_warden(f"-{process.popen.pid}")
+            self._unswept.append(process.mark)
+
+    def _tell_warden(self, line: str) -> None:
+        assert self._warden.stdin is not None
+        with contextlib.suppress(OSError):
+            self._warden.stdin.write(f"{line}\n".encode())
+
+
+async def wait_briefly(event: asyncio.Event, seconds: float) -> bool:
+    """Wait for `event`, but no longer than `seconds`. Says whether it happened."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+def _inherited() -> dict[str, str]:
+    """The referee's environment without its own settings, one of which may be an admin's token."""
+    return {key: value for key, value in os.environ.items() if not key.startswith("SEDMA_")}

@@ -1,0 +1,1 @@
+from tests.kit.scripted_referee import referee_fixture  # noqa: F401

@@ -1,0 +1,154 @@
+import itertools
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import grpc
+import pytest
+
+from sedma.v1 import play_pb2
+from tests.kit.scripted_referee import turn
+
+PAGE = (Path(__file__).parents[2] / "docs/kits/python.md").read_text(encoding="utf-8")
+FIRST = "sedma.run(lambda turn: turn.legal_moves[0], max_tables=8, name='first', version='2')"
+COUNTER = """
+class Counter:
+    seen = 0
+    def choose(self, turn):
+        self.seen += 1
+        return turn.playable[self.seen - 1]
+    def notice(self, notice):
+        print(notice, flush=True)
+        assert not isinstance(notice, sedma.DealEnded), "bad news"
+sedma.run_tables(Counter, max_tables=2)
+"""
+
+
+def test_a_function_plays_until_the_goodbye(referee):
+    bot = referee.start_python(FIRST, SEDMA_TOURNAMENT="cup", http_proxy=referee.address)
+    stream = referee.accept()
+    hello = stream.hello
+    assert (hello.name, hello.version, hello.max_tables) == ("first", "2", 8)
+    assert hello.tournament == "cup"
+    assert stream.ask(turn(1), turn(2, "", may_stop=True)) == {1: "KH", 2: "stop"}
+    stream.send(ping=7, notices=[play_pb2.Notice(table=1)])
+    assert stream.read() == play_pb2.PlayRequest(pong=7)
+    stream.end()
+    assert bot.wait() == 0
+
+
+def test_a_batch_gets_the_whole_frame_and_an_exception_costs_one_table(referee):
+    referee.start_python("sedma.run_batch(lambda ts: [t.playable[len(ts) - 1] for t in ts])")
+    stream = referee.accept()
+    assert stream.ask(turn(1), turn(2, "8C 9C")) == {1: "7S", 2: "9C"}
+    assert stream.ask(turn(3), turn(4, "", may_stop=True)) == {3: "KH", 4: "resign"}
+
+
+def test_each_table_has_its_own_object_until_its_match_or_the_epoch_ends(referee):
+    referee.start_python(COUNTER)
+    stream = referee.accept()
+    hand = "7C 8C 9C"
+    assert stream.ask(turn(1, hand, table=1)) == {1: "7C"}
+    assert stream.ask(turn(2, hand, table=1), turn(3, hand, table=2)) == {2: "8C", 3: "7C"}
+    ended = play_pb2.Notice(table=2, match_ended=play_pb2.MatchEnded(winner=1, score=[3, 10]))
+    assert stream.ask(turn(4, hand, table=2), notices=[ended]) == {4: "7C"}
+    assert "MatchEnded(winner=1, score=(3, 10), forfeit=False)" in referee.log
+
+    stream.end(grpc.StatusCode.UNAVAILABLE)
+    stream = referee.accept()
+    assert stream.ask(turn(5, hand, table=1)) == {5: "9C"}
+    referee.epoch = 2
+    stream.end(grpc.StatusCode.UNAVAILABLE)
+    stream = referee.accept()
+    assert stream.ask(turn(1, hand, table=1), turn(2, hand, table=2)) == {1: "7C", 2: "7C"}
+
+    news = play_pb2.Notice(table=1, deal_ended=play_pb2.DealEnded())
+    both = turn(3, hand, table=1), turn(4, hand, table=2)
+    assert stream.ask(*both, notices=[news]) == {3: "resign", 4: "8C"}
+
+
+def test_an_exception_resigns_one_table_and_its_turn_can_be_run_again(referee):
+    code = "sedma.run(lambda turn: turn.playable[1], max_tables=2)"
+    referee.start_python(code)
+    stream = referee.accept()
+    stream.send(turn(1, "AS"), turn(2))
+    resigned, played = stream.read().actions
+    assert resigned.resign == "IndexError: tuple index out of range"
+    assert played.card == play_pb2.CARD_SEVEN_SPADES
+    assert "Traceback" in referee.log
+    saved = re.search(r"SEDMA_TURN=(.+)", referee.log)[1]
+
+    assert referee.start_python(code, SEDMA_TURN=saved).wait() == 1
+    assert "hand=(AS,)" in referee.log
+    assert "IndexError" in referee.log
+    assert referee.start_python(FIRST, SEDMA_TURN=saved).wait() == 0
+    assert referee.log.endswith("\nAS\n")
+    assert len(referee.hellos) == 1
+
+
+def test_an_answer_that_is_no_move_resigns_with_the_reason(referee):
+    referee.start_python("sedma.run(lambda turn: 'KH')")
+    stream = referee.accept()
+    stream.send(turn(1))
+    assert "must return a card or sedma.STOP, not 'KH'" in stream.read().actions[0].resign
+
+
+def test_it_reconnects_with_backoff_as_the_same_instance(referee):
+    referee.start_python(FIRST)
+    first = referee.accept()
+    referee.refusals = 3
+    first.end(grpc.StatusCode.UNAVAILABLE)
+    second = referee.accept()
+    assert second.hello.instance == first.hello.instance != ""
+    assert second.ask(turn(1)) == {1: "KH"}
+    gaps = [later - earlier for earlier, later in itertools.pairwise(referee.hellos)]
+    assert all(gap > least for gap, least in zip(gaps, (0.07, 0.15, 0.3, 0.6), strict=True))
+    assert referee.log.count("not yet") == 1
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({"SEDMA_TOKEN": "wrong"}, "refused this bot: nobody has this token"),
+        ({"SEDMA_TOKEN": "“right”"}, "copy it again"),
+        ({"SEDMA_ADDRESS": ""}, "not both set"),
+        ({"SEDMA_CA_FILE": "nope.pem"}, "cannot read SEDMA_CA_FILE"),
+        ({"SEDMA_TURN": "log"}, "is not a saved turn"),
+    ],
+)
+def test_it_stops_with_one_line_when_trying_again_cannot_help(referee, env, message):
+    assert referee.start_python(FIRST, **env).wait() == 1
+    (line,) = referee.log.splitlines()
+    assert message in line
+
+
+def test_ctrl_c_leaves_no_traceback(referee):
+    # A shell starts a background job, as CI may be, with Ctrl-C ignored.
+    restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    bot = referee.start_python(restore + FIRST)
+    referee.accept().ask(turn(1))
+    bot.send_signal(signal.SIGINT)
+    assert bot.wait() == 130
+    assert "Traceback" not in referee.log
+
+
+def test_importing_the_kit_loads_nothing_heavy():
+    code = "import sys, sedma; print(*{'grpc', 'google.protobuf', 'asyncio'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "example", re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL), ids=lambda code: code[-30:]
+)
+def test_the_manuals_examples_run(referee, example):
+    bot = referee.start(sys.executable, "-c", example)
+    if "sedma.run" in example:
+        stream = referee.accept()
+        assert stream.ask(turn(1))[1] in ("KH", "7S")
+        news = play_pb2.Notice(table=1, deal_ended=play_pb2.DealEnded(game_points=[0, 1]))
+        last = turn(2, "", trick="KC 8C 9C JC", may_stop=True, table=1)
+        assert stream.ask(last, notices=[news]) == {2: "stop"}
+        stream.end()
+    assert bot.wait() == 0, referee.log
