@@ -1,0 +1,22 @@
+"""Puts one built-in bot into play."""
+
+import sys
+from importlib import import_module
+
+import sedma
+
+from .. import __version__
+from . import NAMES
+
+
+def main(arguments: list[str]) -> None:
+    if len(arguments) != 1 or arguments[0] not in NAMES:
+        print(f"usage: python -m sedma_referee.house {'|'.join(NAMES)}", file=sys.stderr)
+        sys.exit(2)
+    name = arguments[0]
+    bot = import_module(f"{__package__}.{name}")
+    sedma.run(bot.choose, max_tables=bot.MAX_TABLES, name=name, version=__version__)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
