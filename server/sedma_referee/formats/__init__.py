@@ -1,9 +1,9 @@
 """Who meets whom, and in what order they finish: stateless functions of the stored results."""
 
-from sedma_referee.formats.checks import check_stages, expected_matches
-from sedma_referee.formats.knockout import BracketPairing, BracketSlot
-from sedma_referee.formats.ladder import RatingPoint, next_ladder_pairing, rating_history
-from sedma_referee.formats.model import (
+from .checks import check_stages, expected_matches
+from .knockout import BracketPairing, BracketSlot
+from .ladder import RatingPoint, next_ladder_pairing, rating_history
+from .model import (
     Format,
     Pairing,
     Plan,
@@ -12,7 +12,7 @@ from sedma_referee.formats.model import (
     Stage,
     StageError,
 )
-from sedma_referee.formats.tournament import (
+from .tournament import (
     bracket,
     counted_tallies,
     plan,

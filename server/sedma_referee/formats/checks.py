@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from sedma_referee.formats.individual import individual_tables
-from sedma_referee.formats.model import Format, Seating, Stage, StageError
-from sedma_referee.formats.swiss import swiss_round_count
+from .individual import individual_tables
+from .model import Format, Seating, Stage, StageError
+from .swiss import swiss_round_count
 
 MAX_ROUNDS = 1000
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from sedma_referee.formats.model import Pairing, Played
-from sedma_referee.formats.scheduler import Scheduler
-from sedma_referee.ratings import Tally, Totals, add_up
+from ..ratings import Tally, Totals, add_up
+from .model import Pairing, Played
+from .scheduler import Scheduler
 
 Decision = Literal[
     "", "matches", "extra_pairs", "game_points", "forfeits", "seeding", "bye", "walkover"

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sedma_referee.formats.model import Pairing, Played, Stage, pairing_key
-from sedma_referee.formats.scheduler import Scheduler
-from sedma_referee.ratings import UNRATED, Evidence, Rating, expected_score, fit_ratings
+from ..ratings import UNRATED, Evidence, Rating, expected_score, fit_ratings
+from .model import Pairing, Played, Stage, pairing_key
+from .scheduler import Scheduler
 
 
 class Ladder(Scheduler):

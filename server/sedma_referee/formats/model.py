@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sedma_referee.ratings import Tally
+from ..ratings import Tally
 
 Format = Literal["round_robin", "gauntlet", "swiss", "knockout", "ladder"]
 Seating = Literal["sides", "individual"]

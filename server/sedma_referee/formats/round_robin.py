@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from sedma_referee.formats.individual import individual_rounds
-from sedma_referee.formats.model import Pairing, Stage, pairing_key
-from sedma_referee.formats.scheduler import Scheduler
-from sedma_referee.ratings import Tally, add_up
+from ..ratings import Tally, add_up
+from .individual import individual_rounds
+from .model import Pairing, Stage, pairing_key
+from .scheduler import Scheduler
 
 Round = Sequence[tuple[int, ...]]
 """The tables of one round, each as the seeding numbers of its entrants."""

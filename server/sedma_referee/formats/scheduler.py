@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from sedma_referee.formats.model import Pairing, Played, Stage, pairing_key
-from sedma_referee.ratings import Tally, fit_ratings
+from ..ratings import Tally, fit_ratings
+from .model import Pairing, Played, Stage, pairing_key
 
 
 class Scheduler(ABC):

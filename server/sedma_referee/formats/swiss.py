@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sedma_referee.formats.model import Pairing, Played, Stage
-from sedma_referee.formats.scheduler import Scheduler
-from sedma_referee.formats.swiss_matching import Contender, pair_round
-from sedma_referee.ratings import Tally, add_up
+from ..ratings import Tally, add_up
+from .model import Pairing, Played, Stage
+from .scheduler import Scheduler
+from .swiss_matching import Contender, pair_round
 
 
 def swiss_round_count(stage: Stage, entrant_count: int) -> int:

@@ -6,13 +6,13 @@ any order, and `disqualified` gives the index of the stage during which each nam
 
 from collections.abc import Mapping, Sequence
 
-from sedma_referee.formats.knockout import BracketPairing, Knockout
-from sedma_referee.formats.ladder import Ladder
-from sedma_referee.formats.model import Format, Plan, Played, Stage
-from sedma_referee.formats.round_robin import Gauntlet, RoundRobin
-from sedma_referee.formats.scheduler import Scheduler
-from sedma_referee.formats.swiss import Swiss
-from sedma_referee.ratings import Standing, Tally, summarise
+from ..ratings import Standing, Tally, summarise
+from .knockout import BracketPairing, Knockout
+from .ladder import Ladder
+from .model import Format, Plan, Played, Stage
+from .round_robin import Gauntlet, RoundRobin
+from .scheduler import Scheduler
+from .swiss import Swiss
 
 _SCHEDULERS: dict[Format, type[Scheduler]] = {
     "round_robin": RoundRobin,

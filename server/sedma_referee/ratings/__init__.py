@@ -1,10 +1,10 @@
 """What results add up to: tallies, standings, Elo ratings and the sequential test."""
 
-from sedma_referee.ratings.difference import EloDifference, elo_difference
-from sedma_referee.ratings.elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
-from sedma_referee.ratings.sprt import Sprt, Verdict
-from sedma_referee.ratings.standing import HeadToHead, Standing, cross_table, summarise
-from sedma_referee.ratings.tally import Outcome, Tally, Think, Totals, add_up
+from .difference import EloDifference, elo_difference
+from .elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
+from .sprt import Sprt, Verdict
+from .standing import HeadToHead, Standing, cross_table, summarise
+from .tally import Outcome, Tally, Think, Totals, add_up
 
 __all__ = [
     "UNRATED",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from sedma_referee.ratings.elo import Z_95, elo_of
+from .elo import Z_95, elo_of
 
 
 class EloDifference(NamedTuple):

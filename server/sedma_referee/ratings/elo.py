@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sedma_referee.ratings.tally import Tally
+from .tally import Tally
 
 Z_95 = 1.959963984540054
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -57,7 +57,7 @@ class Evidence:
         """The rating of every entrant that has a rated match. Their mean is 0."""
         if not self._meetings:
             return {}
-        from sedma_referee.ratings.bradley_terry import fit
+        from .bradley_terry import fit
 
         meetings = sorted(self._meetings)
         names = sorted({name for meeting in meetings for name in meeting})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sedma_referee.ratings.elo import expected_score
+from .elo import expected_score
 
 Verdict = Literal["H0", "H1", "undecided"]
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sedma_referee.ratings.elo import UNRATED, fit_ratings
-from sedma_referee.ratings.tally import Tally, add_up
+from .elo import UNRATED, fit_ratings
+from .tally import Tally, add_up
 
 
 @dataclass(slots=True)
