@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sedma import STOP, Card, Move, Rank, Rules, Trick, Turn
+from sedma import STOP, Card, Move, Rank, Turn
 
 MAX_TABLES = 256
 _SEVEN = Rank.SEVEN
@@ -16,51 +16,62 @@ def choose(turn: Turn) -> Move:
     start = turn.seed % len(playable)
     playable = playable[start:] + playable[:start]
     trick = turn.trick
-    if not trick.cards:
-        return _lead(playable)
     ours = trick.holder % 2 == turn.side
-    if turn.may_stop:
+    return best_move(playable, trick.cards, ours, turn.may_stop, turn.rules.sevens)
+
+
+def best_move(
+    playable: Sequence[Card], trick: Sequence[Card], ours: bool, may_stop: bool, sevens: str
+) -> Move:
+    """`ours` says whether the mover's side holds the trick. `sevens` is the rule option."""
+    if not trick:
+        return _lead(playable)
+    if may_stop:
         return STOP if ours else _turn_or_stop(playable, trick)
-    return _follow(playable, trick, ours, turn.rules)
+    beaten_by_seven = sevens == "supreme" and any(card.rank is _SEVEN for card in trick)
+    return _follow(playable, trick, ours, _SEVEN if beaten_by_seven else trick[0].rank)
 
 
 def _lead(hand: Sequence[Card]) -> Card:
     """Lead the rank that can be turned most often, and points only if they can be defended."""
     ranks = [card.rank for card in hand]
     sevens = ranks.count(_SEVEN)
-
-    def merit(card: Card) -> int:
+    best, most = hand[0], -2
+    for card in hand:
         if card.rank is _SEVEN:
-            return -2
+            continue
         turns = ranks.count(card.rank) - 1
-        if not card.points:
-            return 2 * turns
-        return 2 * (turns + sevens) + 1 if turns + sevens else -1
-
-    return max(hand, key=merit)
-
-
-def _turn_or_stop(playable: Sequence[Card], trick: Trick) -> Move:
-    card = min(playable, key=lambda card: card.rank is _SEVEN)
-    return card if card.rank is not _SEVEN or trick.points else STOP
+        merit = (3 * (turns + sevens) or -1) if card.points else 2 * turns
+        if merit > most:
+            best, most = card, merit
+    return best
 
 
-def _follow(hand: Sequence[Card], trick: Trick, ours: bool, rules: Rules) -> Card:
+def _turn_or_stop(playable: Sequence[Card], trick: Sequence[Card]) -> Move:
+    """Win the trick back by rank, or by a seven if it has points."""
+    for card in playable:
+        if card.rank is not _SEVEN:
+            return card
+    return playable[0] if playable and _has_points(trick) else STOP
+
+
+def _follow(hand: Sequence[Card], trick: Sequence[Card], ours: bool, takes: Rank) -> Card:
     """Take the trick by rank, or by a seven if it has points; add points to a partner's trick."""
-    takes = trick.rank
-    if rules.sevens == "supreme" and any(card.rank is _SEVEN for card in trick.cards):
-        takes = _SEVEN
-    last = (len(trick.cards) + 1) % rules.players == 0
     ranks = [card.rank for card in hand]
-    worth_a_seven = not ours and trick.points > 0
-
-    def merit(card: Card) -> int:
+    best, most = hand[0], -100
+    for card in hand:
         if card.rank is _SEVEN:
-            return 5 if worth_a_seven else -20
-        if card.rank is takes:
-            return 0 if ours else 10
-        if card.points:
-            return 5 if ours and last else -10
-        return -ranks.count(card.rank)
+            merit = 5 if not ours and _has_points(trick) else -20
+        elif card.rank is takes:
+            merit = 0 if ours else 10
+        elif card.points:
+            merit = 5 if ours else -10
+        else:
+            merit = -ranks.count(card.rank)
+        if merit > most:
+            best, most = card, merit
+    return best
 
-    return max(hand, key=merit)
+
+def _has_points(trick: Sequence[Card]) -> bool:
+    return any(card.points for card in trick)
