@@ -13,6 +13,7 @@ import grpc
 from ..errors import SedmaError
 from ..launch.output import OutputLog
 from ..launch.processes import Launcher, Process
+from ..launch.sandbox import Sandbox
 from ..logs import log
 from ..table.table import LARGEST_NUMBER
 from .connection import Context, Guest, Refusal, bearer_token, play_handler
@@ -50,10 +51,14 @@ class Ids:
 class Arena:
     """An async context. Launched bots reach it on a private socket that serves Play alone.
 
-    `is_public` says that others may read the log, so that it must name no card.
+    `is_public` says that others may read the log, so that it must name no card. Hosted bots
+    are started in `sandbox`.
     """
 
-    def __init__(self, concurrency: int, *, is_public: bool = False) -> None:
+    def __init__(
+        self, concurrency: int, *, sandbox: Sandbox | None = None, is_public: bool = False
+    ) -> None:
+        self.sandbox = sandbox
         self.is_public = is_public
         self.epoch = secrets.randbelow(LARGEST_NUMBER) + 1
         self.clock = FairClock()
@@ -135,7 +140,10 @@ class Arena:
     def start(self, bot: Bot, token: str, output: OutputLog) -> Process:
         assert bot.program is not None
         if bot.mode != "launched":
-            raise SedmaError(f"{bot.name} must run in a sandbox, and this referee has none")
+            if self.sandbox is None:
+                raise SedmaError(f"{bot.name} must run in a sandbox, and this referee has none")
+            socket = self.launcher.scratch / "play"
+            return self.sandbox.start(self.launcher, bot.program, socket, token, output)
         variables = {
             "SEDMA_ADDRESS": self.address,
             "SEDMA_TOKEN": token,

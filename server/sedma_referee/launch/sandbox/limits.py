@@ -1,0 +1,49 @@
+"""What the organiser allows a sandboxed bot."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, fields
+
+from ...errors import InputError, SedmaError
+
+_LARGEST = 1 << 24
+
+
+class SandboxError(SedmaError):
+    """The sandbox does not work on this machine. It is never a bot's fault."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`Limits(**json.loads(json.dumps(asdict(limits))))` gives `limits` back."""
+
+    memory_mb: int = 512
+    """Of all the bot's processes together, with its files in /tmp."""
+    processes: int = 128
+    """Each thread counts as one."""
+    tmp_mb: int = 64
+    output_mb: int = 16
+    """For one process, or one build command."""
+    build_memory_mb: int = 4096
+    build_seconds: int = 900
+    """For each build command."""
+    build_disk_mb: int = 2048
+    """For the bot's folder, and as much again for /tmp."""
+    mounts: tuple[str, ...] = ()
+    """Toolchain folders to show read-only. The `bin` of each goes on the PATH."""
+
+    def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self) if field.name != "mounts"):
+            value = getattr(self, name)
+            if type(value) is not int or not 1 <= value <= _LARGEST:
+                raise InputError(
+                    f"the sandbox's {name} must be a whole number from 1 to {_LARGEST:,}, "
+                    f"not {value!r}"
+                )
+        if not isinstance(self.mounts, list | tuple) or not all(
+            isinstance(folder, str) and folder and "\0" not in folder for folder in self.mounts
+        ):
+            raise InputError(f"the sandbox's mounts must be a list of folders, not {self.mounts!r}")
+        folders = tuple(os.path.abspath(os.path.expanduser(folder)) for folder in self.mounts)
+        object.__setattr__(self, "mounts", folders)
