@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from sedma import STOP, Card, Clock, Move, Rules
 from sedma.v1 import play_pb2, records_pb2
@@ -20,19 +21,22 @@ _text = {move: str(move) for move in (*Card, STOP)}.__getitem__
 
 
 class Table:
-    """`table_ids` names each seat to its bot. `record` is complete once `winner` is set."""
+    """`table_ids` names each seat to its bot. `record` is complete once `winner` is set.
+
+    `decks` takes the place of the shuffle, to play a recorded match again.
+    """
 
     __slots__ = (
         "_banks_us",
         "_clock",
         "_deal_bytes",
         "_deck",
+        "_decks",
         "_free_us",
         "_key",
         "_label",
         "_public_bytes",
         "_seat_bytes",
-        "_secret",
         "_seeds",
         "_think_us",
         "_time_left_ms",
@@ -46,14 +50,21 @@ class Table:
     )
 
     def __init__(
-        self, rules: Rules, clock: Clock, secret: bytes, label: str, table_ids: Sequence[int]
+        self,
+        rules: Rules,
+        clock: Clock,
+        secret: bytes,
+        label: str,
+        table_ids: Sequence[int],
+        decks: Callable[[int], Sequence[Card]] | None = None,
     ) -> None:
         self.table_ids = table_ids
         self.winner: int | None = None
         self.think_us_by_seat: list[list[int]] = [[] for _ in table_ids]
         self.deal_notices: list[bytes] = []
         """For each seat, the news of the deal that ended last."""
-        self._secret, self._key, self._label = secret, seed_key(secret), label
+        self._key, self._label = seed_key(secret), label
+        self._decks = decks or partial(shuffle, secret, label)
         self._clock = clock
         self._free_us = (clock.move_time_ms + clock.margin_ms) * 1000
         self._banks_us = [clock.bank_ms * 1000] * rules.players
@@ -138,7 +149,7 @@ class Table:
         return False
 
     def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
-        """End the match against the seat to move. `used_us` is None if it was never sent its turn."""
+        """End the match against the seat to move. `used_us` is None if it got no turn."""
         deal = self.match.deal
         self._record_deal(deal, points=(0, 0))
         entry = self._end_against(deal.seat, fault)
@@ -167,8 +178,8 @@ class Table:
         notices.append(play_pb2.Notice(table=table_id, match_ended=ended))
         return b"".join(map(wire.notice, notices))
 
-    def _shuffle(self, number: int) -> tuple[Card, ...]:
-        deck = shuffle(self._secret, self._label, number)
+    def _shuffle(self, number: int) -> Sequence[Card]:
+        deck = self._decks(number)
         self._deck = deck
         return deck
 

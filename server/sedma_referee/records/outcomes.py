@@ -1,0 +1,43 @@
+"""What a record adds to the standings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sedma.v1.records_pb2 import MatchRecord
+
+from ..ratings import Outcome, Think
+from ..rules import Deal
+from .parts import deck_of, moves_of, rules_of
+
+
+def outcome(record: MatchRecord, think: Sequence[Think] | None = None) -> Outcome:
+    """The result of a true record. Without `think`, by seat, the moves are replayed to find it."""
+    seats, winner = tuple(record.seats), record.winner
+    if think is None:
+        think = [summed_think(times) for times in _think_us_by_seat(record)]
+    if not record.forfeit:
+        return Outcome(seats, winner, (record.score[0], record.score[1]), think=tuple(think))
+    fault, target = record.faults[0], record.rules.target
+    score = (0, target) if winner else (target, 0)
+    return Outcome(seats, winner, score, fault.seat, fault.kind, tuple(think))
+
+
+def summed_think(times_us: Sequence[int]) -> Think:
+    """One seat's think times in one match, as standings keep them."""
+    return Think(len(times_us), sum(times_us), max(times_us, default=0))
+
+
+def _think_us_by_seat(record: MatchRecord) -> list[list[int]]:
+    rules = rules_of(record)
+    times: list[list[int]] = [[] for _ in range(rules.players)]
+    for entry in record.deals:
+        if entry.think_us:
+            deal = Deal(rules, deck_of(entry), entry.leader)
+            for move, used_us in zip(moves_of(entry), entry.think_us[:], strict=True):
+                times[deal.seat].append(used_us)
+                deal.play(move)
+    for fault in record.faults:
+        if fault.used_ms or fault.allowed_ms:
+            times[fault.seat].append(fault.used_ms * 1000)
+    return times
