@@ -5,6 +5,7 @@ from sedma import STOP, Card, Move, Rank, Rules, Suit, Trick
 from .deal import Deal, View
 from .match import Match
 from .moves import IllegalMoveError, UnreadableMoveError, parse_move
+from .sampling import sample_deal
 from .shuffling import DECK, commitment, secret_from_seed, shuffle
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "View",
     "commitment",
     "parse_move",
+    "sample_deal",
     "secret_from_seed",
     "shuffle",
 ]

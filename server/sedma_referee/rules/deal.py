@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sedma import STOP, Card, Move, Rank, Rules, Trick
 
 from .moves import IllegalMoveError
 from .shuffling import DECK
 
+if TYPE_CHECKING:
+    from random import Random
+
 HAND_SIZE = 4
 LAST_TRICK_POINTS = 10
 _SEVEN = Rank.SEVEN
 _ALL_CARDS = frozenset(DECK)
+_new_tuple = tuple.__new__  # Calling a NamedTuple class costs twice as much.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +64,7 @@ class Deal:
 
     def __init__(self, rules: Rules, deck: Sequence[Card], leader: int = 0) -> None:
         players = rules.players
-        if len(deck) != len(DECK) or set(deck) != _ALL_CARDS:
+        if len(deck) != len(DECK) or _ALL_CARDS.difference(deck):
             raise ValueError("a deck must hold each of the 32 cards once")
         if not 0 <= leader < players:
             raise ValueError(f"there is no seat {leader} among {players} players")
@@ -111,23 +116,24 @@ class Deal:
 
     def play(self, move: Move) -> None:
         """Make a move for the seat to move, or raise `IllegalMoveError` and change nothing."""
-        seat = self.seat
-        hand = self.hands[seat]
-        cards = self.trick_cards
         if move is STOP:
             if not self.may_stop:
                 raise IllegalMoveError(self._why_not(move))
             self.moves.append(move)
             self._end_trick()
             return
-        if move not in hand:
-            raise IllegalMoveError(self._why_not(move))
+        seat = self.seat
+        hand = self.hands[seat]
+        cards = self.trick_cards
         rank = move.rank
-        if self.may_stop:
-            if rank is not cards[0].rank and rank is not _SEVEN:
-                raise IllegalMoveError(self._why_not(move))
-            self.may_stop = False
+        if self.may_stop and rank is not cards[0].rank and rank is not _SEVEN:
+            raise IllegalMoveError(self._why_not(move))
+        try:
+            hand.remove(move)
+        except ValueError:
+            raise IllegalMoveError(self._why_not(move)) from None
 
+        self.may_stop = False
         if not cards:
             self._takes = rank
         elif rank is self._takes:
@@ -136,7 +142,6 @@ class Deal:
             self.holder = seat
             if self.rules.sevens == "supreme":
                 self._takes = _SEVEN
-        hand.remove(move)
         cards.append(move)
         self.moves.append(move)
         self._trick_points += move.points
@@ -185,15 +190,26 @@ class Deal:
 
     __copy__ = copy
 
+    def redealt(self, seat: int, rng: Random) -> Deal:
+        """A copy in which the cards that `seat` cannot see are shuffled among their places."""
+        twin = self.copy()
+        places = [twin.stock, *twin.hands[:seat], *twin.hands[seat + 1 :]]
+        unseen = [card for place in places for card in place]
+        rng.shuffle(unseen)
+        for place in places:
+            place[:], unseen = unseen[: len(place)], unseen[len(place) :]
+        return twin
+
     def _end_trick(self) -> None:
         winner, players, stock = self.holder, self._players, self.stock
-        self.earlier_tricks.append(Trick(self.leader, tuple(self.trick_cards), winner))
+        cards = tuple(self.trick_cards)
+        self.earlier_tricks.append(_new_tuple(Trick, (self.leader, cards, winner)))
         self.points[winner % 2] += self._trick_points
         if stock:
-            drawn = len(self.trick_cards)
-            for place in range(players):
-                self.hands[(winner + place) % players] += stock[place:drawn:players]
-            del stock[:drawn]
+            hands = self.hands
+            for place, card in enumerate(stock[: len(cards)], winner):
+                hands[place % players].append(card)
+            del stock[: len(cards)]
         elif not self.hands[winner]:
             self.points[winner % 2] += LAST_TRICK_POINTS
             self.is_over = True
