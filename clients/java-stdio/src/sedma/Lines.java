@@ -1,0 +1,33 @@
+package sedma;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Function;
+
+/** The bot's end of the stdio bridge: a line in for each turn, and a line out. */
+public final class Lines {
+  private static final String SAMPLE =
+      "{\"playable\": [\"KH\"], \"trick\": {\"cards\": [\"TC\"]}, \"points\": [0, 0]}";
+
+  private Lines() {}
+
+  /** Answers turns until the input ends. */
+  public static void play(Function<Turn, Move> choose) throws IOException {
+    // Whatever the strategy prints then goes to the log, and is not taken for an answer.
+    PrintStream answers = System.out;
+    System.setOut(System.err);
+    // No clock runs before the first read, so this is the time to load classes.
+    Turn.parse(SAMPLE).trick().points();
+
+    var turns = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = turns.readLine(); line != null; line = turns.readLine()) {
+      if (!line.isBlank()) {
+        answers.println(choose.apply(Turn.parse(line)));
+        answers.flush();
+      }
+    }
+  }
+}

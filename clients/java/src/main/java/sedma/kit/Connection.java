@@ -1,0 +1,102 @@
+package sedma.kit;
+
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.grpc.stub.MetadataUtils;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import sedma.v1.Hello;
+import sedma.v1.PlayRequest;
+import sedma.v1.PlayResponse;
+import sedma.v1.RefereeServiceGrpc;
+
+/** The bot's end of the Play stream: hello, frames, and reconnecting. */
+final class Connection {
+  private static final long FIRST_RETRY_MS = 100;
+  private static final long LONGEST_RETRY_MS = 2000;
+  private static final Set<Status.Code> FINAL_STATUSES =
+      Set.of(
+          Status.Code.OK,
+          Status.Code.UNAUTHENTICATED,
+          Status.Code.PERMISSION_DENIED,
+          Status.Code.INVALID_ARGUMENT,
+          Status.Code.FAILED_PRECONDITION);
+
+  private final Endpoint endpoint;
+  private final Metadata headers = new Metadata();
+  private final Hello hello;
+  private final Player player;
+  private boolean welcomed;
+
+  Connection(Endpoint endpoint, String token, Hello hello, Player player) {
+    this.endpoint = endpoint;
+    this.hello = hello;
+    this.player = player;
+    var authorization = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    headers.put(authorization, "Bearer " + token);
+  }
+
+  /** Plays until the referee says goodbye or refuses this bot, and returns that status. */
+  Status play() throws InterruptedException {
+    long delayMs = FIRST_RETRY_MS;
+    String reported = "";
+    while (true) {
+      welcomed = false;
+      long began = System.nanoTime();
+      Status status = oneStream();
+      if (FINAL_STATUSES.contains(status.getCode())) {
+        return status;
+      }
+      if (welcomed && System.nanoTime() - began > TimeUnit.MILLISECONDS.toNanos(delayMs)) {
+        delayMs = FIRST_RETRY_MS;
+        reported = "";
+      }
+      if (!explain(status).equals(reported)) {
+        reported = explain(status);
+        Sedma.say("no connection to " + endpoint + " (" + reported + "); trying again");
+      }
+      Thread.sleep(ThreadLocalRandom.current().nextLong(delayMs * 4 / 5, delayMs));
+      delayMs = Math.min(delayMs * 2, LONGEST_RETRY_MS);
+    }
+  }
+
+  /** The server's message, or else the deepest cause, which says more than "io exception". */
+  static String explain(Status status) {
+    String reason = Objects.toString(status.getDescription(), status.getCode().name());
+    for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
+      reason = Objects.toString(cause.getMessage(), cause.toString());
+    }
+    return reason;
+  }
+
+  private Status oneStream() throws InterruptedException {
+    // A channel that was used again would add gRPC's own backoff, of up to two minutes.
+    ManagedChannel channel = endpoint.open();
+    try {
+      var call =
+          RefereeServiceGrpc.newBlockingV2Stub(channel)
+              .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
+              .play();
+      call.write(PlayRequest.newBuilder().setHello(hello).build());
+      for (PlayResponse frame = call.read(); frame != null; frame = call.read()) {
+        welcomed |= frame.hasWelcome();
+        if (frame.hasWelcome() && !endpoint.isUnix()) {
+          Sedma.say("connected to " + endpoint + " as " + frame.getWelcome().getEntrant());
+        }
+        PlayRequest reply = player.reply(frame);
+        if (reply.getSerializedSize() > 0) {
+          call.write(reply);
+        }
+      }
+      return Status.OK;
+    } catch (StatusException ended) {
+      return ended.getStatus();
+    } finally {
+      channel.shutdownNow();
+    }
+  }
+}
