@@ -58,10 +58,7 @@ class Process:
 
     def ending(self) -> str:
         """How the process ended, as a clause."""
-        status = self.popen.returncode
-        if status >= 0:
-            return f"exited with status {status}"
-        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+        return describe_status(self.popen.returncode)
 
     def kill(self) -> None:
         warden.kill_group(self.popen.pid)
@@ -72,10 +69,7 @@ class Process:
         self._signal(self.exited)
 
     def _drain(self) -> None:
-        assert self.popen.stdout is not None
-        with self.popen.stdout as pipe:
-            while chunk := pipe.read(1 << 16):
-                self.output.write(chunk)
+        drain(self.popen, self.output)
         self._signal(self.drained)
 
     def _signal(self, event: asyncio.Event) -> None:
@@ -112,7 +106,12 @@ class Launcher:
         return self.adopt(Process(popen, mark, output))
 
     def spawn(
-        self, command: Sequence[str], folder: Path, environment: Mapping[str, str], **extra: Any
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        stdin: int = subprocess.DEVNULL,
+        **extra: Any,
     ) -> tuple[subprocess.Popen[bytes], str]:
         mark = f"{self._mark}.{next(self._numbers)}."
         try:
@@ -121,7 +120,7 @@ class Launcher:
                 bufsize=0,
                 cwd=folder,
                 env={**environment, warden.MARK: mark},
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 **_DETACHED,
@@ -170,6 +169,21 @@ class Launcher:
         assert self._warden.stdin is not None
         with contextlib.suppress(OSError):
             self._warden.stdin.write(f"{line}\n".encode())
+
+
+def describe_status(status: int) -> str:
+    """How a process ended, as a clause. A negative status is a signal."""
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+
+
+def drain(popen: subprocess.Popen[bytes], output: OutputLog) -> None:
+    """Copy what a process writes until it, and all that it started, have ended."""
+    assert popen.stdout is not None
+    with popen.stdout as pipe:
+        while chunk := pipe.read(1 << 16):
+            output.write(chunk)
 
 
 async def wait_briefly(event: asyncio.Event, seconds: float) -> bool:

@@ -1,0 +1,157 @@
+"""The command line that makes one sandbox."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from .limits import SandboxError
+from .syscalls import seccomp_filter
+from .view import Shown, View
+from .watch import INIT, MB, Allowance
+
+NOBODY = 65534
+SOCKET = "/run/sedma/play"
+
+_PACKAGES = {"bwrap": "bubblewrap", "prlimit": "util-linux", "setpriv": "util-linux"}
+_FILES = {
+    "/etc/passwd": f"bot:x:{NOBODY}:{NOBODY}:bot:/tmp:/bin/sh\n",
+    "/etc/group": f"bot:x:{NOBODY}:\n",
+    "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+}
+_DEVICES = ("null", "full", "random", "urandom")
+_DEVICE_LINKS = {
+    "shm": "/tmp",
+    # It reads the same, and cannot be mapped as shared memory that no process is charged for.
+    "zero": "full",
+    "fd": "/proc/self/fd",
+    "stdin": "fd/0",
+    "stdout": "fd/1",
+    "stderr": "fd/2",
+}
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
+    *("--unshare-cgroup-try", "--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox"),
+    *("--die-with-parent", "--new-session", "--as-pid-1"),
+    *("--proc", "/proc", "--remount-ro", "/proc"),
+)
+_ORIGINALS = "/run/originals"
+# Takes pairs of source and target up to `--`, and then a command.
+_COPY = (
+    'while [ "$1" != -- ]; do'
+    ' /bin/cp -dRT "$1" "$2" && /bin/chmod -R a+rX,go-w "$2" || exit; shift 2; '
+    'done; shift; exec "$@"'
+)
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def tool(name: str) -> str:
+    if path := shutil.which(name):
+        return path
+    package = _PACKAGES.get(name, "coreutils")
+    raise SandboxError(f"the sandbox needs {name}, which is not installed; install {package}")
+
+
+class Invocation(ExitStack):
+    """`words` to execute with `descriptors` passed on. Leaving the context closes those."""
+
+    def __init__(self) -> None:
+        if sys.platform != "linux":
+            raise SandboxError("the sandbox needs Linux; use a Linux machine, a VM or WSL 2")
+        super().__init__()
+        self.words = [tool("bwrap")]
+        self.descriptors: list[int] = []
+        self._read_only = ["/"]
+        self._copies: list[str] = []
+
+    def show(self, view: View, allowance: Allowance, to_copy: Collection[Path]) -> None:
+        """`to_copy` are paths in the view that the sandbox's user could not read as they are."""
+        # A little more than is allowed, so that going over can be seen.
+        size = str((allowance.tmp_mb + 1) * MB)
+        self.words += ["--perms", "1777", "--size", size, "--tmpfs", "/tmp"]
+        for folder in ("/dev", "/etc", "/proc", os.path.dirname(SOCKET)):
+            self.words += ["--dir", folder]
+        for name in _DEVICES:
+            self.words += ["--dev-bind", f"/dev/{name}", f"/dev/{name}"]
+        for name, target in _DEVICE_LINKS.items():
+            self.words += ["--symlink", target, f"/dev/{name}"]
+        for name, text in _FILES.items():
+            self.words += ["--perms", "0644", "--file", self._holding(text.encode()), name]
+        copied = [path for path in view if path in to_copy and path.is_dir()]
+        if copied:
+            self.words += ["--perms", "0700", "--dir", _ORIGINALS]
+        for path, how in view.items():
+            if any(parent in copied for parent in path.parents):
+                if how is Shown.EMPTY:
+                    self._empty(f"{_ORIGINALS}{path}")
+                continue
+            self._add_parents(path)
+            if path in to_copy:
+                self._copy(path)
+            else:
+                self._mount(path, how)
+
+    def show_socket(self, socket: Path) -> None:
+        self.words += ["--ro-bind", str(socket), SOCKET]
+
+    def run(self, command: Sequence[str], folder: Path, allowance: Allowance) -> None:
+        self._add_parents(folder)
+        self.words += ["--dir", str(folder)]
+        for path in self._read_only:
+            self.words += ["--remount-ro", path]
+        if is_root():
+            self._drop_root()
+        rules = self._holding(seccomp_filter(building=allowance.folder is not None))
+        self.words += [*_ISOLATION, "--seccomp", rules, "--chdir", str(folder), "--"]
+        self.words += [tool("prlimit"), *allowance.hard_limits(), "--", *INIT, *command]
+
+    def _drop_root(self) -> None:
+        """Root mounts what only root can reach. A second bubblewrap, as nobody, shuts the door."""
+        self.words += ["--bind", "/proc", "/proc", "--die-with-parent", "--"]
+        if self._copies:
+            self.words += ["/bin/sh", "-c", _COPY, "sandbox", *self._copies, "--"]
+        self.words += [tool("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        self.words += ["--inh-caps=-all", "--", tool("bwrap"), "--dev-bind", "/", "/"]
+
+    def _add_parents(self, path: Path) -> None:
+        """Bubblewrap would make some of them for root alone."""
+        self.words += ["--dir", str(path.parent)]
+
+    def _mount(self, path: Path, how: Shown) -> None:
+        if how is Shown.EMPTY:
+            self._empty(str(path))
+        elif how is Shown.LINK:
+            self.words += ["--symlink", str(path.resolve()), str(path)]
+        else:
+            self.words += ["--bind" if how is Shown.WRITABLE else "--ro-bind", str(path), str(path)]
+
+    def _empty(self, path: str) -> None:
+        self.words += ["--tmpfs", path]
+        self._read_only.append(path)
+
+    def _copy(self, path: Path) -> None:
+        if path.is_dir():
+            original = f"{_ORIGINALS}{path}"
+            self.words += ["--ro-bind", str(path), original, "--tmpfs", str(path)]
+            self._copies += [original, str(path)]
+        else:
+            source = self._passing(os.open(path, os.O_RDONLY))
+            self.words += ["--perms", "0755", "--ro-bind-data", source, str(path)]
+
+    def _holding(self, data: bytes) -> str:
+        near_end, far_end = os.pipe()
+        with open(far_end, "wb") as pipe:
+            pipe.write(data)  # Less than a page, so it cannot block.
+        return self._passing(near_end)
+
+    def _passing(self, descriptor: int) -> str:
+        self.callback(os.close, descriptor)
+        self.descriptors.append(descriptor)
+        return str(descriptor)

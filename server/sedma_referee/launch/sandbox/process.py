@@ -1,0 +1,80 @@
+"""A bot's process in its sandbox."""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+
+from ..output import OutputLog
+from ..processes import Process, describe_status
+from .limits import SandboxError
+from .watch import NOT_FOUND, Watch
+
+_SIGNALLED = 128
+
+
+class SandboxedProcess(Process):
+    def __init__(
+        self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog, watch: Watch
+    ) -> None:
+        self._watch = watch
+        self._failure = ""
+        super().__init__(popen, mark, output)
+
+    def pause(self) -> None:
+        self._watch.pause()
+
+    def resume(self) -> None:
+        self._watch.resume()
+
+    def exceeded_limit(self) -> str | None:
+        """Raises SandboxError if it was the sandbox that failed, which is no fault of the bot's."""
+        if self._failure or (self.exited.is_set() and not self._watch.has_started):
+            raise cannot_start(self._failure or self.output.last_lines().rpartition("\n")[2])
+        return self._watch.exceeded
+
+    def ending(self) -> str:
+        status = self._watch.status
+        if status is None:
+            return describe_status(-signal.SIGKILL)
+        if status == NOT_FOUND:
+            return f"{describe_status(status)} (a program or library is not in the sandbox)"
+        is_signal = _SIGNALLED < status < _SIGNALLED + signal.SIGRTMIN
+        return describe_status(_SIGNALLED - status if is_signal else status)
+
+    def kill(self) -> None:
+        self._watch.kill()
+        super().kill()
+
+    def _wait(self) -> None:
+        try:
+            self._watch.run()
+        except OSError as error:
+            self._failure = str(error)
+        super()._wait()
+
+
+def cannot_start(complaint: str) -> SandboxError:
+    """Bubblewrap's last words, and what to do about them."""
+    advice = "see docs/sandbox.md"
+    if "Unknown option" in complaint:
+        advice = "it needs bubblewrap 0.8 or later"
+    elif _setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+        advice = (
+            "AppArmor restricts user namespaces here, so give bwrap a profile that allows "
+            "`userns`, as docs/sandbox.md shows"
+        )
+    elif any(sign in complaint for sign in ("namespace", "uid map", "not permitted")):
+        advice = (
+            "it needs user namespaces: set the sysctl user.max_user_namespaces above 0 and, where "
+            "it exists, kernel.unprivileged_userns_clone to 1. A container must be privileged"
+        )
+    return SandboxError(f"the sandbox cannot start ({complaint or 'no reason given'}); {advice}")
+
+
+def _setting(name: str) -> str:
+    try:
+        with open(f"/proc/sys/{name}") as file:
+            return file.read().strip()
+    except OSError:
+        return ""

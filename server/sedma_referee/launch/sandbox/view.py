@@ -1,0 +1,114 @@
+"""Which of the machine's files a sandbox shows. Each keeps its path."""
+
+from __future__ import annotations
+
+import enum
+import glob
+import os
+import site
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import sedma
+
+from .. import commands
+from ..program import Program
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib*")
+# Debian keeps parts of its compilers and runtimes in /etc.
+_SETTINGS = ("ld.so.cache", "alternatives", "java*", "maven", "mono", "php", "R")
+_PYTHON_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
+_LONGEST_CHAIN = 8
+
+
+class Shown(enum.Enum):
+    READABLE = enum.auto()
+    WRITABLE = enum.auto()
+    EMPTY = enum.auto()
+    LINK = enum.auto()
+
+
+View = dict[Path, Shown]
+"""Parents come before their children, which they do not overrule."""
+
+
+def plan_view(shared: Iterable[Path], hidden: Iterable[Path], own: View) -> View:
+    """Show `shared`, without what is `hidden` inside it, and the bot's `own` wherever they are."""
+    wanted: View = {}
+    for path in filter(os.path.exists, shared):
+        _want(wanted, path, Shown.READABLE)
+    wanted |= {path.resolve(): Shown.EMPTY for path in hidden if path.is_dir()}
+    for path, how in own.items():
+        _want(wanted, path, how)
+    view: View = {}
+    for path, how in sorted(wanted.items()):
+        around = next((view[parent] for parent in path.parents if parent in view), Shown.EMPTY)
+        if how is Shown.LINK and around is not Shown.EMPTY:
+            continue  # The folder around it has the link already.
+        if how is not around or path in own:
+            view[path] = how
+    return view
+
+
+def _want(wanted: View, path: Path, how: Shown) -> None:
+    wanted[path.resolve()] = how
+    if path.resolve() != path:
+        wanted[path] = Shown.LINK
+
+
+def can_be_shown(path: Path) -> bool:
+    """The sandbox has a /tmp, a /proc and a /dev of its own."""
+    real = path.resolve()
+    return real not in (Path("/"), Path("/tmp")) and real.parts[1] not in ("proc", "dev", "sys")
+
+
+def system_paths() -> Iterator[Path]:
+    for pattern in (*_SYSTEM, *(f"/etc/{name}" for name in _SETTINGS)):
+        yield from map(Path, glob.glob(pattern))
+
+
+def python_paths() -> Iterator[Path]:
+    """The referee's interpreter and packages, but not a project that they may be installed in."""
+    for prefix in (sys.prefix, sys.base_prefix):
+        yield from (Path(prefix, part) for part in _PYTHON_PARTS)
+    yield from _chain_of_links(Path(sys.executable))
+    yield from (Path(sedma.__file__).parent, Path(__file__).parents[2])
+    if site.ENABLE_USER_SITE:
+        yield Path(site.getusersitepackages())
+
+
+def _chain_of_links(path: Path) -> Iterator[Path]:
+    for _ in range(_LONGEST_CHAIN):
+        yield path
+        if not path.is_symlink():
+            return
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+
+
+def own_paths(program: Program) -> list[Path]:
+    """A folder's command is its author's to write, so what that names must never be shown."""
+    folder = program.folder.resolve()
+    if program.kind == "folder":
+        return [folder]
+    if program.kind == "builtin":
+        return []
+    paths = [Path(os.path.normpath(folder / word)) for word in program.command if word]
+    python = commands.python_for(program.folder)
+    if python != sys.executable and python in program.command:
+        paths.append(Path(python).parents[1])
+    return [
+        path
+        for path in paths
+        if (os.path.isfile(path) or os.path.isdir(path)) and can_be_shown(path)
+    ]
+
+
+def is_closed_to_others(path: Path) -> bool:
+    """Whether other users cannot read `path`, or something that lies directly in it."""
+    for each in (path, *(path.iterdir() if path.is_dir() else ())):
+        mode = each.lstat().st_mode
+        if not mode & stat.S_IROTH or (mode & stat.S_IXUSR and not mode & stat.S_IXOTH):
+            return True
+    return False
