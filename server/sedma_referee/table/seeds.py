@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import hmac
 import struct
+from functools import lru_cache
 
 MOST_MOVES = 48
 """A deal has 32 cards and fewer than 16 stops."""
@@ -12,6 +13,7 @@ MOST_MOVES = 48
 _numbers = struct.Struct(f"<{MOST_MOVES * 4}I").unpack
 
 
+@lru_cache(maxsize=64)
 def seed_key(secret: bytes) -> bytes:
     """A key of the seeds' own, so that they say nothing about the shuffle."""
     return hmac.digest(secret, b"sedma turn seeds", "sha256")

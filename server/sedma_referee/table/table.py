@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from sedma import STOP, Card, Clock, Move, Rules
 from sedma.v1 import play_pb2, records_pb2
@@ -20,6 +20,21 @@ LARGEST_NUMBER = 2**31 - 1
 _text = {move: str(move) for move in (*Card, STOP)}.__getitem__
 
 
+@lru_cache(maxsize=64)
+def _blank_record(rules: Rules, clock: Clock) -> bytes:
+    told = play_pb2.Turn.FromString(wire.options(rules, clock))
+    record = records_pb2.MatchRecord(format=RECORD_FORMAT, rules=told.rules, clock=told.clock)
+    return record.SerializeToString()
+
+
+def _kept_deck(
+    decks: Callable[[int], Sequence[Card]], kept: list[Sequence[Card]], number: int
+) -> Sequence[Card]:
+    # Not a method: a match that pointed back at its table would wait for the cycle collector.
+    kept.append(decks(number))
+    return kept[-1]
+
+
 class Table:
     """`table_ids` names each seat to its bot. `record` is complete once `winner` is set.
 
@@ -27,20 +42,23 @@ class Table:
     """
 
     __slots__ = (
+        "_addresses",
         "_banks_us",
         "_clock",
         "_deal_bytes",
-        "_deck",
-        "_decks",
+        "_ended_tricks",
         "_free_us",
+        "_hands",
         "_key",
         "_label",
         "_public_bytes",
         "_seat_bytes",
         "_seeds",
+        "_stock_size",
         "_think_us",
         "_time_left_ms",
-        "_tricks",
+        "_trick_cards",
+        "_unrecorded_decks",
         "deal_notices",
         "match",
         "record",
@@ -64,33 +82,30 @@ class Table:
         self.deal_notices: list[bytes] = []
         """For each seat, the news of the deal that ended last."""
         self._key, self._label = seed_key(secret), label
-        self._decks = decks or partial(shuffle, secret, label)
         self._clock = clock
         self._free_us = (clock.move_time_ms + clock.margin_ms) * 1000
         self._banks_us = [clock.bank_ms * 1000] * rules.players
-        self._time_left_ms = [self._left_ms(seat) for seat in range(rules.players)]
+        self._time_left_ms = [self._left_ms(0)] * rules.players
         options = wire.options(rules, clock)
         self._seat_bytes = [wire.seat(id_, seat) + options for seat, id_ in enumerate(table_ids)]
-        shared = play_pb2.Turn.FromString(options)
-        self.record = records_pb2.MatchRecord(
-            format=RECORD_FORMAT,
-            rules=shared.rules,
-            clock=shared.clock,
-            shuffle=records_pb2.Shuffle(label=label, commitment=commitment(secret)),
-        )
-        self.match = Match(rules, self._shuffle)
+        self._addresses = [wire.address(id_) for id_ in table_ids]
+        self._trick_cards = b""
+        self.record = records_pb2.MatchRecord.FromString(_blank_record(rules, clock))
+        self.record.shuffle.label, self.record.shuffle.commitment = label, commitment(secret)
+        self._unrecorded_decks: list[Sequence[Card]] = []
+        decks = decks or partial(shuffle, secret, label)
+        self.match = Match(rules, partial(_kept_deck, decks, self._unrecorded_decks))
         self._begin_deal()
 
     def turn(self, turn_id: int) -> bytes:
         """The turn of the seat to move, as one entry of `PlayResponse.turns`."""
         deal = self.match.deal
         seat = deal.seat
-        hand = playable = b"".join(map(wire.card, deal.hands[seat]))
-        may_stop = b""
+        hand, cards = self._hands[seat], self._trick_cards
         if deal.may_stop:
-            playable, may_stop = b"".join(map(wire.card, deal.playable())), wire.MAY_STOP
-        cards = b"".join(map(wire.card, deal.trick_cards))
-        trick = wire.TRICK_SEATS[deal.leader][deal.holder] + wire.TRICK_CARDS[len(cards)] + cards
+            playable, may_stop = wire.cards(deal.playable()), wire.MAY_STOP
+        else:
+            playable, may_stop = hand, b""
         seed = self._seeds[len(deal.moves) * 4 + seat] >> 1
         numbers = wire.three_fixed32(
             wire.ID_TAG, turn_id, wire.TIME_LEFT_TAG, self._time_left_ms[seat], wire.SEED_TAG, seed
@@ -104,8 +119,8 @@ class Table:
                 wire.PLAYABLE[len(playable)],
                 playable,
                 may_stop,
-                wire.TRICK[len(trick)],
-                trick,
+                wire.TRICK[deal.leader][deal.holder][len(cards)],
+                cards,
                 self._public_bytes,
             )
         )
@@ -129,29 +144,27 @@ class Table:
 
         An illegal move raises `IllegalMoveError` and changes nothing.
         """
-        deal = self.match.deal
+        match = self.match
+        deal = match.deal
         seat = deal.seat
-        self.match.play(move)
+        match.play(move)
         self._think_us.append(used_us)
         self.think_us_by_seat[seat].append(used_us)
         if used_us > self._free_us or self._clock.increment_ms:
             self._charge(seat, used_us)
+        if move is not STOP:
+            card = wire.CARD[move]
+            self._hands[seat] = self._hands[seat].replace(card, b"")
+            self._trick_cards += card
         if deal.trick_cards:
             return False
-        trick = wire.trick(deal.earlier_tricks[-1])
-        self._tricks.append(trick)
-        if deal.is_over:
-            self._end_deal(deal)
-            return True
-        self._deal_bytes += wire.EARLIER_TRICK[len(trick)] + trick
-        points = deal.points
-        self._public_bytes = self._deal_bytes + wire.progress(points[0], points[1], len(deal.stock))
-        return False
+        self._end_trick(deal)
+        return deal.is_over
 
     def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
         """End the match against the seat to move. `used_us` is None if it got no turn."""
         deal = self.match.deal
-        self._record_deal(deal, points=(0, 0))
+        self._record_deal(deal, points=(0, 0), game_points=(0, 0))
         entry = self._end_against(deal.seat, fault)
         entry.deal, entry.move = self.match.deal_number, len(deal.moves)
         if used_us is not None:
@@ -161,60 +174,71 @@ class Table:
 
     def forfeit_undealt(self, seat: int, fault: Fault) -> None:
         """End the match against a seat whose bot is not there to begin it."""
-        del self.record.deals[:]
         self._end_against(seat, fault)
 
     def final_notices(self, seat: int) -> bytes:
         """What `seat` is told when the match has a result."""
-        record, table_id = self.record, self.table_ids[seat]
-        notices = []
-        for fault in record.faults:
-            explanation = fault.explanation if fault.seat == seat else ""
-            ruled = play_pb2.FaultRuled(seat=fault.seat, kind=fault.kind, explanation=explanation)
-            notices.append(play_pb2.Notice(table=table_id, fault=ruled))
-        ended = play_pb2.MatchEnded(
-            winner=record.winner, score=record.score, forfeit=record.forfeit
-        )
-        notices.append(play_pb2.Notice(table=table_id, match_ended=ended))
-        return b"".join(map(wire.notice, notices))
-
-    def _shuffle(self, number: int) -> Sequence[Card]:
-        deck = self._decks(number)
-        self._deck = deck
-        return deck
+        record = self.record
+        ended = wire.match_ended(record.winner, self.match.score, record.forfeit)
+        notice = wire.addressed(self._addresses[seat], ended)
+        if not record.forfeit:
+            return notice
+        fault = record.faults[0]
+        explanation = fault.explanation if fault.seat == seat else ""
+        ruled = play_pb2.FaultRuled(seat=fault.seat, kind=fault.kind, explanation=explanation)
+        return wire.notice(play_pb2.Notice(table=self.table_ids[seat], fault=ruled)) + notice
 
     def _begin_deal(self) -> None:
         match = self.match
-        number = match.deal_number
-        self.record.deals.add(leader=match.deal.seat, deck=" ".join(map(_text, self._deck)))
+        deal, number = match.deal, match.deal_number
         self._seeds = deal_seeds(self._key, self._label, number)
         self._think_us: list[int] = []
-        self._tricks: list[bytes] = []
+        self._read_hands(deal)
+        self._ended_tricks = b""
         self._deal_bytes = wire.deal(number, match.score)
-        self._public_bytes = self._deal_bytes + wire.progress(0, 0, len(match.deal.stock))
+        self._public_bytes = self._deal_bytes + wire.progress(0, 0, len(deal.stock))
+
+    def _read_hands(self, deal: Deal) -> None:
+        self._hands = list(map(wire.cards, deal.hands))
+        self._stock_size = len(deal.stock)
+
+    def _end_trick(self, deal: Deal) -> None:
+        leader, _, winner = deal.earlier_tricks[-1]
+        cards, self._trick_cards = self._trick_cards, b""
+        self._ended_tricks += wire.ENDED_TRICK[leader][winner][len(cards)] + cards
+        if deal.is_over:
+            self._end_deal(deal)
+            return
+        if len(deal.stock) != self._stock_size:  # The seats have drawn.
+            self._read_hands(deal)
+        self._deal_bytes += wire.EARLIER_TRICK[leader][winner][len(cards)] + cards
+        points = deal.points
+        self._public_bytes = self._deal_bytes + wire.progress(points[0], points[1], len(deal.stock))
 
     def _end_deal(self, deal: Deal) -> None:
-        entry = self._record_deal(deal, deal.points)
+        number, points, game_points = len(self.record.deals), deal.points, deal.game_points
+        self._record_deal(deal, points, game_points)
         news = play_pb2.DealEnded(
-            deal=len(self.record.deals) - 1,
-            points=deal.points,
-            game_points=entry.game_points,
-            score=self.match.score,
+            deal=number, points=points, game_points=game_points, score=self.match.score
         )
-        self.deal_notices = wire.deal_ended(self.table_ids, news, self._tricks)
+        event = wire.deal_ended(news, self._ended_tricks)
+        self.deal_notices = [wire.addressed(address, event) for address in self._addresses]
         if self.match.winner is None:
             self._begin_deal()
         else:
             self._end(self.match.winner)
 
-    def _record_deal(self, deal: Deal, points: Sequence[int]) -> records_pb2.DealRecord:
-        entry = self.record.deals[-1]
-        entry.moves = " ".join(map(_text, deal.moves))
-        entry.trick_winners.extend([trick.holder for trick in deal.earlier_tricks])
-        entry.points.extend(points)
-        entry.game_points.extend(deal.game_points)
-        entry.think_us.extend(self._think_us)
-        return entry
+    def _record_deal(self, deal: Deal, points: Sequence[int], game_points: Sequence[int]) -> None:
+        tricks = deal.earlier_tricks
+        self.record.deals.add(
+            leader=tricks[0].leader if tricks else deal.leader,
+            deck=" ".join(map(_text, self._unrecorded_decks.pop(0))),
+            moves=" ".join(map(_text, deal.moves)),
+            trick_winners=[trick.holder for trick in tricks],
+            points=points,
+            game_points=game_points,
+            think_us=self._think_us,
+        )
 
     def _end_against(self, seat: int, fault: Fault) -> records_pb2.Fault:
         self.record.forfeit = True

@@ -1,8 +1,9 @@
 """Turns and notices in protobuf's wire format.
 
 Building a Turn message for each decision would cost more than all the rest of refereeing it. Most
-of a turn is the same as the last one, and a serialised message is only its fields one after another,
-so the table keeps each part as bytes and joins them. The tests compare the result with protobuf's.
+of a turn is the same as the last one, and a serialised message is only its fields one after
+another, so the table keeps each part as bytes and joins them. The tests compare the result with
+protobuf's.
 """
 
 from __future__ import annotations
@@ -12,41 +13,49 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache, lru_cache
 
-from sedma import Card, Clock, Rules, Trick
+from sedma import Card, Clock, Rules
 from sedma.v1.play_pb2 import Clock as ClockMessage
-from sedma.v1.play_pb2 import DealEnded, Notice, PlayResponse, Turn
+from sedma.v1.play_pb2 import DealEnded, MatchEnded, Notice, PlayResponse, Turn
 from sedma.v1.play_pb2 import Rules as RulesMessage
 from sedma.v1.play_pb2 import Trick as TrickMessage
 
 _DELIMITED, _FIXED32 = 2, 5
 _LONGEST_TURN = 512
+_LONGEST_TRICK = 32
 
 
 def _varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
+@cache
 def _prefixes(field: int) -> list[bytes]:
     """What goes before a message or a packed list in this field, by its length in bytes."""
     return [_varint(field << 3 | _DELIMITED) + _varint(size) for size in range(_LONGEST_TURN)]
 
 
+def _trick_prefixes(field: int) -> list[list[list[bytes]]]:
+    """All that goes before the cards of a trick in this field, by leader, holder and length."""
+    outer, cards = _prefixes(field), _prefixes(TrickMessage.CARDS_FIELD_NUMBER)
+
+    def by_length(leader: int, holder: int) -> list[bytes]:
+        seats = TrickMessage(leader=leader, holder=holder).SerializeToString()
+        heads = [seats + prefix for prefix in cards[: _LONGEST_TRICK + 1]]
+        return [outer[len(head) + size] + head for size, head in enumerate(heads)]
+
+    return [[by_length(leader, holder) for holder in range(4)] for leader in range(4)]
+
+
 TURN = _prefixes(PlayResponse.TURNS_FIELD_NUMBER)
 HAND = _prefixes(Turn.HAND_FIELD_NUMBER)
 PLAYABLE = _prefixes(Turn.PLAYABLE_FIELD_NUMBER)
-TRICK = _prefixes(Turn.TRICK_FIELD_NUMBER)
-EARLIER_TRICK = _prefixes(Turn.EARLIER_TRICKS_FIELD_NUMBER)
-TRICK_CARDS = _prefixes(TrickMessage.CARDS_FIELD_NUMBER)
+TRICK = _trick_prefixes(Turn.TRICK_FIELD_NUMBER)
+EARLIER_TRICK = _trick_prefixes(Turn.EARLIER_TRICKS_FIELD_NUMBER)
+ENDED_TRICK = _trick_prefixes(DealEnded.TRICKS_FIELD_NUMBER)
 _NOTICE = _prefixes(PlayResponse.NOTICES_FIELD_NUMBER)
 _DEAL_ENDED = _prefixes(Notice.DEAL_ENDED_FIELD_NUMBER)
-_ENDED_TRICK = _prefixes(DealEnded.TRICKS_FIELD_NUMBER)
 
 MAY_STOP = Turn(may_stop=True).SerializeToString()
-TRICK_SEATS = [
-    [TrickMessage(leader=leader, holder=holder).SerializeToString() for holder in range(4)]
-    for leader in range(4)
-]
-"""A trick without its cards, by leader and holder."""
 
 ID_TAG = Turn.ID_FIELD_NUMBER << 3 | _FIXED32
 TIME_LEFT_TAG = Turn.TIME_LEFT_MS_FIELD_NUMBER << 3 | _FIXED32
@@ -54,12 +63,12 @@ SEED_TAG = Turn.SEED_FIELD_NUMBER << 3 | _FIXED32
 three_fixed32 = struct.Struct("<BIBIBI").pack
 """Takes a tag and a value for each of three fields."""
 
-card = {card: _varint(card) for card in Card}.__getitem__
+CARD = {card: _varint(card) for card in Card}
+"""No card's bytes occur within or across those of others, so one can be cut out of a list."""
 
 
-def trick(finished: Trick) -> bytes:
-    cards = b"".join(map(card, finished.cards))
-    return TRICK_SEATS[finished.leader][finished.holder] + TRICK_CARDS[len(cards)] + cards
+def cards(listed: Iterable[Card]) -> bytes:
+    return b"".join(map(CARD.__getitem__, listed))
 
 
 @lru_cache(maxsize=64)
@@ -72,7 +81,8 @@ def seat(table_id: int, number: int) -> bytes:
     return Turn(table=table_id, seat=number).SerializeToString()
 
 
-def deal(number: int, score: Iterable[int]) -> bytes:
+@lru_cache(maxsize=4096)
+def deal(number: int, score: tuple[int, int]) -> bytes:
     return Turn(deal=number, score=score).SerializeToString()
 
 
@@ -86,9 +96,23 @@ def notice(message: Notice) -> bytes:
     return PlayResponse(notices=[message]).SerializeToString()
 
 
-def deal_ended(table_ids: Iterable[int], news: DealEnded, tricks: Iterable[bytes]) -> list[bytes]:
-    """The notice for each seat, from `news` without its tricks and the tricks as bytes."""
-    body = news.SerializeToString() + b"".join([_ENDED_TRICK[len(t)] + t for t in tricks])
-    event = _DEAL_ENDED[len(body)] + body
-    notices = [Notice(table=table_id).SerializeToString() + event for table_id in table_ids]
-    return [_NOTICE[len(each)] + each for each in notices]
+def address(table_id: int) -> bytes:
+    """The start of every notice for one table."""
+    return Notice(table=table_id).SerializeToString()
+
+
+def addressed(address: bytes, event: bytes) -> bytes:
+    """Like `notice`, for an event that is serialised once and told to every seat."""
+    return _NOTICE[len(address) + len(event)] + address + event
+
+
+def deal_ended(news: DealEnded, tricks: bytes) -> bytes:
+    """The event, from `news` without its tricks and the tricks as bytes."""
+    body = news.SerializeToString() + tricks
+    return _DEAL_ENDED[len(body)] + body
+
+
+@lru_cache(maxsize=1024)
+def match_ended(winner: int, score: tuple[int, int], forfeit: bool) -> bytes:
+    event = MatchEnded(winner=winner, score=score, forfeit=forfeit)
+    return Notice(match_ended=event).SerializeToString()
