@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Iterator
@@ -16,11 +17,13 @@ from ..table import RECORD_FORMAT
 from ..text import printable
 
 MAX_LINE_BYTES = 4 * 2**20
-"""Twice the longest match that the rules allow: 1,999 deals."""
+"""More than twice the longest match that the rules allow, which has 1,999 deals."""
 MAX_NESTING = 32
 
 _REQUIRED = ("format", "id", "rules", "seats", "deals", "score", "winner")
 _REQUIRED_OF_DEAL = ("leader", "deck", "moves", "trick_winners", "points", "game_points")
+_LISTS = ("seats", "deals", "disqualified")
+_OBJECTS = ("rules", "shuffle", "clock")
 _TOO_DEEP = f"lists and objects are nested more than {MAX_NESTING} deep"
 _BLANK = b"\xef\xbb\xbf \t\r\n"
 
@@ -121,13 +124,14 @@ def _json_name(name: str) -> str:
 
 
 def _message(fields: dict[str, Any]) -> MatchRecord:
+    # protobuf would take a string for a list or an object, letter by letter.
+    for names, shape, kind in ((_LISTS, list, "a list"), (_OBJECTS, dict, "an object")):
+        for name in names:
+            if not isinstance(fields.get(name), shape | None):
+                raise InputError(f"{name!r} must be {kind}")
     # The constructor is many times faster than the JSON parser, and takes what the referee writes.
-    # It would also take a string for a list of strings, letter by letter.
-    if all(isinstance(fields.get(name, []), list) for name in ("seats", "deals", "disqualified")):
-        try:
-            return MatchRecord(**fields)
-        except (TypeError, ValueError):
-            pass
+    with contextlib.suppress(TypeError, ValueError):
+        return MatchRecord(**fields)
     if _is_too_deep(fields):
         raise InputError(_TOO_DEEP)
     try:

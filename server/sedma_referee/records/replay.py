@@ -15,7 +15,7 @@ from .walking import State, Step, WalkedDeal, walk
 _NAME_WIDTH = 16
 _HAND_WIDTH = len("7C 7D 7H 7S")
 _MOVE_WIDTH = len("stop 0.123 ms")
-_LEGEND = "Each row is a seat: its hand, then its moves. * marks the card that takes the trick."
+_LEGEND = "Each row is a seat: its hand, then its moves. * marks the winner of the trick."
 
 
 def render_replay(
@@ -85,8 +85,8 @@ def _deal(record: MatchRecord, deal: WalkedDeal, labels: Sequence[str]) -> Itera
             last = steps[-1]
             bonus = ", 10 of them for the last trick" if last.after.is_over else ""
             yield (
-                f"    {printable(record.seats[trick.holder])} (seat {trick.holder}) wins"
-                f" {last.trick_points} points{bonus}: {_by_side(record, last.after.points)}"
+                f"    {last.trick_points} points to {_side(record, trick.holder % 2)}{bonus}."
+                f" Points: {_by_side(record, last.after.points)}."
             )
     if deal.fault is None:
         side = int(deal.game_points[1] > 0)
@@ -100,36 +100,21 @@ def _rows(
     start: State, steps: Sequence[Step], labels: Sequence[str], fault: Fault | None
 ) -> Iterator[str]:
     """One row for each seat, from the leader, with a column for each circuit."""
-    taking = _taking_step(steps)
+    trick = steps[-1].finished if steps else None
     for place in range(len(labels)):
         seat = (start.seat + place) % len(labels)
-        cells = [_move(step, step is taking) for step in steps if step.seat == seat]
+        cells = [_move(step) for step in steps if step.seat == seat]
         if fault and fault.seat == seat:
             cells.append(f"fault: {printable(fault.kind)}")
         moves = "  ".join(cell.ljust(_MOVE_WIDTH) for cell in cells)
         hand = _cards(start.hands[seat]).ljust(_HAND_WIDTH)
-        yield f"    {labels[seat]}  {hand} | {moves}".rstrip()
+        mark = "*" if trick and trick.holder == seat else " "
+        yield f"  {mark} {labels[seat]}  {hand} | {moves}".rstrip()
 
 
-def _taking_step(steps: Sequence[Step]) -> Step | None:
-    """The last move that took the trick, as seen from who held it after each."""
-    trick = steps[-1].finished if steps else None
-    if trick is None:
-        return None
-    taking = steps[0]
-    for step in steps:
-        if step.move in trick.cards and (step.finished or step.after.trick).holder == step.seat:
-            card = step.move
-            if isinstance(card, Card) and card.rank in (trick.rank, Card.SEVEN_CLUBS.rank):
-                taking = step
-    return taking
-
-
-def _move(step: Step, takes: bool) -> str:
-    move = f"{step.move}{'*' if takes else ''}"
-    if step.think_us is None:
-        return move
-    return f"{move:<4} {format_duration(step.think_us / 1e6):>8}"
+def _move(step: Step) -> str:
+    think = "" if step.think_us is None else format_duration(step.think_us / 1e6)
+    return f"{step.move:<4} {think:>8}"
 
 
 def _fault(record: MatchRecord, fault: Fault) -> Iterator[str]:
