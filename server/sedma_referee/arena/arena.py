@@ -67,6 +67,8 @@ class Arena:
         self.lobby = Lobby(self)
         self.decisions = 0
         """How many turns have been answered or ruled on."""
+        self.pace_s: dict[str, float] = {}
+        """How long each entrant took over its latest frame, or may take to start."""
         self._tokens: dict[str, Guest] = {}
         self._runs: dict[PairingRun, asyncio.Task[Any] | None] = {}
         self._failure: BaseException | None = None

@@ -11,7 +11,6 @@ from sedma import Clock, Rules
 from sedma.v1.records_pb2 import MatchRecord
 
 from ..launch.program import Program
-from ..ratings import Think
 from .connection import MAX_TABLES
 
 PRACTICE = "practice"
@@ -54,6 +53,8 @@ class Job:
     is_practice: bool = False
     may_leave: bool = False
     """Whether a remote bot's absence just ends the job, as on a ladder, and forfeits nothing."""
+    no_shows: tuple[Bot, ...] = ()
+    """Remote bots that have already been waited for in vain."""
     fixed_label: str = ""
     """The label of a recorded match whose decks are to be played again."""
 
@@ -82,8 +83,8 @@ class Job:
 class Result:
     record: MatchRecord
     leg: int
-    think: tuple[Think, ...]
-    """By seat."""
+    think_us: Sequence[Sequence[int]]
+    """The time of each turn, by seat."""
 
 
 Commit: TypeAlias = Callable[[int, Sequence[Result]], Awaitable[None]]

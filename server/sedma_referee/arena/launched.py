@@ -116,6 +116,7 @@ class LaunchedPlayer(Player):
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this process is no longer wanted")
         self._awaits_hello = False
         self._clock.clear_alarm(self._too_slow_to_start)
+        self._arena.pace_s[self.name] = 0.0
         self._welcome(connection, self._job.max_tables)
         self._settled.set()
         return self
@@ -191,6 +192,7 @@ class LaunchedPlayer(Player):
         for event in (self._settled, self._broken, self._hung_up):
             event.clear()
         self._awaits_hello = True
+        self._arena.pace_s[self.name] = self._job.startup_ms / 1000
         try:
             self._process = self._arena.start(self._bot, token, self._output)
         except CannotExecuteError as error:

@@ -6,7 +6,6 @@ import asyncio
 import math
 from collections import deque
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,8 @@ from sedma.v1.records_pb2 import BotRecord
 
 from .. import __version__
 from ..logs import log
-from ..ratings import Think
 from ..table import Fault, FaultKind, Table
-from ..text import format_duration, slug
+from ..text import format_duration, slug, timestamp
 from .job import PRACTICE, Bot, Commit, Job, Result
 from .launched import LaunchedPlayer
 from .live import LiveMatch
@@ -70,6 +68,8 @@ class PairingRun:
         self._share = Share(job.is_practice)
         self._sets = [self._new_set(number) for number in range(job.sets)]
         self._launched = [p for s in self._sets for leg in s.legs for p in leg.launched.values()]
+        for bot in job.no_shows:
+            self._no_show(bot)
 
     async def play(self) -> None:
         for bot in self._absences:
@@ -86,7 +86,6 @@ class PairingRun:
                         helper.cancel()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
-
         finally:
             for bot, alarm in self._absences.items():
                 self._arena.lobby.unlisten(bot.account, self._changed.set)
@@ -101,7 +100,7 @@ class PairingRun:
         for leg in legs:
             wave = Wave(self._arena.slots, self._share)
             for seat, bot in enumerate(leg.bots):
-                if bot.program is not None:
+                if bot.program is not None and not self.job.no_shows:
                     log_file = self.job.logs / log_name(self.job, bot, seat, number)
                     leg.launched[seat] = LaunchedPlayer(
                         self._arena, self.job, bot, wave, self._share, log_file, self._on_process
@@ -191,7 +190,7 @@ class PairingRun:
         record.seats.extend(bot.name for bot in leg.bots)
         record.bots.extend(bots)
         record.referee_version = __version__
-        record.started_at = _now()
+        record.started_at = timestamp()
         self._results.setdefault(number, [])
         return table
 
@@ -204,10 +203,9 @@ class PairingRun:
         self._hand_on(each, leg, number, match.table)
 
     def _hand_on(self, each: _Set, leg: _Leg, number: int, table: Table) -> None:
-        table.record.ended_at = _now()
-        think = [Think(len(us), sum(us), max(us, default=0)) for us in table.think_us_by_seat]
+        table.record.ended_at = timestamp()
         results = self._results[number]
-        results.append(Result(table.record, leg.index, tuple(think)))
+        results.append(Result(table.record, leg.index, table.think_us_by_seat))
         if len(results) == len(self.job.legs(number)):
             del self._results[number]
             results.sort(key=lambda result: result.leg)
@@ -256,6 +254,8 @@ class PairingRun:
                 self._arena.clock.set_alarm(alarm, self.job.no_show_ms / 1000)
 
     def _no_show(self, bot: Bot) -> None:
+        if bot.name in self._out:
+            return
         if self.job.may_leave:
             self._take_no_more()
             return
@@ -270,7 +270,3 @@ def log_name(job: Job, bot: Bot, seat: int, set_number: int) -> str:
     """A log's place in its pairing's folder. The number tells apart names that simplify alike."""
     folder = f"{job.lineup.index(bot) + 1}-{slug(bot.name, 'bot')}"
     return f"{folder}/seat{seat}{f'-{set_number + 1}' if set_number else ''}.log"
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

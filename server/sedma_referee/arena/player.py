@@ -137,6 +137,7 @@ class Player(ABC):
 
     def _end_frame(self) -> None:
         self._clock.clear_alarm(self._check_clocks)
+        self._arena.pace_s[self.name] = self._clock.now() - self._sent_at
         self._clock.release()
         self._arena.decisions += self._frame_turns
         self.wave.frame_done()

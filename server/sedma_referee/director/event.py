@@ -48,6 +48,8 @@ class Event:
     seed: str | None = field(default=None, repr=False)
     """Never stored or shown: the tournament keeps the secret that is made from it."""
     sprt: Sprt | None = None
+    label: str = ""
+    """The label of a recorded match whose decks are played again."""
 
     @property
     def names(self) -> list[str]:

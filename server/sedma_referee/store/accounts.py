@@ -1,0 +1,69 @@
+"""The entrants of a server. Only the hash of a token is stored."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from ..errors import NotFoundError
+from ..text import did_you_mean, timestamp
+from .schema import accounts
+
+
+@dataclass(frozen=True)
+class Account:
+    seq: int
+    name: str
+    token_hash: bytes | None
+    """None once it has been revoked."""
+    details: dict[str, str]
+    """The roster's other columns, which only the organiser sees."""
+    created_at: str
+
+
+def new_token() -> str:
+    # Hex, so that no shell, command line or spreadsheet takes it for anything but a word.
+    return f"sedma_{secrets.token_hex(20)}"
+
+
+def hash_token(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()
+
+
+def add(connection: Connection, name: str, details: Mapping[str, str]) -> str:
+    """Returns its token."""
+    token = new_token()
+    values = {"token_hash": hash_token(token), "details": dict(details), "created_at": timestamp()}
+    connection.execute(accounts.insert().values(name=name, **values))
+    return token
+
+
+def set_token(connection: Connection, account: Account, token: str | None) -> None:
+    statement = accounts.update().where(accounts.c.seq == account.seq)
+    connection.execute(statement.values(token_hash=token and hash_token(token)))
+
+
+def set_details(connection: Connection, account: Account, details: Mapping[str, str]) -> None:
+    statement = accounts.update().where(accounts.c.seq == account.seq)
+    connection.execute(statement.values(details=dict(details)))
+
+
+def everyone(connection: Connection) -> list[Account]:
+    """In the order in which they were added."""
+    rows = connection.execute(select(accounts).order_by(accounts.c.seq)).mappings()
+    return [Account(**row) for row in rows]
+
+
+def get(connection: Connection, name: str) -> Account:
+    """The entrant of this name, in any letter case."""
+    for row in connection.execute(select(accounts).where(accounts.c.name == name)).mappings():
+        return Account(**row)
+    known = {account.name.casefold(): account for account in everyone(connection)}
+    if name.casefold() not in known:
+        advice = did_you_mean(name[:64], known)
+        raise NotFoundError(f"there is no entrant {name[:64]!r}{advice}")
+    return known[name.casefold()]

@@ -1,0 +1,156 @@
+"""Stored matches: compressed records, which hold no secret and no ruling."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
+
+from sedma.v1.records_pb2 import MatchRecord
+
+from ..errors import NotFoundError
+from ..ratings import Outcome
+from . import pairings as stored_pairings
+from .schema import matches, pairings, tournaments
+from .tournaments import visible_to
+
+
+class NewMatch(NamedTuple):
+    record: MatchRecord
+    leg: int
+    outcome: Outcome
+    think: Sequence[Mapping[int, int]]
+    """For each seat, its turns counted by the bit length of their time in microseconds."""
+
+
+class MatchRow(NamedTuple):
+    seq: int
+    pairing: int
+    number: int
+    leg: int
+    record: MatchRecord
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which matches are wanted. A field that is left out does not narrow them."""
+
+    tournament: int = 0
+    pairing_key: str = ""
+    entrant: str = ""
+    opponent: str = ""
+    forfeits_only: bool = False
+    """With `entrant`, that entrant's own."""
+    seen_by: str | None = None
+
+
+def add(
+    connection: Connection,
+    pairing: int,
+    labels: Mapping[int, Sequence[NewMatch]],
+    *,
+    closes: bool = False,
+) -> None:
+    """Store the matches of these labels, and count them. `closes` makes them the pairing's last."""
+    row = stored_pairings.get(connection, pairing)
+    tally, think, values = row.played.tally, row.think, []
+    for number, legs in labels.items():
+        tally.add([match.outcome for match in legs])
+        for record, leg, outcome, spreads in legs:
+            for name, spread in zip(outcome.seats, spreads, strict=True):
+                place = tally.entrants.index(name)
+                counts = [spread.get(bits, 0) for bits in range(max(spread, default=-1) + 1)]
+                think[place] = [a + b for a, b in zip_longest(think[place], counts, fillvalue=0)]
+            offender = None if outcome.offender is None else outcome.seats[outcome.offender]
+            values.append(
+                {
+                    "id": record.id,
+                    "tournament": row.tournament,
+                    "pairing": pairing,
+                    "number": number,
+                    "leg": leg,
+                    "offender": offender,
+                    "record": zlib.compress(record.SerializeToString(), 1),
+                }
+            )
+    connection.execute(matches.insert(), values)
+    wanted = tally.matches if closes else row.pairing.matches
+    stored_pairings.update(connection, row, tally=tally.to_json(), think=think, matches=wanted)
+
+
+def numbers(connection: Connection, pairing: int) -> set[int]:
+    """The labels of a pairing that have their results."""
+    return set(connection.scalars(select(matches.c.number).where(matches.c.pairing == pairing)))
+
+
+def get(connection: Connection, id_: str) -> MatchRow:
+    for row in _select(connection, [matches.c.id == id_.lower()], [], 1):
+        return row
+    raise no_such_match(id_)
+
+
+def no_such_match(id_: str) -> NotFoundError:
+    return NotFoundError(f"no match {id_[:120]!r} is stored")
+
+
+def of_pairing(
+    connection: Connection, pairing: int, after: tuple[int, int], limit: int
+) -> list[MatchRow]:
+    """In the order of the schedule, after the given number and leg."""
+    place = (matches.c.number, matches.c.leg)
+    conditions = [matches.c.pairing == pairing, tuple_(*place) > after]
+    return _select(connection, conditions, place, limit)
+
+
+def find(
+    connection: Connection, wanted: Filter, *, beyond: int, limit: int, newest_first: bool = False
+) -> list[MatchRow]:
+    """In the order in which they were stored, or its reverse, beyond the one numbered `beyond`."""
+    conditions = _conditions(wanted)
+    if beyond:
+        conditions.append(matches.c.seq < beyond if newest_first else matches.c.seq > beyond)
+    order = matches.c.seq.desc() if newest_first else matches.c.seq.asc()
+    # Only numbers are sorted, and only the records of one page are read.
+    page = select(matches.c.seq).where(*conditions).order_by(order).limit(limit)
+    return _select(connection, [matches.c.seq.in_(page.scalar_subquery())], [order], limit)
+
+
+def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    of_pairings: list[ColumnElement[bool]] = []
+    if wanted.pairing_key:
+        of_pairings.append(pairings.c.key == wanted.pairing_key)
+    for name in filter(None, (wanted.entrant, wanted.opponent)):
+        names = func.json_each(pairings.c.entrants).table_valued("value")
+        of_pairings.append(select(literal(1)).where(names.c.value == name).exists())
+    if wanted.tournament and (wanted.forfeits_only or not of_pairings):
+        conditions.append(matches.c.tournament == wanted.tournament)
+    if of_pairings:
+        if wanted.tournament:
+            of_pairings.append(pairings.c.tournament == wanted.tournament)
+        conditions.append(matches.c.pairing.in_(select(pairings.c.seq).where(*of_pairings)))
+    if wanted.forfeits_only:
+        offender = matches.c.offender
+        conditions.append(offender == wanted.entrant if wanted.entrant else offender.is_not(None))
+    if wanted.seen_by is not None and not wanted.tournament:
+        visible = select(tournaments.c.seq).where(visible_to(wanted.seen_by))
+        conditions.append(matches.c.tournament.in_(visible))
+    return conditions
+
+
+def _select(
+    connection: Connection,
+    conditions: Sequence[ColumnElement[bool]],
+    order: Sequence[ColumnElement[int]],
+    limit: int,
+) -> list[MatchRow]:
+    columns = matches.c["seq", "pairing", "number", "leg", "record"]
+    query = select(columns).where(*conditions).order_by(*order).limit(limit)
+    return [
+        MatchRow(seq, pairing, number, leg, MatchRecord.FromString(zlib.decompress(blob)))
+        for seq, pairing, number, leg, blob in connection.execute(query)
+    ]

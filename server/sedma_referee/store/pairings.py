@@ -1,0 +1,111 @@
+"""Stored pairings, each with the running sums of its matches."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from ..formats import Pairing, Played
+from ..ratings import Tally
+from . import tournaments
+from .schema import pairings
+from .tournaments import TournamentRow
+
+
+@dataclass(frozen=True, slots=True)
+class PairingRow:
+    seq: int
+    tournament: int
+    played: Played
+    think: list[list[int]]
+    """For each entrant, its turns counted by the bit length of their time in microseconds."""
+    dealing: int
+    """How often this place in the schedule has needed new labels."""
+    dealt: bool
+    """Whether a remote bot may have seen cards of this dealing."""
+    secret: bytes | None = field(repr=False)
+    """Its own, on a ladder or after the tournament's has been revealed."""
+    void_reason: str
+    held: str
+    """Why it waits for the organiser, if it does."""
+
+    @property
+    def pairing(self) -> Pairing:
+        return self.played.pairing
+
+    @property
+    def prefix(self) -> str:
+        """What its labels begin with."""
+        return f"{self.pairing.key}_{self.dealing + 1}" if self.dealing else self.pairing.key
+
+    @property
+    def schedule_order(self) -> tuple[int, int, int, str, int]:
+        pairing = self.pairing
+        return pairing.stage, pairing.round, len(pairing.key), pairing.key, self.seq
+
+
+def add(
+    connection: Connection, tournament: TournamentRow, new: Sequence[Pairing], *, own_secrets: bool
+) -> None:
+    revision = tournaments.update(connection, tournament.seq)
+    earlier = select(pairings.c.key, func.max(pairings.c.dealing)).group_by(pairings.c.key)
+    earlier = earlier.where(pairings.c.tournament == tournament.seq)
+    if len(new) == 1:
+        earlier = earlier.where(pairings.c.key == new[0].key)
+    dealings: dict[str, int] = {key: dealing for key, dealing in connection.execute(earlier)}
+    rows = [
+        {
+            "tournament": tournament.seq,
+            "revision": revision,
+            "key": pairing.key,
+            "stage": pairing.stage,
+            "round": pairing.round,
+            "title": pairing.title,
+            "entrants": pairing.entrants,
+            "matches": pairing.matches,
+            "tally": Tally(pairing.entrants).to_json(),
+            "think": [[] for _ in pairing.entrants],
+            "dealing": dealings.get(pairing.key, -1) + 1,
+            "dealt": False,
+            "secret": secrets.token_bytes(32) if own_secrets or tournament.revealed else None,
+            "void_reason": "",
+            "held": "",
+        }
+        for pairing in new
+    ]
+    connection.execute(pairings.insert(), rows)
+
+
+def update(connection: Connection, row: PairingRow, **values: Any) -> None:
+    revision = tournaments.update(connection, row.tournament)
+    statement = pairings.update().where(pairings.c.seq == row.seq)
+    connection.execute(statement.values(revision=revision, **values))
+
+
+def deal_to_remote_bots(connection: Connection, seq: int) -> PairingRow:
+    """Note that cards are about to be shown, with new labels if any have been before."""
+    row = get(connection, seq)
+    update(connection, row, dealt=True, dealing=row.dealing + row.dealt)
+    return get(connection, seq)
+
+
+def get(connection: Connection, seq: int) -> PairingRow:
+    return _select(connection, pairings.c.seq == seq)[0]
+
+
+def changed_since(connection: Connection, tournament: int, revision: int) -> list[PairingRow]:
+    return _select(connection, pairings.c.tournament == tournament, pairings.c.revision > revision)
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[PairingRow]:
+    rows = []
+    for row in connection.execute(select(pairings).where(*conditions).order_by(pairings.c.seq)):
+        seq, tournament, _, key, stage, round_, title, names, matches, tally, *rest = row
+        pairing = Pairing(key, stage, round_, tuple(names), matches, title)
+        played = Played(pairing, Tally.from_json(pairing.entrants, tally))
+        rows.append(PairingRow(seq, tournament, played, *rest))
+    return rows

@@ -1,0 +1,96 @@
+"""The tables as they are now. A change here needs a migration, and a test compares the two."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+tournaments = Table(
+    "tournaments",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("secret", LargeBinary, nullable=False),
+    Column("revealed", Boolean, nullable=False),
+    Column("origin", JSON, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("request_id", Text, unique=True),
+    Column("disqualified", JSON, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("rulings", Integer, nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("started_at", Text, nullable=False),
+    Column("ended_at", Text, nullable=False),
+)
+
+pairings = Table(
+    "pairings",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("stage", Integer, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("entrants", JSON, nullable=False),
+    Column("matches", Integer, nullable=False),
+    Column("tally", Text, nullable=False),
+    Column("think", JSON, nullable=False),
+    Column("dealing", Integer, nullable=False),
+    Column("dealt", Boolean, nullable=False),
+    Column("secret", LargeBinary),
+    Column("void_reason", Text, nullable=False),
+    Column("held", Text, nullable=False),
+    Index("pairings_by_revision", "tournament", "revision"),
+    Index("pairings_by_key", "tournament", "key"),
+)
+
+matches = Table(
+    "matches",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), nullable=False),
+    Column("pairing", Integer, ForeignKey("pairings.seq"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("leg", Integer, nullable=False),
+    Column("offender", Text),
+    Column("record", LargeBinary, nullable=False),
+    Index("matches_by_place", "pairing", "number", "leg", unique=True),
+    Index("matches_by_tournament", "tournament"),
+)
+Index(
+    "matches_by_offender",
+    matches.c.tournament,
+    matches.c.offender,
+    sqlite_where=matches.c.offender.is_not(None),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("token_hash", LargeBinary, unique=True),
+    Column("details", JSON, nullable=False),
+    Column("created_at", Text, nullable=False),
+)

@@ -1,0 +1,181 @@
+"""Stored tournaments."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, or_, select
+
+from ..errors import NotFoundError
+from ..text import did_you_mean, timestamp
+from .schema import tournaments
+
+
+class Kind(enum.StrEnum):
+    """What made a tournament, and so what plays it."""
+
+    MATCH = "match"
+    RUN = "run"
+    SERVED = "served"
+    PRACTICE = "practice"
+
+
+class State(enum.StrEnum):
+    PREPARED = "prepared"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+
+ENDED = (State.FINISHED, State.CANCELLED)
+
+
+@dataclass(frozen=True)
+class TournamentRow:
+    seq: int
+    id: str
+    name: str
+    kind: str
+    state: str
+    event: str
+    secret: bytes = field(repr=False)
+    revealed: bool
+    """Whether it has ever ended. A ruling may reopen it, but cannot hide the secret again."""
+    origin: dict[str, Any]
+    """What it was made from, by which a command or a request knows it again."""
+    owner: str
+    """The entrant whose practice it is."""
+    request_id: str | None = field(repr=False)
+    disqualified: dict[str, dict[str, Any]]
+    """The `stage` and `reason` for each name."""
+    revision: int
+    """Grows with every change, to its pairings too."""
+    rulings: int
+    """Grows with every change that its director did not make and must act on."""
+    seconds: float
+    """The time spent playing."""
+    created_at: str
+    started_at: str
+    ended_at: str
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ENDED
+
+
+def create(
+    connection: Connection,
+    stem: str,
+    *,
+    name: str,
+    kind: Kind,
+    event: str,
+    secret: bytes,
+    origin: dict[str, Any],
+    owner: str = "",
+    request_id: str | None = None,
+) -> TournamentRow:
+    """Its id is `stem`, with a number if that is taken or if there will be many of its kind."""
+    taken = set(connection.scalars(select(tournaments.c.id).where(tournaments.c.id.startswith(stem))))
+    ids = (f"{stem}-{number}" for number in itertools.count(1))
+    if kind in (Kind.RUN, Kind.SERVED):
+        # A bot's hello says `practice` in place of an id.
+        taken.add(Kind.PRACTICE)
+        ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    id_ = next(each for each in ids if each not in taken)
+    connection.execute(
+        tournaments.insert().values(
+            id=id_,
+            name=name,
+            kind=kind,
+            state=State.PREPARED,
+            event=event,
+            secret=secret,
+            revealed=False,
+            origin=origin,
+            owner=owner,
+            request_id=request_id,
+            disqualified={},
+            revision=1,
+            rulings=0,
+            seconds=0.0,
+            created_at=timestamp(),
+            started_at="",
+            ended_at="",
+        )
+    )
+    return get(connection, id_)
+
+
+def get(connection: Connection, id_: str) -> TournamentRow:
+    """The tournament with this id, or else the latest with this name."""
+    for column, value in ((tournaments.c.id, id_.lower()), (tournaments.c.name, id_)):
+        if found := _select(connection, [column == value], 1):
+            return found[0]
+    public = select(tournaments.c.id).where(tournaments.c.kind != Kind.PRACTICE)
+    advice = did_you_mean(id_[:64], connection.scalars(public))
+    raise NotFoundError(f"there is no tournament {id_[:64]!r}{advice}")
+
+
+def by_request(connection: Connection, request_id: str) -> TournamentRow | None:
+    return next(iter(_select(connection, [tournaments.c.request_id == request_id], 1)), None)
+
+
+def latest(
+    connection: Connection,
+    *,
+    kinds: Sequence[Kind] = (),
+    state: str = "",
+    seen_by: str | None = None,
+    before: int = 0,
+    limit: int | None = None,
+) -> list[TournamentRow]:
+    """Newest first. With `seen_by`, other entrants' practice is left out."""
+    conditions: list[ColumnElement[bool]] = []
+    if kinds:
+        conditions.append(tournaments.c.kind.in_(kinds))
+    if state:
+        conditions.append(tournaments.c.state == state)
+    if seen_by is not None:
+        conditions.append(visible_to(seen_by))
+    if before:
+        conditions.append(tournaments.c.seq < before)
+    return _select(connection, conditions, limit)
+
+
+def visible_to(entrant: str) -> ColumnElement[bool]:
+    return or_(tournaments.c.owner == "", tournaments.c.owner == entrant)
+
+
+def update(connection: Connection, seq: int, *, is_ruling: bool = False, **values: Any) -> int:
+    """Change columns, or just note that a pairing is changing. Returns the new revision."""
+    statement = tournaments.update().where(tournaments.c.seq == seq)
+    statement = statement.values(
+        revision=tournaments.c.revision + 1, rulings=tournaments.c.rulings + int(is_ruling), **values
+    )
+    return int(connection.execute(statement.returning(tournaments.c.revision)).scalar_one())
+
+
+def set_state(connection: Connection, row: TournamentRow, state: State) -> None:
+    ends = state in ENDED
+    update(
+        connection,
+        row.seq,
+        is_ruling=True,
+        state=state,
+        revealed=row.revealed or ends,
+        started_at=row.started_at or (timestamp() if state is State.RUNNING else ""),
+        ended_at=timestamp() if ends else "",
+    )
+
+
+def _select(
+    connection: Connection, conditions: Sequence[ColumnElement[bool]], limit: int | None
+) -> list[TournamentRow]:
+    query = select(tournaments).where(*conditions).order_by(tournaments.c.seq.desc()).limit(limit)
+    return [TournamentRow(**row) for row in connection.execute(query).mappings()]
