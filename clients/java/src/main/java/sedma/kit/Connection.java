@@ -66,11 +66,11 @@ final class Connection {
 
   /** The server's message, or else the deepest cause, which says more than "io exception". */
   static String explain(Status status) {
-    String reason = Objects.toString(status.getDescription(), status.getCode().name());
+    String reason = Objects.toString(status.getDescription(), "");
     for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
       reason = Objects.toString(cause.getMessage(), cause.toString());
     }
-    return reason;
+    return reason.isEmpty() ? status.getCode().name() : reason;
   }
 
   private Status oneStream() throws InterruptedException {

@@ -14,13 +14,19 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import java.io.File;
+import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.net.UnixDomainSocketAddress;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
 
 /** Where the referee is, and how to open a channel to it. */
 final class Endpoint {
   private static final int MAX_FRAME_BYTES = 64 << 20;
+  private static final int MAX_PORT = 65535;
   // One thread however many cores there are: threads count against a sandbox's process limit.
   private static final EventLoopGroup NETWORK =
       new MultiThreadIoEventLoopGroup(
@@ -52,11 +58,22 @@ final class Endpoint {
 
   private static ChannelCredentials credentials(String address, String caFile) throws IOException {
     if (!caFile.isEmpty()) {
-      return TlsChannelCredentials.newBuilder().trustManager(new File(caFile)).build();
+      return TlsChannelCredentials.newBuilder().trustManager(certificates(caFile)).build();
     }
     return address.startsWith("https://")
         ? TlsChannelCredentials.create()
         : InsecureChannelCredentials.create();
+  }
+
+  /** Checked here, because gRPC's own complaint would not say that this file is the cause. */
+  private static InputStream certificates(String caFile) throws IOException {
+    try (InputStream file = new FileInputStream(caFile)) {
+      byte[] pem = file.readAllBytes();
+      CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(pem));
+      return new ByteArrayInputStream(pem);
+    } catch (CertificateException error) {
+      throw new IOException(caFile + " holds no certificate in PEM form", error);
+    }
   }
 
   /** No keepalive: a launched bot cannot reconnect, so it must outwait a suspended referee. */
@@ -69,6 +86,10 @@ final class Endpoint {
   }
 
   private NettyChannelBuilder tcp(ChannelCredentials credentials) {
+    // gRPC would find this out on another thread, and leave the call waiting for ever.
+    if (URI.create("//" + target).getPort() > MAX_PORT) {
+      throw new IllegalArgumentException("no such port");
+    }
     return NettyChannelBuilder.forTarget("dns:///" + target, credentials)
         .channelType(NioSocketChannel.class)
         .proxyDetector(address -> null)
