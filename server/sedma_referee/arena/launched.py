@@ -63,6 +63,8 @@ class LaunchedPlayer(Player):
         self._awaits_hello = False
         self._trouble: Fault | None = None
         self._trouble_us = 0
+        self._owed: Fault | None = None
+        """A limit that it went over while no turn was pending. Its next turns pay for that."""
         self._settled = asyncio.Event()
         self._broken = asyncio.Event()
         self._hung_up = asyncio.Event()
@@ -90,14 +92,15 @@ class LaunchedPlayer(Player):
         return super().turns_ready()
 
     def send_frame(self) -> None:
-        if self.verdict is None and self._process is not None:
+        fault, self._owed = self.verdict or self._owed, None
+        if fault is None and self._process is not None:
             self._process.resume()
             super().send_frame()
             return
-        assert self.verdict is not None
+        assert fault is not None
         waiting, self.waiting = self.waiting, []
         for match in waiting:
-            match.forfeit(self.verdict)
+            match.forfeit(fault)
         self.wave.frame_done()
 
     def match_over(self, match: LiveMatch) -> None:
@@ -130,6 +133,12 @@ class LaunchedPlayer(Player):
         if self._process is not None and not self._overdue:
             self._process.pause()
         super()._end_frame()
+
+    def _forget_overdue(self) -> None:
+        # It was left running past the end of its frame, so that it could still answer.
+        if self._process is not None and not self._pending:
+            self._process.pause()
+        super()._forget_overdue()
 
     def _hang(self) -> None:
         self._break(Fault(FaultKind.TIMEOUT, "stopped answering"))
@@ -227,7 +236,10 @@ class LaunchedPlayer(Player):
         if self.connection is None:
             story = f"{self.name} could not start, {rest}: it {clause}."
         else:
-            self._forfeit_pending(Fault(kind, f"{self.name} {clause}."), self._trouble_us)
+            fault = Fault(kind, f"{self.name} {clause}.")
+            if kind is FaultKind.RESOURCE_LIMIT and not self._pending:
+                self._owed = fault
+            self._forfeit_pending(fault, self._trouble_us)
             self._strikes += 1
             if self._strikes < MAX_STRIKES:
                 self._log.info("a bot's process is being replaced", cause=clause)
