@@ -40,11 +40,12 @@ _ISOLATION = (
     *("--proc", "/proc", "--remount-ro", "/proc"),
 )
 _ORIGINALS = "/run/originals"
-# Takes pairs of source and target up to `--`, and then a command.
-_COPY = (
+# Copies pairs of source and target up to `--`, and then runs a command. It stays as that command's
+# parent, since the signal at a parent's death reaches another user only from one with privileges.
+_AS_ROOT = (
     'while [ "$1" != -- ]; do'
     ' /bin/cp -dRT "$1" "$2" && /bin/chmod -R a+rX,go-w "$2" || exit; shift 2; '
-    'done; shift; exec "$@"'
+    'done; shift; "$@"; exit'
 )
 
 
@@ -115,8 +116,7 @@ class Invocation(ExitStack):
     def _drop_root(self) -> None:
         """Root mounts what only root can reach. A second bubblewrap, as nobody, shuts the door."""
         self.words += ["--bind", "/proc", "/proc", "--die-with-parent", "--"]
-        if self._copies:
-            self.words += ["/bin/sh", "-c", _COPY, "sandbox", *self._copies, "--"]
+        self.words += ["/bin/sh", "-c", _AS_ROOT, "sandbox", *self._copies, "--"]
         self.words += [tool("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         self.words += ["--inh-caps=-all", "--", tool("bwrap"), "--dev-bind", "/", "/"]
 

@@ -1,0 +1,83 @@
+"""Builds in the sandbox, and the test at start-up."""
+
+import os
+import shutil
+import socket
+import sys
+
+import pytest
+
+from sedma_referee.errors import SedmaError
+from sedma_referee.launch.building import ensure_built
+from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from tests.sandbox.sandboxing import bot_folder, printed
+
+
+def build(sandbox, folder, code, command="python bot.py"):
+    bot = bot_folder(folder, code, f'run = "sh made.sh"\nbuild = "{command}"')
+    return ensure_built(bot, lambda _: None, sandbox.run_build)
+
+
+def test_a_build_writes_in_its_folder_and_reaches_nothing_else(sandbox, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"""
+            open(os.path.expanduser("~/cache"), "wb").write(bytes(70 << 20))
+            found = (
+                attempt(socket.socket().connect, {server.getsockname()}),
+                attempt(open, "{tmp_path}/data/secret"),
+                attempt(os.remove, "bot.toml"),
+                attempt(os.rename, ".sedma-build", "moved"),
+            )
+            open("made.sh", "w").write("echo " + " ".join(found))
+        """
+        bot = build(sandbox, tmp_path / "data" / "bot", code)
+    assert printed(sandbox, bot) == ["ECONNREFUSED", "ENOENT", "EBUSY", "EBUSY"]
+
+
+def test_what_a_build_leaves_is_made_safe(sandbox, tmp_path):
+    code = "open('made.sh', 'w').close(); os.chmod('made.sh', 0o6755); os.mkfifo('pipe')"
+    folder = build(sandbox, tmp_path / "bot", code).folder
+    made = (folder / "made.sh").stat()
+    assert (made.st_mode & 0o7777, made.st_uid) == (0o755, os.geteuid())
+    assert not (folder / "pipe").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "code", "story"),
+    [
+        ({"build_seconds": 1}, "time.sleep(100)", "1 s"),
+        ({"build_memory_mb": 40}, "kept = b'x' * (60 << 20); time.sleep(100)", "40 MB of memory"),
+        (
+            {"build_disk_mb": 2},
+            "for n in 'abc': open(n, 'wb').write(os.urandom(1 << 20))",
+            "2 MB of disk space",
+        ),
+    ],
+)
+def test_a_build_that_goes_over_a_limit_is_told_which(tmp_path, limit, code, story):
+    with pytest.raises(SedmaError, match=f"went over its limit of {story}"):
+        build(Sandbox(Limits(**limit)), tmp_path / "bot", code)
+
+
+def test_a_missing_toolchain_points_to_the_mounts(sandbox, tmp_path):
+    with pytest.raises(SedmaError, match=r"(?s)no-such-compiler.*not found.*mounts"):
+        build(sandbox, tmp_path / "bot", "", "no-such-compiler")
+
+
+def test_the_self_test_says_what_is_missing(sandbox, tmp_path, monkeypatch):
+    with pytest.raises(SandboxError, match="absent: it does not exist"):
+        Sandbox(Limits(mounts=[str(tmp_path / "absent")])).self_test()
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    with pytest.raises(SandboxError, match="install bubblewrap"):
+        sandbox.self_test()
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(SandboxError, match="needs Linux"):
+        sandbox.self_test()
+
+
+def test_nothing_runs_where_namespaces_are_refused(sandbox, tmp_path, refused_namespaces):
+    with pytest.raises(SandboxError, match="No permissions.*user namespaces"):
+        sandbox.self_test()
+    with pytest.raises(SandboxError, match="user namespaces"):
+        sandbox.run_build(["touch", "ran"], tmp_path)
+    assert not (tmp_path / "ran").exists()

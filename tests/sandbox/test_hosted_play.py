@@ -1,0 +1,70 @@
+"""Hosted bots in the arena."""
+
+import pytest
+
+from sedma_referee.errors import SedmaError
+from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from tests.sandbox.sandboxing import play, player, program
+
+LINE_BOT = """
+import json, sys
+for line in sys.stdin:
+    print([*json.loads(line)["playable"], "stop"][0], flush=True)
+"""
+
+
+def faults(records):
+    return [(fault.seat, fault.kind, fault.explanation) for r in records for fault in r.faults]
+
+
+def test_a_built_in_bot_plays_a_stdio_program(sandbox, tmp_path):
+    (tmp_path / "lines.py").write_text(LINE_BOT)
+    bots = [program(text, tmp_path) for text in ("greedy", "stdio:python lines.py")]
+    records = play(sandbox, tmp_path / "data", *bots, matches=3)
+    assert len(records) == 3
+    assert faults(records) == []
+    assert {bot.mode for bot in records[0].bots} == {"hosted"}
+
+
+def test_greed_is_a_fault_that_names_the_limit(tmp_path):
+    greedy = player(tmp_path / "ann", "kept.append(b'x' * (150 << 20)); time.sleep(100)")
+    records = play(Sandbox(Limits(memory_mb=120)), tmp_path, greedy, program("random", tmp_path))
+    story = "ann went over its limit of 120 MB of memory."
+    assert faults(records) == [(0, "resource_limit", story)]
+
+
+def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path):
+    chatty = player(tmp_path / "ann", "kept or kept.append(print('x' * ((1 << 20) + 1)))")
+    slow = player(tmp_path / "bob", "kept or kept.append(time.sleep(1))")
+    records = play(Sandbox(Limits(output_mb=1)), tmp_path, chatty, slow)
+    assert faults(records) == [(0, "resource_limit", "ann went over its limit of 1 MB of output.")]
+
+
+def test_a_bot_that_burns_the_processor_stands_still_while_its_opponent_thinks(sandbox, tmp_path):
+    """Its child notes the longest time for which it did not run."""
+    burn = (
+        "import time\\nlast = began = time.monotonic()\\nwhile last < began + 100:\\n"
+        " now = time.monotonic()\\n if now - last > 0.9: print('stood still')\\n last = now"
+    )
+    on_turn = (
+        f'kept or kept.append(subprocess.Popen([sys.executable, "-Sc", "print(flush=True)\\n{burn}"],'
+        " start_new_session=True, stdout=subprocess.PIPE)) or kept[0].stdout.readline();"
+        " len(kept) == 2 and print(kept[0].stdout.readline()); kept.append(0)"
+    )
+    burner = player(tmp_path / "ann", on_turn)
+    slow = player(tmp_path / "bob", "kept or kept.append(time.sleep(1))")
+    records = play(sandbox, tmp_path / "logs", burner, slow)
+    assert faults(records) == []
+    assert "stood still" in next((tmp_path / "logs").glob("1-ann/seat0.log")).read_text()
+
+
+def test_a_broken_sandbox_is_no_result(sandbox, tmp_path, refused_namespaces):
+    bot = program("random", tmp_path)
+    with pytest.raises(SandboxError, match="No permissions"):
+        play(sandbox, tmp_path / "data", bot, bot)
+
+
+def test_a_hosted_bot_is_never_run_bare(tmp_path):
+    bot = program("random", tmp_path)
+    with pytest.raises(SedmaError, match="must run in a sandbox"):
+        play(None, tmp_path, bot, bot)

@@ -1,0 +1,87 @@
+"""Each limit, broken by a bot that stops by itself soon after."""
+
+import json
+from dataclasses import asdict
+
+import pytest
+
+from sedma_referee.errors import InputError
+from sedma_referee.launch.sandbox import Limits, Sandbox
+from tests.sandbox.sandboxing import bot_folder, printed, run
+
+SMALL = Limits(memory_mb=60, processes=8, tmp_mb=30, output_mb=1)
+MEMORY, TMP = "60 MB of memory", "30 MB in /tmp"
+PROCESSES = "8 processes and threads"
+GREED = {
+    "memory": ("kept = b'x' * (80 << 20)", MEMORY),
+    "memory of children": ("os.fork(); os.fork(); kept = b'x' * (20 << 20)", MEMORY),
+    "memory with files": (
+        "open('/tmp/a', 'wb').write(b'x' * (25 << 20)); kept = b'x' * (40 << 20)",
+        MEMORY,
+    ),
+    "memory after the first thread has left": (
+        "hoard = lambda: (time.sleep(0.2), b'x' * (80 << 20), time.sleep(100))\n"
+        "threading.Thread(target=hoard).start(); libc.pthread_exit(0)",
+        MEMORY,
+    ),
+    "tmp, ending in a crash": ("open('/tmp/a', 'wb').write(bytes(35 << 20)); sys.exit(1)", TMP),
+    "shm": ("for n in range(35): open(f'/dev/shm/{n}', 'wb').write(bytes(1 << 20))", TMP),
+    "processes": ("for _ in range(40): subprocess.Popen(['sleep', '100'])", PROCESSES),
+    "threads": (
+        "for _ in range(12): threading.Thread(target=time.sleep, args=(100,)).start()",
+        PROCESSES,
+    ),
+    "open files": ("kept = [os.dup(1) for _ in range(1100)]", "1,024 open files"),
+    "output": ("print('x' * (2 << 20))", "1 MB of output"),
+}
+
+
+@pytest.mark.parametrize("greed", GREED)
+def test_going_over_a_limit_ends_the_bot_and_says_which(tmp_path, greed):
+    code, limit = GREED[greed]
+    process = run(Sandbox(SMALL), bot_folder(tmp_path / "bot", f"{code}\ntime.sleep(100)"))
+    assert process.exceeded_limit() == f"went over its limit of {limit}"
+
+
+def test_the_kernel_stops_forks_between_two_looks(tmp_path):
+    code = "import resource; print(*resource.getrlimit(resource.RLIMIT_NPROC))"
+    assert printed(Sandbox(SMALL), bot_folder(tmp_path / "bot", code)) == ["18", "18"]
+
+
+def test_pages_that_forks_share_count_once(tmp_path):
+    code = """
+        kept = b"x" * (30 << 20)
+        for _ in range(3):
+            if not os.fork():
+                time.sleep(100)
+        time.sleep(0.3)
+    """
+    process = run(Sandbox(SMALL), bot_folder(tmp_path / "bot", code))
+    assert (process.exceeded_limit(), process.ending()) == (None, "exited with status 0")
+
+
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ("sys.exit(3)", "exited with status 3"),
+        ("os.abort()", "was killed by signal 6"),
+        ("os.execlp('env', 'env', 'no-such-tool')", "is not in the sandbox"),
+        # Disturbing the sandbox's own first process must not pass for a failure of the machine.
+        ("os.kill(1, signal.SIGINT); os.kill(0, signal.SIGKILL)", "was killed by signal 9"),
+    ],
+)
+def test_a_crash_is_told_as_it_is_outside(sandbox, tmp_path, code, ending):
+    process = run(sandbox, bot_folder(tmp_path / "bot", code))
+    assert process.exceeded_limit() is None
+    assert ending in process.ending()
+
+
+def test_limits_survive_json():
+    limits = Limits(memory_mb=99, mounts=("/opt/go",))
+    assert Limits(**json.loads(json.dumps(asdict(limits)))) == limits
+
+
+@pytest.mark.parametrize("wrong", [{"tmp_mb": 0}, {"processes": "9"}, {"mounts": "/opt"}])
+def test_a_wrong_limit_is_named(wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        Limits(**wrong)
