@@ -52,7 +52,7 @@ def _distinct(moves: tuple[Move, ...]) -> list[Move]:
 def _play_out(deal: Deal, move: Move) -> float:
     """Side 0's lead in game points after `move`.
 
-    While there is a stock, later tricks add more noise than knowledge, and an estimate replaces them.
+    While there is a stock, the later tricks are mostly luck, so an estimate replaces them.
     """
     sevens = deal.rules.sevens
     deal.play(move)
