@@ -1,0 +1,97 @@
+/** The bot's end of the Play stream: hello, frames, and reconnecting. */
+
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type StatusObject, status } from "@grpc/grpc-js";
+import { type Bot, Player, say } from "./bot.js";
+import { CannotPlay, Endpoint, setting, warmUp } from "./dialling.js";
+import type { Hello } from "./generated/sedma/v1/Hello.js";
+import type { PlayResponse__Output } from "./generated/sedma/v1/PlayResponse.js";
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+const WELCOME_WAIT_MS = 20_000;
+const FINAL_STATUSES = [
+  status.UNAUTHENTICATED,
+  status.PERMISSION_DENIED,
+  status.INVALID_ARGUMENT,
+  status.FAILED_PRECONDITION,
+];
+
+/**
+ * Plays until the referee says goodbye, and reconnects whenever the connection is lost.
+ *
+ * The referee is found through SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE. If those are wrong,
+ * or the referee refuses the bot, this prints why and exits with status 1.
+ */
+export async function run(bot: Bot): Promise<void> {
+  const { name = "", version = "", maxTables = 1 } = bot;
+  if (!Number.isInteger(maxTables) || maxTables < 1) {
+    throw new RangeError(`maxTables must be a whole number, at least 1, not ${maxTables}`);
+  }
+  const tournament = setting("SEDMA_TOURNAMENT");
+  const hello = { name, version, maxTables, tournament, instance: randomUUID() };
+  warmUp();
+  try {
+    const referee = new Endpoint(
+      setting("SEDMA_ADDRESS"),
+      setting("SEDMA_TOKEN"),
+      setting("SEDMA_CA_FILE"),
+    );
+    await play(referee, hello, new Player(bot));
+  } catch (error) {
+    if (!(error instanceof CannotPlay)) throw error;
+    say(error.message);
+    process.exit(1);
+  }
+}
+
+async function play(referee: Endpoint, hello: Hello, player: Player): Promise<void> {
+  let delay = FIRST_RETRY_MS;
+  let reported = "";
+  for (;;) {
+    const began = performance.now();
+    const { code, details, welcomed } = await oneStream(referee, hello, player);
+    if (code === status.OK) return;
+    const reason = details || status[code];
+    if (FINAL_STATUSES.includes(code)) {
+      throw new CannotPlay(`the referee at ${referee.target} refused this bot: ${reason}`);
+    }
+    if (welcomed && performance.now() - began > delay) {
+      delay = FIRST_RETRY_MS;
+      reported = "";
+    }
+    if (reason !== reported) say(`no connection to ${referee.target} (${reason}); trying again`);
+    reported = reason;
+    await sleep(delay * (1 - Math.random() / 5));
+    delay = Math.min(2 * delay, LONGEST_RETRY_MS);
+  }
+}
+
+async function oneStream(referee: Endpoint, hello: Hello, player: Player) {
+  const client = referee.dial();
+  const call = client.play(referee.metadata);
+  const ending = new Promise<StatusObject>((resolve) => call.on("status", resolve));
+  call.on("error", () => {}); // `ending` says the same
+  // Keepalive starts only after a handshake, for which grpc-js would wait for ever.
+  const impatience = referee.isUnix ? undefined : setTimeout(() => call.cancel(), WELCOME_WAIT_MS);
+  let welcomed = false;
+  let answered = Promise.resolve();
+  call.on("data", (frame: PlayResponse__Output) => {
+    if (!welcomed && !referee.isUnix)
+      say(`connected to ${referee.target} as ${frame.welcome?.entrant}`);
+    welcomed = true;
+    clearTimeout(impatience);
+    // Frames queue up, so that the bot hears them in order even if it is async.
+    answered = answered.then(async () => {
+      const reply = await player.reply(frame);
+      if (reply) call.write(reply);
+    });
+  });
+  call.write({ hello });
+  const { code, details } = await ending;
+  clearTimeout(impatience);
+  client.close();
+  await answered;
+  return { code, details, welcomed };
+}
