@@ -4,13 +4,14 @@ import os
 import shutil
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from sedma_referee.errors import SedmaError
 from sedma_referee.launch.building import ensure_built
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
-from tests.sandbox.sandboxing import bot_folder, printed
+from tests.sandbox.sandboxing import PATIENCE_S, bot_folder, printed, wait_until
 
 
 def build(sandbox, folder, code, command="python bot.py"):
@@ -35,11 +36,32 @@ def test_a_build_writes_in_its_folder_and_reaches_nothing_else(sandbox, tmp_path
 
 
 def test_what_a_build_leaves_is_made_safe(sandbox, tmp_path):
-    code = "open('made.sh', 'w').close(); os.chmod('made.sh', 0o6755); os.mkfifo('pipe')"
+    code = f"""
+        open("made.sh", "w").close(), os.chmod("made.sh", 0o6755), os.mkfifo("pipe")
+        os.symlink("{tmp_path}/data/secret", "escape")
+        os.symlink("made.sh", "alias"), os.symlink(sys.executable, "python")
+    """
     folder = build(sandbox, tmp_path / "bot", code).folder
     made = (folder / "made.sh").stat()
     assert (made.st_mode & 0o7777, made.st_uid) == (0o755, os.geteuid())
-    assert not (folder / "pipe").exists()
+    assert {"pipe", "escape", "alias", "python"} & set(os.listdir(folder)) == {"alias", "python"}
+
+
+def test_a_build_that_is_too_large_leaves_nothing_new(tmp_path):
+    code = "for n in 'abc': open(n, 'wb').truncate(1 << 20)"
+    with pytest.raises(SedmaError, match="2 MB of disk space"):
+        build(Sandbox(Limits(build_disk_mb=2)), tmp_path / "bot", code)
+    assert sorted(os.listdir(tmp_path / "bot")) == [".sedma-build", "bot.py", "bot.toml"]
+
+
+def test_a_build_can_be_stopped_from_another_thread(sandbox, tmp_path):
+    code = "open('begun', 'w').close(); time.sleep(200)"
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(build, sandbox, tmp_path / "bot", code)
+        wait_until((tmp_path / "bot" / "begun").exists)
+        sandbox.stop_builds()
+        with pytest.raises(SandboxError, match="referee is stopping"):
+            building.result(PATIENCE_S)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +98,7 @@ def test_the_self_test_says_what_is_missing(sandbox, tmp_path, monkeypatch):
 
 
 def test_nothing_runs_where_namespaces_are_refused(sandbox, tmp_path, refused_namespaces):
-    with pytest.raises(SandboxError, match="No permissions.*user namespaces"):
+    with pytest.raises(SandboxError, match=r"No permissions.*user namespaces"):
         sandbox.self_test()
     with pytest.raises(SandboxError, match="user namespaces"):
         sandbox.run_build(["touch", "ran"], tmp_path)

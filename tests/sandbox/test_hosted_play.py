@@ -4,12 +4,34 @@ import pytest
 
 from sedma_referee.errors import SedmaError
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
-from tests.sandbox.sandboxing import play, player, program
+from tests.sandbox.sandboxing import bot_folder, play, player, program
 
 LINE_BOT = """
 import json, sys
 for line in sys.stdin:
     print([*json.loads(line)["playable"], "stop"][0], flush=True)
+"""
+# Its second move waits until its busy child has noticed a gap of most of a second.
+BURNER = """
+    near, far = os.pipe()
+    if not os.fork():
+        attempt(os.setsid)
+        last = began = time.monotonic()
+        os.write(far, b".")
+        while last < began + 100:
+            last, before = time.monotonic(), last
+            if last - before > 0.9:
+                os.write(far, b".")
+        os._exit(0)
+    os.close(far), os.read(near, 1)
+    import sedma
+    turns = []
+    def choose(turn):
+        turns.append(turn)
+        if len(turns) == 2 and os.read(near, 1):
+            print("stood still")
+        return [*turn.playable, sedma.STOP][0]
+    sedma.run(choose)
 """
 
 
@@ -41,17 +63,7 @@ def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path):
 
 
 def test_a_bot_that_burns_the_processor_stands_still_while_its_opponent_thinks(sandbox, tmp_path):
-    """Its child notes the longest time for which it did not run."""
-    burn = (
-        "import time\\nlast = began = time.monotonic()\\nwhile last < began + 100:\\n"
-        " now = time.monotonic()\\n if now - last > 0.9: print('stood still')\\n last = now"
-    )
-    on_turn = (
-        f'kept or kept.append(subprocess.Popen([sys.executable, "-Sc", "print(flush=True)\\n{burn}"],'
-        " start_new_session=True, stdout=subprocess.PIPE)) or kept[0].stdout.readline();"
-        " len(kept) == 2 and print(kept[0].stdout.readline()); kept.append(0)"
-    )
-    burner = player(tmp_path / "ann", on_turn)
+    burner = bot_folder(tmp_path / "ann", BURNER)
     slow = player(tmp_path / "bob", "kept or kept.append(time.sleep(1))")
     records = play(sandbox, tmp_path / "logs", burner, slow)
     assert faults(records) == []

@@ -38,7 +38,7 @@ def test_only_the_play_socket_can_be_reached(sandbox, tmp_path):
 
 def test_only_tmp_can_be_written_to(sandbox, tmp_path):
     code = """
-        for folder in (".", "/", "/usr", "/dev", "/etc", sys.prefix, "/tmp", "/dev/shm"):
+        for folder in (".", "/", "/usr", "/dev", "/etc", sys.prefix + "/lib", "/tmp", "/dev/shm"):
             print(os.access(folder, os.W_OK))
         print(attempt(open, "new", "w"))
     """

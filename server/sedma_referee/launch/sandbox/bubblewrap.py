@@ -56,7 +56,7 @@ def is_root() -> bool:
 def tool(name: str) -> str:
     if path := shutil.which(name):
         return path
-    package = _PACKAGES.get(name, "coreutils")
+    package = _PACKAGES.get(name, "coreutils and findutils")
     raise SandboxError(f"the sandbox needs {name}, which is not installed; install {package}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import platform
 import re
@@ -22,11 +23,12 @@ from ..processes import Launcher, Process, drain
 from ..program import Program
 from ..stamp import STAMP_FOLDER
 from . import view
-from .bubblewrap import NOBODY, SOCKET, Invocation, is_root, tool
+from .bubblewrap import SOCKET, Invocation, is_root
+from .lending import lent
 from .limits import Limits, SandboxError
 from .process import SandboxedProcess, cannot_start
 from .view import Shown, View
-from .watch import NOT_FOUND, Allowance, Watch
+from .watch import MB, NOT_FOUND, Allowance, Watch
 
 OPEN_FILES = 1024
 BUILD_OPEN_FILES = 16384
@@ -53,7 +55,8 @@ class Sandbox:
     def __init__(self, limits: Limits, hidden: Iterable[Path | str] = ()) -> None:
         self.limits = limits
         self._hidden = [Path(folder).absolute() for folder in hidden]
-        self._shared: list[Path] = []
+        self._builds: set[Watch] = set()
+        self._is_stopping = False
 
     def self_test(self) -> None:
         """Run Python in a sandbox. Raises SandboxError, with what to do, if that does not work."""
@@ -82,12 +85,20 @@ class Sandbox:
         )
         # The referee reads these afterwards, so a build must not turn them into links.
         kept = [folder / MANIFEST, folder / STAMP_FOLDER]
-        own = {path: Shown.READABLE for path in kept if path.exists() and not path.is_symlink()}
-        outcome = self._run(command, folder, {folder: Shown.WRITABLE, **own}, allowance)
+        if link := next(filter(Path.is_symlink, kept), None):
+            return Outcome(1, f"sandbox: {link.name} must not be a link")
+        own = {folder: Shown.WRITABLE} | {path: Shown.READABLE for path in kept if path.exists()}
+        outcome = self._run(command, folder, own, allowance)
         if outcome.status == NOT_FOUND:
             hint = "sandbox: a toolchain outside /usr must be named in the sandbox's mounts"
             return Outcome(NOT_FOUND, f"{outcome.output}\n{hint}")
         return outcome
+
+    def stop_builds(self) -> None:
+        """From any thread, make each `run_build`, now or later, raise SandboxError at once."""
+        self._is_stopping = True
+        for watch in list(self._builds):
+            watch.kill()
 
     def start(
         self, launcher: Launcher, program: Program, socket: Path, token: str, output: OutputLog
@@ -115,6 +126,10 @@ class Sandbox:
                 raise
         return launcher.adopt(SandboxedProcess(popen, mark, output, watch))
 
+    @functools.cached_property
+    def _shared(self) -> list[Path]:
+        return [*view.system_paths(), *view.python_paths(), *map(Path, self.limits.mounts)]
+
     def _for_play(self) -> Allowance:
         limits = self.limits
         return Allowance(
@@ -123,26 +138,19 @@ class Sandbox:
 
     def _run(self, command: Sequence[str], cwd: Path, own: View, allowance: Allowance) -> Outcome:
         output = OutputLog(Path(os.devnull))
-        with self._invocation(own, allowance) as invocation, _lent(allowance.folder):
-            invocation.run(command, cwd, allowance)
+        with self._invocation(own, allowance) as invocation:
             watch = Watch(allowance, lambda: output.total_bytes)
-            with (
-                contextlib.closing(watch),
-                subprocess.Popen(
-                    invocation.words,
-                    bufsize=0,
-                    env=self._environment(allowance),
-                    stdin=watch.far_end.fileno(),
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    pass_fds=invocation.descriptors,
-                    start_new_session=True,
-                ) as popen,
-            ):
-                reader = threading.Thread(target=drain, args=(popen, output), daemon=True)
-                reader.start()
-                watch.run()
-                reader.join()
+            invocation.callback(watch.close)
+            invocation.run(command, cwd, allowance)
+            if allowance.folder is not None:
+                shown = map(Path.resolve, self._shared)
+                invocation.enter_context(lent(allowance.folder, shown, allowance.tmp_mb * MB))
+            self._builds.add(watch)
+            invocation.callback(self._builds.remove, watch)
+            if not self._is_stopping:
+                _run_watched(invocation, self._environment(allowance), watch, output)
+        if self._is_stopping:
+            raise SandboxError("the build was given up, because the referee is stopping")
         if not watch.has_started:
             raise cannot_start(_last_line(output.last_lines()))
         if watch.exceeded:
@@ -153,11 +161,8 @@ class Sandbox:
     def _invocation(self, own: View, allowance: Allowance) -> Iterator[Invocation]:
         with Invocation() as invocation:
             try:
-                mounts = [Path(folder) for folder in self.limits.mounts]
-                for path in (*mounts, *own):
+                for path in (*map(Path, self.limits.mounts), *own):
                     _check_mount(path)
-                if not self._shared:
-                    self._shared = [*view.system_paths(), *view.python_paths(), *mounts]
                 plan = view.plan_view(self._shared, self._hidden, own)
                 needs_copy = is_root() and allowance.folder is None
                 real = [path.resolve() for path in own if needs_copy]
@@ -183,6 +188,25 @@ class Sandbox:
         return environment
 
 
+def _run_watched(
+    invocation: Invocation, environment: dict[str, str], watch: Watch, output: OutputLog
+) -> None:
+    with subprocess.Popen(
+        invocation.words,
+        bufsize=0,
+        env=environment,
+        stdin=watch.far_end.fileno(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        pass_fds=invocation.descriptors,
+        start_new_session=True,
+    ) as popen:
+        reader = threading.Thread(target=drain, args=(popen, output), daemon=True)
+        reader.start()
+        watch.run()
+        reader.join()
+
+
 def _check_mount(path: Path) -> None:
     if not path.exists():
         raise SandboxError(printable(f"the sandbox cannot mount {path}: it does not exist"))
@@ -194,30 +218,3 @@ def _check_mount(path: Path) -> None:
 
 def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
-
-
-@contextlib.contextmanager
-def _lent(folder: Path | None) -> Iterator[None]:
-    """Let the sandbox's user write in `folder`, and make safe what it leaves there."""
-    if folder is None:
-        yield
-        return
-    owner = folder.stat()
-    try:
-        if is_root():
-            _tidy("chown", "-hR", f"{NOBODY}:{NOBODY}", folder)
-        yield
-    finally:
-        if is_root():
-            _tidy("chown", "-hR", f"{owner.st_uid}:{owner.st_gid}", folder)
-        _tidy("chmod", "-R", "u+rwX,ug-s", folder)
-        # Two copies of the bot could talk through a named pipe, even on a read-only mount.
-        _tidy("find", folder, "-type", "p", "-delete")
-
-
-def _tidy(name: str, *arguments: str | Path) -> None:
-    """These tools follow no links, and manage any depth of folders."""
-    done = subprocess.run([tool(name), *arguments], capture_output=True, check=False)
-    if done.returncode:
-        complaint = _last_line(done.stderr.decode(errors="replace"))
-        raise SandboxError(printable(f"cannot prepare the bot's folder: {complaint}"))

@@ -107,9 +107,12 @@ def _bytes(kilobytes: dict[bytes, int], *names: bytes) -> int:
 
 def folder_bytes(folder: Path) -> int | None:
     """The disk space that `folder` takes, or None if a part of it is locked against counting."""
-    counted = subprocess.run(
-        ["du", "-sxB1", "--", folder], capture_output=True, env={"PATH": os.defpath}, check=False
-    )
-    if b"Permission denied" in counted.stderr:
-        return None
-    return int(counted.stdout.partition(b"\t")[0] or 0)
+    sizes = []
+    # Small files take more room than they show. Sparse files and hard links take less.
+    for options in ("-sxB1", "-sxbl"):
+        command = ["du", options, "--", str(folder)]
+        counted = subprocess.run(command, capture_output=True, env={"PATH": os.defpath})
+        if b"Permission denied" in counted.stderr:
+            return None
+        sizes.append(int(counted.stdout.partition(b"\t")[0] or 0))
+    return max(sizes)

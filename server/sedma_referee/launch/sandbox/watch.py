@@ -74,6 +74,7 @@ class Watch:
         self._line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._lock = threading.RLock()
         self._group: int | None = None
+        self._is_killed = False
         self._is_paused = False
         self._was_paused = False
         self._busy_threads = 0
@@ -94,6 +95,7 @@ class Watch:
 
     def kill(self) -> None:
         with self._lock:
+            self._is_killed = True
             self._send(signal.SIGKILL)
             self._group = None
 
@@ -107,9 +109,10 @@ class Watch:
         self.far_end.close()
         with contextlib.closing(self):
             ready, extras, _, _ = self._line.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
-            if not ready:
-                return
-            self._group = pid = _CREDENTIALS.unpack(extras[0][2])[0]
+            with self._lock:
+                if not ready or self._is_killed:
+                    return
+                self._group = pid = _CREDENTIALS.unpack(extras[0][2])[0]
             with contextlib.closing(Meter(pid)) as meter:
                 # If the machine runs out of memory all the same, the kernel picks a bot.
                 with contextlib.suppress(OSError):

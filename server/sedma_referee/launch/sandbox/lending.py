@@ -1,0 +1,69 @@
+"""Lending a bot's folder to its build, and making safe what the build leaves in it.
+
+The work is left to the system's tools, which follow no links and manage any depth of folders.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ...text import printable
+from .bubblewrap import NOBODY, is_root, tool
+from .limits import SandboxError
+from .usage import folder_bytes
+
+
+@contextlib.contextmanager
+def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]:
+    """`shown` are the paths that the sandbox shows, and so those that new links may lead to."""
+    owner, old_files, old_links = folder.stat(), _find(folder), _links(folder)
+    try:
+        if is_root():
+            _call("chown", "-hR", f"{NOBODY}:{NOBODY}", folder)
+        yield
+    finally:
+        if is_root():
+            _call("chown", "-hR", f"{owner.st_uid}:{owner.st_gid}", folder)
+        _call("chmod", "-R", "u+rwX,ug-s", folder)
+        # Two copies of the bot could talk through a named pipe, even on a read-only mount.
+        _find(folder, "-type", "p", "-delete")
+        # The referee goes on to hash what was made, and would follow a link or read any amount.
+        if (folder_bytes(folder) or 0) > most_bytes:
+            _remove(_find(folder) - old_files)
+        allowed = {folder, *shown}
+        _remove(
+            link
+            for link, target in _links(folder) - old_links
+            if allowed.isdisjoint((target, *target.parents))
+        )
+
+
+def _find(folder: Path, *tests: str) -> set[bytes]:
+    return set(_call("find", folder, *tests, "-print0").split(b"\0")[:-1])
+
+
+def _links(folder: Path) -> set[tuple[bytes, Path]]:
+    return {(link, _target(link)) for link in _find(folder, "-type", "l")}
+
+
+def _target(link: bytes) -> Path:
+    try:
+        return Path(os.fsdecode(os.path.realpath(link)))
+    except RecursionError:  # A chain of a thousand links.
+        return Path("/")
+
+
+def _remove(paths: Iterable[bytes]) -> None:
+    _call("xargs", "-0r", "rm", "-rf", "--", given=b"\0".join(sorted(paths)))
+
+
+def _call(name: str, *arguments: str | Path, given: bytes = b"") -> bytes:
+    done = subprocess.run([tool(name), *arguments], input=given, capture_output=True, check=False)
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").partition("\n")[0][:300]
+        raise SandboxError(printable(f"cannot prepare the bot's folder: {complaint}"))
+    return done.stdout
