@@ -43,7 +43,7 @@ bool remove_prefix(std::string& text, const std::string& prefix) {
 std::string read_certificates(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
-  if (text.str().find("-----BEGIN") == std::string::npos) {
+  if (text.str().find("CERTIFICATE-----") == std::string::npos) {
     throw std::runtime_error("cannot read a PEM certificate from SEDMA_CA_FILE (" + path + ")");
   }
   return text.str();

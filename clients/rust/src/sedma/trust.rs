@@ -25,6 +25,8 @@ impl CaFile {
         if roots.is_empty() {
             return Err("it holds no PEM certificate".into());
         }
+        // tonic's `tls-ring` uses this one.
+        #[allow(deprecated)]
         let provider = rustls::crypto::ring::default_provider();
         let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.into());
         Ok(Arc::new(CaFile {
