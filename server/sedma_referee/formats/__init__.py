@@ -11,6 +11,7 @@ from .model import (
     Seating,
     Stage,
     StageError,
+    pairing_key,
 )
 from .tournament import (
     bracket,
@@ -36,6 +37,7 @@ __all__ = [
     "counted_tallies",
     "expected_matches",
     "next_ladder_pairing",
+    "pairing_key",
     "plan",
     "rating_history",
     "standings",

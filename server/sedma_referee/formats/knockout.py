@@ -106,10 +106,12 @@ class Knockout(Scheduler):
     def _extended(self, pairing: Pairing) -> Played:
         """The pairing with its results, and one more pair if it is level and may have one."""
         played = self.result(pairing) or Played(pairing, Tally(pairing.entrants))
-        matches = played.pairing.matches
+        done = played.tally.matches
+        # An extra pair may arrive a match at a time, and half of it decides nothing.
+        matches = max(played.pairing.matches, done + done % 2)
         limit = self.stage.matches + 2 * self.stage.extra_pairs
-        if played.complete and played.tally.lead == 0 and played.tally.matches < limit:
-            matches = played.tally.matches + 2
+        if matches == done < limit and played.tally.lead == 0:
+            matches += 2
         return Played(replace(pairing, matches=matches), played.tally)
 
     def _decide(self, tally: Tally) -> tuple[str, Decision]:

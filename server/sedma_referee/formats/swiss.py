@@ -4,11 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, count
 
 from ..ratings import Tally, add_up
-from .model import Pairing, Played, Stage
+from .model import Pairing, Played, Stage, pairing_key
 from .scheduler import Scheduler
 from .swiss_matching import Contender, pair_round
+
+_Rounds = list[list[Played]]
 
 
 def swiss_round_count(stage: Stage, entrant_count: int) -> int:
@@ -25,24 +28,61 @@ class Card:
     opponents: list[str] = field(default_factory=list)
 
 
+def _cards(entrants: Sequence[str], rounds: _Rounds) -> dict[str, Card]:
+    cards = {name: Card() for name in entrants}
+    for played in chain.from_iterable(rounds):
+        names = played.pairing.entrants
+        if len(names) == 1:
+            cards[names[0]].half_points += 2
+            cards[names[0]].byes += 1
+        elif played.complete:
+            lead = played.tally.lead
+            for name, other, ahead in ((*names, lead), (*names[::-1], -lead)):
+                cards[name].half_points += 1 + (ahead > 0) - (ahead < 0)
+                cards[name].opponents.append(other)
+    return cards
+
+
+def _place(played: Played) -> tuple[int, str]:
+    """Shorter keys first, so that p10 follows p9."""
+    return len(played.pairing.key), played.pairing.key
+
+
 class Swiss(Scheduler):
     @cached_property
-    def _paired(self) -> list[list[Played]]:
+    def _paired(self) -> _Rounds:
         """The stored rounds, which stand whatever has happened to the results before them."""
         known = set(self.entrants)
         by_round = defaultdict(list)
-        # Shorter keys first, so that p10 follows p9.
-        for key in sorted(self.stored, key=lambda key: (len(key), key)):
-            played = self.stored[key]
-            if known.issuperset(played.pairing.entrants):
-                by_round[played.pairing.round].append(played)
-        rounds: list[list[Played]] = []
+        for played in self.stored.values():
+            by_round[played.pairing.round].append(played)
+        rounds: _Rounds = []
         while stored := by_round[len(rounds) + 1]:
-            seated = {name for played in stored for name in played.pairing.entrants}
-            if not seated >= known - self.barred:
+            own = [played for played in stored if known.issuperset(played.pairing.entrants)]
+            unseated = known.difference(self.barred, *(played.pairing.entrants for played in own))
+            if unseated and len(own) < len(stored):
                 break  # Paired for another field, before a result of an earlier stage changed.
-            rounds.append([kept for played in stored if (kept := self._without_barred(played))])
+            if unseated:
+                own += self._voided(rounds, own, unseated)
+            own.sort(key=_place)
+            rounds.append([kept for played in own if (kept := self._without_barred(played))])
         return rounds
+
+    def _voided(self, earlier: _Rounds, stored: list[Played], unseated: set[str]) -> list[Played]:
+        """The pairings that are missing from a stored round. The rest of it must not move."""
+        taken = {played.pairing.key for played in stored}
+        whole = self._pair(earlier, self._field, count(1))
+        missing = [played for played in whole if played.pairing.key not in taken]
+        if {name for played in missing for name in played.pairing.entrants} == unseated:
+            return missing
+        # The field or an earlier result has changed since, so the round would not come out again.
+        number = len(earlier) + 1
+        free = (place for place in count(1) if pairing_key(self.index, number, place) not in taken)
+        return self._pair(earlier, [name for name in self.entrants if name in unseated], free)
+
+    @property
+    def _field(self) -> list[str]:
+        return [name for name in self.entrants if name not in self.barred]
 
     def _without_barred(self, played: Played) -> Played | None:
         if played.complete or self.barred.isdisjoint(played.pairing.entrants):
@@ -50,10 +90,10 @@ class Swiss(Scheduler):
         return self.walkover(played.pairing)
 
     def _results(self) -> Iterable[Played]:
-        return (played for round_ in self._paired for played in round_)
+        return chain.from_iterable(self._paired)
 
     def _all_paired(self) -> bool:
-        too_few = len(set(self.entrants) - self.barred) < 2
+        too_few = len(self._field) < 2
         return too_few or len(self._paired) >= swiss_round_count(self.stage, len(self.entrants))
 
     def finished(self) -> bool:
@@ -63,43 +103,33 @@ class Swiss(Scheduler):
         """The rounds so far, and the next if it is due."""
         if self._all_paired() or not all(played.complete for played in self._results()):
             return self._paired
-        return [*self._paired, [Played(p, Tally(p.entrants)) for p in self._next_round()]]
+        return [*self._paired, self._pair(self._paired, self._field, count(1))]
 
     def pairings(self) -> list[Pairing]:
         return [played.pairing for round_ in self.rounds() for played in round_]
 
-    def _next_round(self) -> list[Pairing]:
-        cards = self.cards
-        order = [name for name in self.entrants if name not in self.barred]
-        order.sort(key=lambda name: -cards[name].half_points)
-        place = {name: at for at, name in enumerate(order)}
+    def _pair(self, earlier: _Rounds, names: Sequence[str], places: Iterable[int]) -> list[Played]:
+        """Pair `names` for the round after `earlier`, at the tables numbered `places`."""
+        cards = _cards(self.entrants, earlier)
+        order = sorted(names, key=lambda name: -cards[name].half_points)
+        rank = {name: at for at, name in enumerate(order)}
         contenders = [
             Contender(
                 cards[name].half_points,
                 cards[name].byes,
-                Counter(place[other] for other in cards[name].opponents if other in place),
+                Counter(rank[other] for other in cards[name].opponents if other in rank),
             )
             for name in order
         ]
-        return [
-            self.pairing(len(self._paired) + 1, number, [order[at] for at in table], _title(table))
-            for number, table in enumerate(pair_round(contenders), 1)
-        ]
+        pairings = (
+            self.pairing(len(earlier) + 1, place, [order[at] for at in table], _title(table))
+            for table, place in zip(pair_round(contenders), places, strict=False)
+        )
+        return [Played(pairing, Tally(pairing.entrants)) for pairing in pairings]
 
     @cached_property
     def cards(self) -> dict[str, Card]:
-        cards = {name: Card() for name in self.entrants}
-        for played in self._results():
-            names = played.pairing.entrants
-            if len(names) == 1:
-                cards[names[0]].half_points += 2
-                cards[names[0]].byes += 1
-            elif played.complete:
-                lead = played.tally.lead
-                for name, other, ahead in ((*names, lead), (*names[::-1], -lead)):
-                    cards[name].half_points += 1 + (ahead > 0) - (ahead < 0)
-                    cards[name].opponents.append(other)
-        return cards
+        return _cards(self.entrants, self._paired)
 
     def points(self, name: str) -> float:
         return self.cards[name].half_points / 2

@@ -2,6 +2,9 @@
 
 Throughout, `entrants` is in seeding order, `history` is every stored pairing that is not void, in
 any order, and `disqualified` gives the index of the stage during which each name was disqualified.
+
+The caller stores every planned pairing, byes included. When a replayed result sends other entrants
+to a key, it voids what was stored there: `history` holds each key once.
 """
 
 from collections.abc import Mapping, Sequence

@@ -19,7 +19,10 @@ class Think(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """One match. `winner` is a side; `offender` is the seat that forfeited, if one did."""
+    """One match. `winner` is a side; `offender` is the seat that forfeited, if one did.
+
+    `score` is as standings count it: the side that forfeits has lost by 0 to the target.
+    """
 
     seats: tuple[str, ...]
     winner: int
