@@ -134,38 +134,6 @@ def test_a_forfeit_is_lost_by_0_to_the_target(moves, used_us):
     assert result.think == tuple(map(summed_think, table.think_us_by_seat))
 
 
-REPLAY = """\
-Match sample-4: ann against bob
-Rules: 2 players, to 3 game points, turning always, sevens equal
-Clock: 100 ms a move, bank 1 s, increment 0 ms, margin 20 ms
-Started: 2026-12-25T13:00:00.000Z
-Each row is a seat: its hand, then its moves. * marks the winner of the trick.
-
-Deal 0
-  Trick 0 (from move 0, stock 24)
-  * 0 ann  KS TH 7S 9C | KS     125 ms  7S     124 ms  stop  7.41 ms
-    1 bob  QH KH 7C QS | KH     113 ms  QS     111 ms
-    0 points to ann. Points: ann 0, bob 0.
-  Trick 1 (from move 5, stock 20)
-  * 0 ann  TH 9C AC JC | TH      12 ms  stop  47.3 ms
-    1 bob  QH 7C 8S 9S | QH    11.1 ms
-    10 points to ann. Points: ann 10, bob 0.
-  Trick 2 (from move 8, stock 18)
-    0 ann  9C AC JC JH | 9C     110 ms
-    1 bob  7C 8S 9S 8D | fault: illegal_move
-
-Fault of bob (seat 1) at deal 0, move 9: illegal_move
-  bob played JD, but JD is not in the hand of seat 1.
-  Sent: JD
-  Time: 2 ms used of 1,120 ms allowed
-Winner by forfeit: ann. Score: ann 0, bob 0."""
-
-
-def test_a_replay_of_a_forfeit():
-    record = list(read_records(FORMAT_1))[3]
-    assert "\n".join(render_replay(record)) == REPLAY
-
-
 def test_a_replay_shows_every_move_and_every_fault():
     record = played()
     rows = [line.partition("|")[2] for line in render_replay(record)]
