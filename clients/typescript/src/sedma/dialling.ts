@@ -1,6 +1,9 @@
 /** Where the referee is, and how to open a channel to it. */
 
+import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
 import { fileURLToPath } from "node:url";
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
@@ -40,6 +43,7 @@ export class Endpoint {
   readonly isUnix: boolean;
   readonly metadata = new grpc.Metadata();
   private readonly credentials: grpc.ChannelCredentials;
+  private readonly options: grpc.ChannelOptions;
 
   constructor(address: string, token: string, caFile: string) {
     if (!address || !token) {
@@ -54,30 +58,43 @@ export class Endpoint {
     this.target = address.replace(/^https?:\/\//, "").replace(/\/+$/, "");
     this.isUnix = this.target.startsWith("unix:");
     this.metadata.set("authorization", `Bearer ${token}`);
-    this.credentials = credentialsFor(address, caFile);
+    // A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
+    this.options = { ...OPTIONS, ...(this.isUnix ? {} : KEEPALIVE) };
+    this.credentials =
+      caFile || address.startsWith("https://")
+        ? this.useTls(caFile)
+        : grpc.credentials.createInsecure();
+  }
+
+  private useTls(caFile: string): grpc.ChannelCredentials {
+    const trusted = caFile ? readCertificates(caFile) : null;
+    const host = grpc.experimental.splitHostPort(this.target)?.host ?? "";
+    if (!isIP(host)) return grpc.credentials.createSsl(trusted);
+    // grpc-js would send the IP address as the TLS server name, which newer Nodes refuse.
+    // So send a name that means nothing, and still check the certificate against the address.
+    this.options["grpc.ssl_target_name_override"] = "referee.invalid";
+    return grpc.credentials.createSsl(trusted, null, null, {
+      checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
+    });
   }
 
   /** Opens a new channel each time, because an old one would wait out gRPC's own backoff. */
   dial(): RefereeServiceClient {
-    // A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
-    const options = this.isUnix ? OPTIONS : { ...OPTIONS, ...KEEPALIVE };
     try {
-      return new RefereeService(this.target, this.credentials, options);
+      return new RefereeService(this.target, this.credentials, this.options);
     } catch (error) {
       throw new CannotPlay(`cannot use SEDMA_ADDRESS: ${error}`);
     }
   }
 }
 
-function credentialsFor(address: string, caFile: string): grpc.ChannelCredentials {
-  if (!caFile) {
-    const secure = address.startsWith("https://");
-    return secure ? grpc.credentials.createSsl() : grpc.credentials.createInsecure();
-  }
+function readCertificates(caFile: string): Buffer {
   try {
-    return grpc.credentials.createSsl(readFileSync(caFile));
+    const pem = readFileSync(caFile);
+    new X509Certificate(pem); // TLS would take any other file in silence, and trust nobody
+    return pem;
   } catch (error) {
-    throw new CannotPlay(`cannot read SEDMA_CA_FILE: ${error}`);
+    throw new CannotPlay(`cannot read SEDMA_CA_FILE as PEM certificates: ${error}`);
   }
 }
 

@@ -93,5 +93,9 @@ async function oneStream(referee: Endpoint, hello: Hello, player: Player) {
   clearTimeout(impatience);
   client.close();
   await answered;
-  return { code, details, welcomed };
+  return {
+    code,
+    details: code === status.CANCELLED && !welcomed ? "no answer" : details,
+    welcomed,
+  };
 }
