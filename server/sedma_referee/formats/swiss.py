@@ -36,8 +36,8 @@ def _cards(entrants: Sequence[str], rounds: _Rounds) -> dict[str, Card]:
             cards[names[0]].half_points += 2
             cards[names[0]].byes += 1
         elif played.complete:
-            lead = played.tally.lead
-            for name, other, ahead in ((*names, lead), (*names[::-1], -lead)):
+            (first, second), lead = names, played.tally.lead
+            for name, other, ahead in ((first, second, lead), (second, first, -lead)):
                 cards[name].half_points += 1 + (ahead > 0) - (ahead < 0)
                 cards[name].opponents.append(other)
     return cards
