@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import socket
 import textwrap
 import time
@@ -56,7 +57,7 @@ async def starter(sandbox):
     """Gives a function that starts a program, with a silent socket in the place of Play."""
     launcher = Launcher()
     path = launcher.scratch / "play"
-    logs = (launcher.scratch / f"{number}.log" for number in range(100))
+    logs = (launcher.scratch / f"{number}.log" for number in itertools.count())
     try:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(path))
