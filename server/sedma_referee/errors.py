@@ -15,3 +15,19 @@ class NotFoundError(InputError):
 
 class ConflictError(InputError):
     """The request makes sense, but not in the state that things are in."""
+
+
+class ExistsError(InputError):
+    """The user wants to make something that is already there."""
+
+
+class TokenError(InputError):
+    """The request has no token that the server knows."""
+
+
+class RoleError(InputError):
+    """The request's token is good, but not for this."""
+
+
+class BusyError(SedmaError):
+    """The server is at one of its limits. The same request may succeed later."""

@@ -35,10 +35,10 @@ def clean_name(text: str) -> str:
     return name
 
 
-def slug(text: str, fallback: str) -> str:
+def slug(text: str, fallback: str, longest: int = 40) -> str:
     """A form of `text` that is safe in a path, an address and a command line."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].rstrip("-") or fallback
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:longest].rstrip("-") or fallback
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""A real gRPC server whose every frame is chosen by the test, and the bot processes that dial it."""
+"""A real gRPC server whose every frame the test chooses, and the bot processes that dial it."""
 
 import contextlib
 import os

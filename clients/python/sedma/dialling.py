@@ -12,6 +12,8 @@ _OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     # A shared subchannel would make a new channel wait out the backoff of the last one.
     ("grpc.use_local_subchannel_pool", 1),
+    # The default grows to two minutes, long after a server has come back.
+    ("grpc.max_reconnect_backoff_ms", 2000),
     ("grpc.max_receive_message_length", 64 << 20),
 )
 # Together these notice a frozen or vanished server within 20 s.

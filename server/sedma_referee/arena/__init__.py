@@ -1,7 +1,8 @@
 """Plays one pairing: the Play stream, frames and timers."""
 
 from .arena import Arena
+from .connection import MAX_TABLES
 from .job import PRACTICE, Bot, Commit, Job, Result
 from .live import PublicTable
 
-__all__ = ["PRACTICE", "Arena", "Bot", "Commit", "Job", "PublicTable", "Result"]
+__all__ = ["MAX_TABLES", "PRACTICE", "Arena", "Bot", "Commit", "Job", "PublicTable", "Result"]

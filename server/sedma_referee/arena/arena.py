@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import secrets
 import sys
+from collections import Counter
 from types import TracebackType
 from typing import Any
 
@@ -16,13 +18,15 @@ from ..launch.processes import Launcher, Process
 from ..launch.sandbox import Sandbox
 from ..logs import log
 from ..table.table import LARGEST_NUMBER
+from ..text import slug
 from .connection import Context, Guest, Refusal, bearer_token, play_handler
 from .job import Bot, Commit, Job
+from .launched import LaunchedPlayer
 from .live import PublicTable
 from .pairing import PairingRun
 from .remote import Lobby
 from .timing import FairClock
-from .waves import Slots
+from .waves import Share, Slots, Wave
 
 SERVER_OPTIONS = (
     # Otherwise a second server shares the port in silence.
@@ -67,6 +71,8 @@ class Arena:
         self.lobby = Lobby(self)
         self.decisions = 0
         """How many turns have been answered or ruled on."""
+        self.matches_ended = 0
+        self.faults: Counter[str] = Counter()
         self.pace_s: dict[str, float] = {}
         """How long each entrant took over its latest frame, or may take to start."""
         self._tokens: dict[str, Guest] = {}
@@ -121,6 +127,25 @@ class Arena:
             raise
         finally:
             del self._runs[run]
+
+    async def try_start(self, job: Job) -> str:
+        """Start the job's first bot, and end it after its hello. Says what went wrong, if any."""
+        bot, share, settled = job.lineup[0], Share(), asyncio.Event()
+        log_file = job.logs / f"{slug(bot.name, 'bot')}.log"
+        wave = Wave(self.slots, share)
+        player = LaunchedPlayer(self, job, bot, wave, share, log_file, lambda _: settled.set())
+        supervisor = asyncio.create_task(player.supervise())
+        supervisor.add_done_callback(lambda _: settled.set())
+        try:
+            await settled.wait()
+        finally:
+            supervisor.cancel()
+            with contextlib.suppress(asyncio.CancelledError):
+                await supervisor
+        if player.has_started or player.verdict is None:
+            return ""
+        output = player.output()
+        return f"{player.cause}\ncommand: {output['command']}\n{output['output']}".strip()
 
     def public_tables(self, tournament: str, most: int) -> list[PublicTable]:
         """Matches in progress. A duplicate leg is never one: it would show the other's cards."""

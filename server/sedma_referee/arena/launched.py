@@ -35,7 +35,7 @@ _STARTING_SLOT_S = 1.5
 class LaunchedPlayer(Player):
     """`changed` is called when it has said hello, and when it has given up."""
 
-    hello_limit_s = None
+    hello_limit_s: float | None = None
 
     def __init__(
         self,
@@ -53,6 +53,8 @@ class LaunchedPlayer(Player):
         self.has_started = False
         self.verdict: Fault | None = None
         """Why it forfeits the rest of the pairing, once it does."""
+        self.cause = ""
+        """How its latest process failed, as a clause."""
         self._job, self._bot, self._program = job, bot, bot.program
         self._share = share
         self._changed = changed
@@ -127,7 +129,7 @@ class LaunchedPlayer(Player):
     def lose(self, connection: Connection, violation: Violation | None) -> None:
         if connection is self.connection or self._awaits_hello:
             self._hung_up.set()
-            self._break(violation and Fault(FaultKind.PROTOCOL_ERROR, violation.details))
+            self._break(Fault(FaultKind.PROTOCOL_ERROR, violation.details) if violation else None)
 
     def _end_frame(self) -> None:
         if self._process is not None and not self._overdue:
@@ -232,6 +234,7 @@ class LaunchedPlayer(Player):
 
     def _rule(self, trouble: Fault) -> None:
         kind, clause = trouble.kind, trouble.explanation
+        self.cause = clause
         rest = "and forfeits the rest of the pairing"
         if self.connection is None:
             story = f"{self.name} could not start, {rest}: it {clause}."

@@ -204,6 +204,8 @@ class PairingRun:
 
     def _hand_on(self, each: _Set, leg: _Leg, number: int, table: Table) -> None:
         table.record.ended_at = timestamp()
+        self._arena.matches_ended += 1
+        self._arena.faults.update(fault.kind for fault in table.record.faults)
         results = self._results[number]
         results.append(Result(table.record, leg.index, table.think_us_by_seat))
         if len(results) == len(self.job.legs(number)):

@@ -15,7 +15,8 @@ from sedma.v1 import play_pb2
 
 from ..logs import log
 from ..table import Fault, FaultKind
-from .connection import MAX_TABLES, Connection, Refusal, Violation
+from ..text import slug
+from .connection import MAX_HELLO_CHARACTERS, MAX_TABLES, Connection, Refusal, Violation
 from .job import PRACTICE
 from .player import Player
 from .waves import Wave
@@ -162,7 +163,8 @@ class Lobby:
     def seat(self, account: str, connection: Connection) -> RemotePlayer:
         """The same instance takes its own place; a restarted bot takes that of one that is gone."""
         hello = connection.hello
-        purpose = hello.tournament.lower()
+        # A tournament's name serves as well as its id.
+        purpose = slug(hello.tournament, hello.tournament.strip(), MAX_HELLO_CHARACTERS)
         alike = [player for player in self._players[account] if player.purpose == purpose]
         same = [player for player in alike if hello.instance and player.instance == hello.instance]
         gone = [player for player in alike if player.connection is None]

@@ -18,15 +18,17 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self._horizon = 0.0
-        self._stalled = 0.0
+        self.stalled = 0.0
 
     def read(self, real: float) -> float:
-        return min(real, self._horizon) - self._stalled
+        return min(real, self._horizon) - self.stalled
 
-    def beat(self, real: float) -> None:
-        """The referee is running at this moment."""
-        self._stalled += max(0.0, real - self._horizon)
+    def beat(self, real: float) -> float:
+        """The referee is running at this moment. Returns for how long the watch stood still."""
+        still = max(0.0, real - self._horizon)
+        self.stalled += still
         self._horizon = real + STALL_S
+        return still
 
 
 class FairClock:
@@ -44,6 +46,12 @@ class FairClock:
         self._past_beats: deque[float] = deque([0.0], maxlen=SETTLING_BEATS + 1)
         self._beating = False
         self._holders = 0
+        self._slept = 0.0
+
+    @property
+    def stalled_s(self) -> float:
+        """How much has been refunded in all."""
+        return self._stopwatch.stalled - self._slept
 
     def now(self) -> float:
         """In seconds. Only differences taken between `hold` and `release` mean anything."""
@@ -74,14 +82,15 @@ class FairClock:
     def _wake(self) -> None:
         if not self._beating:
             self._beating = True
-            self._stopwatch.beat(monotonic())
+            self._slept += self._stopwatch.beat(monotonic())
             self._loop.call_later(BEAT_S, self._beat)
 
     def _beat(self) -> None:
-        self._beating = False
         if not self._alarms and not self._holders:
+            self._beating = False
             return
-        self._wake()
+        self._stopwatch.beat(monotonic())
+        self._loop.call_later(BEAT_S, self._beat)
         self._past_beats.append(self.now())
         settled = self.settled
         for ring in [ring for ring, deadline in self._alarms.items() if deadline < settled]:

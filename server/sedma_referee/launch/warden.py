@@ -1,8 +1,8 @@
 """Ends what bots leave behind, even when the referee itself is killed.
 
-Run as a program, this waits for the end of its standard input, which comes when the referee exits in
-any way at all. Until then it is told of each bot's process group, as `+ID` and `-ID`. A child that
-leaves its group is still found by the mark in its environment, which also serves on Windows.
+Run as a program, this waits for the end of its standard input, which comes however the referee
+exits. Until then it is told of each bot's process group, as `+ID` and `-ID`. A child that leaves
+its group is still found by the mark in its environment, which also serves on Windows.
 
 It imports nothing of the referee's, so that it starts quickly and holds little memory.
 """

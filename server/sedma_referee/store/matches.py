@@ -149,7 +149,7 @@ def _select(
     limit: int,
 ) -> list[MatchRow]:
     columns = matches.c["seq", "pairing", "number", "leg", "record"]
-    query = select(columns).where(*conditions).order_by(*order).limit(limit)
+    query = select(*columns).where(*conditions).order_by(*order).limit(limit)
     return [
         MatchRow(seq, pairing, number, leg, MatchRecord.FromString(zlib.decompress(blob)))
         for seq, pairing, number, leg, blob in connection.execute(query)

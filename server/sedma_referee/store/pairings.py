@@ -56,7 +56,7 @@ def add(
     earlier = earlier.where(pairings.c.tournament == tournament.seq)
     if len(new) == 1:
         earlier = earlier.where(pairings.c.key == new[0].key)
-    dealings: dict[str, int] = {key: dealing for key, dealing in connection.execute(earlier)}
+    dealings = dict(connection.execute(earlier).all())
     rows = [
         {
             "tournament": tournament.seq,
@@ -80,7 +80,7 @@ def add(
     connection.execute(pairings.insert(), rows)
 
 
-def update(connection: Connection, row: PairingRow, **values: Any) -> None:
+def update(connection: Connection, row: PairingRow, /, **values: Any) -> None:
     revision = tournaments.update(connection, row.tournament)
     statement = pairings.update().where(pairings.c.seq == row.seq)
     connection.execute(statement.values(revision=revision, **values))

@@ -18,6 +18,7 @@ from .schema import tournaments
 class Kind(enum.StrEnum):
     """What made a tournament, and so what plays it."""
 
+    DEMO = "demo"
     MATCH = "match"
     RUN = "run"
     SERVED = "served"
@@ -81,9 +82,11 @@ def create(
     request_id: str | None = None,
 ) -> TournamentRow:
     """Its id is `stem`, with a number if that is taken or if there will be many of its kind."""
-    taken = set(connection.scalars(select(tournaments.c.id).where(tournaments.c.id.startswith(stem))))
+    taken = set(
+        connection.scalars(select(tournaments.c.id).where(tournaments.c.id.startswith(stem)))
+    )
     ids = (f"{stem}-{number}" for number in itertools.count(1))
-    if kind in (Kind.RUN, Kind.SERVED):
+    if kind not in (Kind.MATCH, Kind.PRACTICE):
         # A bot's hello says `practice` in place of an id.
         taken.add(Kind.PRACTICE)
         ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
@@ -112,10 +115,11 @@ def create(
     return get(connection, id_)
 
 
-def get(connection: Connection, id_: str) -> TournamentRow:
+def get(connection: Connection, id_: str, seen_by: str | None = None) -> TournamentRow:
     """The tournament with this id, or else the latest with this name."""
+    visible = [] if seen_by is None else [visible_to(seen_by)]
     for column, value in ((tournaments.c.id, id_.lower()), (tournaments.c.name, id_)):
-        if found := _select(connection, [column == value], 1):
+        if found := _select(connection, [column == value, *visible], 1):
             return found[0]
     public = select(tournaments.c.id).where(tournaments.c.kind != Kind.PRACTICE)
     advice = did_you_mean(id_[:64], connection.scalars(public))
@@ -156,7 +160,9 @@ def update(connection: Connection, seq: int, *, is_ruling: bool = False, **value
     """Change columns, or just note that a pairing is changing. Returns the new revision."""
     statement = tournaments.update().where(tournaments.c.seq == seq)
     statement = statement.values(
-        revision=tournaments.c.revision + 1, rulings=tournaments.c.rulings + int(is_ruling), **values
+        revision=tournaments.c.revision + 1,
+        rulings=tournaments.c.rulings + int(is_ruling),
+        **values,
     )
     return int(connection.execute(statement.returning(tournaments.c.revision)).scalar_one())
 

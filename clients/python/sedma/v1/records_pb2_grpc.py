@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from sedma.v1 import records_pb2 as sedma_dot_v1_dot_records__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,170 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class RecordServiceStub:
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetRecord = channel.unary_unary(
+                '/sedma.v1.RecordService/GetRecord',
+                request_serializer=sedma_dot_v1_dot_records__pb2.GetRecordRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_records__pb2.GetRecordResponse.FromString,
+                _registered_method=True)
+        self.ListRecords = channel.unary_unary(
+                '/sedma.v1.RecordService/ListRecords',
+                request_serializer=sedma_dot_v1_dot_records__pb2.ListRecordsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_records__pb2.ListRecordsResponse.FromString,
+                _registered_method=True)
+        self.StreamRecords = channel.unary_stream(
+                '/sedma.v1.RecordService/StreamRecords',
+                request_serializer=sedma_dot_v1_dot_records__pb2.StreamRecordsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_records__pb2.StreamRecordsResponse.FromString,
+                _registered_method=True)
+
+
+class RecordServiceServicer:
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    def GetRecord(self, request, context):
+        """Anyone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRecords(self, request, context):
+        """Anyone. In the order in which they were stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamRecords(self, request, context):
+        """Anyone. Every page of the same list, and if asked the later ones too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_RecordServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetRecord': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRecord,
+                    request_deserializer=sedma_dot_v1_dot_records__pb2.GetRecordRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_records__pb2.GetRecordResponse.SerializeToString,
+            ),
+            'ListRecords': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRecords,
+                    request_deserializer=sedma_dot_v1_dot_records__pb2.ListRecordsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_records__pb2.ListRecordsResponse.SerializeToString,
+            ),
+            'StreamRecords': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamRecords,
+                    request_deserializer=sedma_dot_v1_dot_records__pb2.StreamRecordsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_records__pb2.StreamRecordsResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sedma.v1.RecordService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sedma.v1.RecordService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class RecordService:
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    @staticmethod
+    def GetRecord(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.RecordService/GetRecord',
+            sedma_dot_v1_dot_records__pb2.GetRecordRequest.SerializeToString,
+            sedma_dot_v1_dot_records__pb2.GetRecordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.RecordService/ListRecords',
+            sedma_dot_v1_dot_records__pb2.ListRecordsRequest.SerializeToString,
+            sedma_dot_v1_dot_records__pb2.ListRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StreamRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sedma.v1.RecordService/StreamRecords',
+            sedma_dot_v1_dot_records__pb2.StreamRecordsRequest.SerializeToString,
+            sedma_dot_v1_dot_records__pb2.StreamRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

@@ -10,9 +10,16 @@ and fault kinds that they do not know.
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from sedma.v1 import records_pb2 as _records_pb2
 import abc as _abc_1
 import grpc as _grpc
+import sys
 import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import Self as _Self
+else:
+    from typing_extensions import Self as _Self
 
 _T = _typing.TypeVar("_T")
 
@@ -23,3 +30,64 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
+
+class RecordServiceStub:
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> RecordServiceAsyncStub: ...
+    GetRecord: _grpc.UnaryUnaryMultiCallable[_records_pb2.GetRecordRequest, _records_pb2.GetRecordResponse]
+    """Anyone."""
+    ListRecords: _grpc.UnaryUnaryMultiCallable[_records_pb2.ListRecordsRequest, _records_pb2.ListRecordsResponse]
+    """Anyone. In the order in which they were stored."""
+    StreamRecords: _grpc.UnaryStreamMultiCallable[_records_pb2.StreamRecordsRequest, _records_pb2.StreamRecordsResponse]
+    """Anyone. Every page of the same list, and if asked the later ones too."""
+
+@_typing.type_check_only
+class RecordServiceAsyncStub(RecordServiceStub):
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    GetRecord: _aio.UnaryUnaryMultiCallable[_records_pb2.GetRecordRequest, _records_pb2.GetRecordResponse]  # type: ignore[assignment]
+    """Anyone."""
+    ListRecords: _aio.UnaryUnaryMultiCallable[_records_pb2.ListRecordsRequest, _records_pb2.ListRecordsResponse]  # type: ignore[assignment]
+    """Anyone. In the order in which they were stored."""
+    StreamRecords: _aio.UnaryStreamMultiCallable[_records_pb2.StreamRecordsRequest, _records_pb2.StreamRecordsResponse]  # type: ignore[assignment]
+    """Anyone. Every page of the same list, and if asked the later ones too."""
+
+class RecordServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Stored matches. A match is here once it is committed, and the legs of a pair are committed
+    together. Tokens and errors are as in tournaments.proto.
+    """
+
+    @_abc_1.abstractmethod
+    def GetRecord(
+        self,
+        request: _records_pb2.GetRecordRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_records_pb2.GetRecordResponse, _abc.Awaitable[_records_pb2.GetRecordResponse]]:
+        """Anyone."""
+
+    @_abc_1.abstractmethod
+    def ListRecords(
+        self,
+        request: _records_pb2.ListRecordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_records_pb2.ListRecordsResponse, _abc.Awaitable[_records_pb2.ListRecordsResponse]]:
+        """Anyone. In the order in which they were stored."""
+
+    @_abc_1.abstractmethod
+    def StreamRecords(
+        self,
+        request: _records_pb2.StreamRecordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_records_pb2.StreamRecordsResponse], _abc.AsyncIterator[_records_pb2.StreamRecordsResponse]]:
+        """Anyone. Every page of the same list, and if asked the later ones too."""
+
+def add_RecordServiceServicer_to_server(servicer: RecordServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,115 @@
+"""How the API client makes its calls: the channel, pages, streams that resume, and errors."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self, TypeVar
+
+import grpc
+
+from .dialling import Endpoint
+
+_TIMEOUT_S = 120.0
+_RETRY_S = 0.5
+_PAGE = 200
+_Reply = TypeVar("_Reply")
+
+
+class ApiError(Exception):
+    """A call that failed. `reason` is the server's stable word for why, if the server answered."""
+
+    def __init__(self, code: grpc.StatusCode, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.code, self.reason = code, reason
+
+
+class Caller:
+    """Arguments that are left out come from SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
+
+    A stream that has begun waits up to `patience_s` for a server that went away, and then goes on
+    where it was.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        token: str | None = None,
+        ca_file: str | None = None,
+        *,
+        patience_s: float = 300.0,
+    ) -> None:
+        self.address = address or os.environ.get("SEDMA_ADDRESS", "")
+        token = (os.environ.get("SEDMA_TOKEN", "") if token is None else token).strip()
+        if not self.address:
+            raise ValueError("give the server's address, or set SEDMA_ADDRESS")
+        if not (token.isascii() and token.isprintable()):
+            raise ValueError("the token has characters that no token has; copy it again")
+        ca_file = os.environ.get("SEDMA_CA_FILE") if ca_file is None else ca_file
+        self._channel = Endpoint.parse(self.address, ca_file).channel()
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        self._patience_s = patience_s
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _call(
+        self,
+        method: Callable[..., _Reply],
+        request: object,
+        *,
+        tries: int = 1,
+        timeout: float | None = _TIMEOUT_S,
+    ) -> _Reply:
+        try:
+            return method(request, metadata=self._metadata, timeout=timeout)
+        except grpc.RpcError as error:
+            if tries == 1 or error.code() is not grpc.StatusCode.UNAVAILABLE:
+                raise self._explained(error) from None
+        time.sleep(_RETRY_S)
+        return self._call(method, request, tries=tries - 1, timeout=timeout)
+
+    def _pages(self, method: Callable[..., _Reply], request: Any) -> Iterator[_Reply]:
+        request.page_size = _PAGE
+        while True:
+            page: Any = self._call(method, request)
+            yield page
+            request.page_token = page.next_page_token
+            if not request.page_token:
+                return
+
+    def _stream(self, method: Callable[..., Iterable[_Reply]], request: object) -> Iterator[_Reply]:
+        """The caller keeps `request` up to date, so that it can be sent again."""
+        patience_s = 0.0
+        while True:
+            try:
+                for reply in method(request, metadata=self._metadata):
+                    patience_s = self._patience_s
+                    yield reply
+                return
+            except grpc.RpcError as error:
+                is_gone = error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+                if not is_gone or patience_s <= 0:
+                    raise self._explained(error) from None
+            time.sleep(_RETRY_S)
+            patience_s -= _RETRY_S
+
+    def _explained(self, error: grpc.RpcError) -> ApiError:
+        from google.rpc import error_details_pb2, status_pb2
+
+        info, message = error_details_pb2.ErrorInfo(), error.details() or error.code().name
+        trailers: Any = error.trailing_metadata() or ()
+        for key, value in trailers:
+            if key == "grpc-status-details-bin" and isinstance(value, bytes):
+                for detail in status_pb2.Status.FromString(value).details:
+                    detail.Unpack(info)
+        if error.code() is grpc.StatusCode.UNAVAILABLE:
+            message = f"no server answers at {self.address}: {message}"
+        return ApiError(error.code(), info.reason, message)

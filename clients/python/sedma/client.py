@@ -1,0 +1,166 @@
+"""A typed client for a server's API. Replies are the messages of `sedma.v1`."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import cached_property
+
+from .calling import ApiError
+from .game import Clock, Rules
+from .submitting import Submitter
+from .v1 import entrants_pb2, entrants_pb2_grpc, play_pb2, records_pb2, records_pb2_grpc
+from .v1 import tournaments_pb2 as pb
+from .v1 import tournaments_pb2_grpc as pb_grpc
+
+__all__ = ["ApiError", "Client"]
+
+
+class Client(Submitter):
+    """`Client(address, token, ca_file)`, each of which defaults to its SEDMA_ variable."""
+
+    @cached_property
+    def _tournaments(self) -> pb_grpc.TournamentServiceStub:
+        return pb_grpc.TournamentServiceStub(self._channel)
+
+    @cached_property
+    def _records(self) -> records_pb2_grpc.RecordServiceStub:
+        return records_pb2_grpc.RecordServiceStub(self._channel)
+
+    @cached_property
+    def _entrants(self) -> entrants_pb2_grpc.EntrantServiceStub:
+        return entrants_pb2_grpc.EntrantServiceStub(self._channel)
+
+    def create_tournament(
+        self, event: str, *, file_name: str = "", start: bool = False, request_id: str = ""
+    ) -> pb.Tournament:
+        """`event` is the text of an event file. Repeating a `request_id` creates nothing new."""
+        request = pb.CreateTournamentRequest(
+            event=event, file_name=file_name, start=start, request_id=request_id or uuid.uuid4().hex
+        )
+        return self._call(self._tournaments.CreateTournament, request, tries=3).tournament
+
+    def dry_run(self, event: str, *, file_name: str = "") -> pb.DryRunResponse:
+        request = pb.DryRunRequest(event=event, file_name=file_name)
+        return self._call(self._tournaments.DryRun, request, timeout=None)
+
+    def start(self, tournament: str) -> pb.Tournament:
+        request = pb.StartTournamentRequest(id=tournament)
+        return self._call(self._tournaments.StartTournament, request).tournament
+
+    def pause(self, tournament: str) -> pb.Tournament:
+        request = pb.PauseTournamentRequest(id=tournament)
+        return self._call(self._tournaments.PauseTournament, request).tournament
+
+    def resume(self, tournament: str) -> pb.Tournament:
+        request = pb.ResumeTournamentRequest(id=tournament)
+        return self._call(self._tournaments.ResumeTournament, request).tournament
+
+    def cancel(self, tournament: str) -> pb.Tournament:
+        request = pb.CancelTournamentRequest(id=tournament)
+        return self._call(self._tournaments.CancelTournament, request).tournament
+
+    def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
+        request = pb.DisqualifyRequest(tournament=tournament, entrant=entrant, reason=reason)
+        return self._call(self._tournaments.Disqualify, request).tournament
+
+    def void(self, tournament: str, pairing: str, reason: str) -> pb.Tournament:
+        request = pb.VoidPairingRequest(tournament=tournament, pairing=pairing, reason=reason)
+        return self._call(self._tournaments.VoidPairing, request).tournament
+
+    def practice(
+        self,
+        against: str = "greedy",
+        matches: int = 10,
+        *,
+        rules: Rules | None = None,
+        clock: Clock | None = None,
+    ) -> pb.Tournament:
+        """Play this entrant's bots that connect with SEDMA_TOURNAMENT=practice."""
+        request = pb.StartPracticeRequest(
+            against=against,
+            matches=matches,
+            rules=play_pb2.Rules(**asdict(rules or Rules())),
+            clock=play_pb2.Clock(**asdict(clock or Clock())),
+            request_id=uuid.uuid4().hex,
+        )
+        return self._call(self._tournaments.StartPractice, request, tries=3).tournament
+
+    def tournament(self, tournament: str = "") -> pb.Tournament:
+        """An empty id means the newest, here and in `standings` and `pairings`."""
+        request = pb.GetTournamentRequest(id=tournament)
+        return self._call(self._tournaments.GetTournament, request).tournament
+
+    def tournaments(self, state: str = "") -> Iterator[pb.Tournament]:
+        request = pb.ListTournamentsRequest(state=state)
+        for page in self._pages(self._tournaments.ListTournaments, request):
+            yield from page.tournaments
+
+    def watch(self, tournament: str, after_revision: int = 0) -> Iterator[pb.Tournament]:
+        """The tournament after each change, until it has ended."""
+        request = pb.WatchTournamentRequest(id=tournament, after_revision=after_revision)
+        for reply in self._stream(self._tournaments.WatchTournament, request):
+            request.after_revision = reply.tournament.revision
+            yield reply.tournament
+
+    def pairings(self, tournament: str = "", entrant: str = "") -> Iterator[pb.Pairing]:
+        request = pb.ListPairingsRequest(tournament=tournament, entrant=entrant)
+        for page in self._pages(self._tournaments.ListPairings, request):
+            yield from page.pairings
+
+    def standings(self, tournament: str = "") -> pb.GetStandingsResponse:
+        request = pb.GetStandingsRequest(tournament=tournament)
+        return self._call(self._tournaments.GetStandings, request)
+
+    def record(self, match: str) -> records_pb2.MatchRecord:
+        return self._call(self._records.GetRecord, records_pb2.GetRecordRequest(id=match)).record
+
+    def records(
+        self,
+        tournament: str = "",
+        *,
+        pairing: str = "",
+        entrant: str = "",
+        opponent: str = "",
+        forfeits_only: bool = False,
+        follow: bool = False,
+    ) -> Iterator[records_pb2.MatchRecord]:
+        """In the order in which they were stored. With `follow`, later ones too."""
+        wanted = records_pb2.RecordFilter(
+            tournament=tournament,
+            pairing=pairing,
+            entrant=entrant,
+            opponent=opponent,
+            forfeits_only=forfeits_only,
+        )
+        request = records_pb2.StreamRecordsRequest(filter=wanted, follow=follow)
+        for reply in self._stream(self._records.StreamRecords, request):
+            request.resume_token = reply.resume_token
+            yield from reply.records
+
+    def add_entrant(self, name: str) -> entrants_pb2.Credentials:
+        request = entrants_pb2.AddEntrantRequest(name=name)
+        return self._call(self._entrants.AddEntrant, request).credentials
+
+    def import_entrants(
+        self, roster: Mapping[str, Mapping[str, str]]
+    ) -> list[entrants_pb2.Credentials]:
+        """`roster` has each entrant's other columns under its name."""
+        request = entrants_pb2.ImportEntrantsRequest()
+        for name, cells in roster.items():
+            details = [pb.Detail(column=column, value=value) for column, value in cells.items()]
+            request.entrants.add(name=name, details=details)
+        return list(self._call(self._entrants.ImportEntrants, request).credentials)
+
+    def entrants(self) -> Iterator[entrants_pb2.Entrant]:
+        for page in self._pages(self._entrants.ListEntrants, entrants_pb2.ListEntrantsRequest()):
+            yield from page.entrants
+
+    def rotate_token(self, name: str) -> entrants_pb2.Credentials:
+        request = entrants_pb2.RotateTokenRequest(name=name)
+        return self._call(self._entrants.RotateToken, request).credentials
+
+    def revoke(self, name: str) -> entrants_pb2.Entrant:
+        request = entrants_pb2.RevokeEntrantRequest(name=name)
+        return self._call(self._entrants.RevokeEntrant, request).entrant

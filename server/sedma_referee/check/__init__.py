@@ -1,0 +1,1 @@
+"""Walks a bot through the protocol."""

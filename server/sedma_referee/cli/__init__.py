@@ -1,0 +1,47 @@
+"""The `sedma` command. Modules that declare commands import little, so that help is quick."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+import typer
+
+from ..errors import InputError, SedmaError
+from .app import app
+from .terminal import complain
+
+
+def main() -> None:
+    # Both must be set before gRPC is loaded. Its own log lines are not for users.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(_run(sys.argv[1:] or ["--help"]))
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        if not all(_is_text(argument) for argument in arguments):
+            raise InputError("an argument is not valid text in this terminal's encoding")
+        status = app(arguments, prog_name="sedma", standalone_mode=False)
+        sys.stdout.flush()
+        return int(status or 0)
+    except typer.TyperException as error:
+        complain(" ".join(error.format_message().split()))
+        return 2
+    except SedmaError as error:
+        complain(str(error))
+        return 2 if isinstance(error, InputError) else 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        complain(str(error))
+        return 1
+
+
+def _is_text(argument: str) -> bool:
+    return argument.encode(errors="ignore").decode() == argument

@@ -1,0 +1,51 @@
+"""Where a server listens."""
+
+from __future__ import annotations
+
+import ipaddress
+from dataclasses import dataclass, replace
+
+from ..errors import InputError
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    @staticmethod
+    def parse(flag: str, text: str, may_be_public: bool) -> Address:
+        host, _, port = text.strip().rpartition(":")
+        if (
+            not host
+            or not (port.isascii() and port.isdigit() and len(port) < 6)
+            or int(port) > 65535
+        ):
+            raise InputError(f"{flag} must be HOST:PORT, as in 127.0.0.1:7770, not {text!r}")
+        host = host.strip("[]")
+        # gRPC would settle for one of the two loopbacks, and so miss a server on the other.
+        address = Address("127.0.0.1" if host.lower() == "localhost" else host, int(port))
+        if not (may_be_public or address.is_loopback):
+            raise InputError(
+                f"{flag} {text} would let other machines in, and they would send tokens and get "
+                "cards unencrypted. Add --tls-cert and --tls-key, or else --insecure"
+            )
+        return address
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+    @property
+    def is_everywhere(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
+
+    def from_here(self) -> Address:
+        """How this machine reaches it."""
+        return replace(self, host="127.0.0.1") if self.is_everywhere else self

@@ -1,0 +1,5 @@
+"""`sedma check`."""
+
+
+def check() -> None:
+    """Walk a bot through the protocol."""

@@ -1,0 +1,56 @@
+"""Finding the server, or the store, that a command is about."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import grpc
+
+from sedma.client import ApiError, Client
+
+from ..errors import InputError, SedmaError
+
+SERVER_FILE = "server.json"
+"""Where a running server leaves its address in its data folder."""
+
+_USERS_MISTAKES = (
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.NOT_FOUND,
+    grpc.StatusCode.ALREADY_EXISTS,
+    grpc.StatusCode.FAILED_PRECONDITION,
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+)
+
+
+@contextlib.contextmanager
+def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
+    """To SEDMA_ADDRESS with SEDMA_TOKEN, or else to the server of this data folder."""
+    if as_entrant and not os.environ.get("SEDMA_TOKEN"):
+        raise InputError("set SEDMA_TOKEN to the token that the organiser gave you")
+    try:
+        client = Client() if os.environ.get("SEDMA_ADDRESS") else _nearby(data, as_entrant)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    try:
+        with client:
+            yield client
+    except ApiError as error:
+        raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(str(error)) from None
+
+
+def _nearby(data: Path, as_entrant: bool) -> Client:
+    if not (data / SERVER_FILE).is_file():
+        raise InputError(
+            f"no server is running on {data}; start one with sedma serve, "
+            "or set SEDMA_ADDRESS and SEDMA_TOKEN"
+        )
+    address = json.loads((data / SERVER_FILE).read_bytes())["address"]
+    token = None if as_entrant else (data / "admin.token").read_text(encoding="utf-8-sig")
+    return Client(address, token, ca_file="")

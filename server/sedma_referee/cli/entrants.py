@@ -1,0 +1,125 @@
+"""`sedma entrants`: who may play on a server."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ..errors import InputError
+from ..text import count
+from . import options
+from .options import DEFAULT_DATA
+from .terminal import as_json, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from sedma.v1.entrants_pb2 import Credentials
+
+app = options.new_app("Manage a server's entrants and their tokens.")
+
+
+@app.command()
+def add(
+    name: options.EntrantName, is_json: options.Json = False, data: options.Data = DEFAULT_DATA
+) -> None:
+    """Add an entrant, and print its token, this once."""
+    from .connecting import connect
+
+    with connect(data) as client:
+        _show_token(client.add_entrant(name), is_json)
+
+
+@app.command("import")
+def import_(
+    roster: Annotated[Path, Argument(metavar="ROSTER.csv", help="A row for each entrant.")],
+    tokens: Annotated[
+        Path | None,
+        Option(
+            "--tokens",
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A new file for the tokens. [default: ROSTER-tokens.csv]",
+        ),
+    ] = None,
+    name_column: Annotated[str, Option(help="The heading of the names.")] = "name",
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Add the entrants of a spreadsheet, and write their tokens to another."""
+    from ..operations.spreadsheets import to_csv
+    from .connecting import connect
+    from .roster_file import read_roster
+
+    entrants = read_roster(roster, name_column)
+    tokens = tokens or roster.with_name(f"{roster.stem}-tokens.csv")
+    try:
+        # Made first, since the tokens are shown only once.
+        tokens.touch(0o600, exist_ok=False)
+    except OSError as error:
+        raise InputError(f"cannot make {tokens}: {error.strerror}; use --tokens FILE") from None
+    try:
+        with connect(data) as client:
+            new = [each for each in client.import_entrants(entrants) if each.token]
+        columns = list(dict.fromkeys(column for row in entrants.values() for column in row))
+        rows = [[e.name, e.token, *map(entrants[e.name].get, columns)] for e in new]
+        if new:
+            text = to_csv([["name", "token", *columns], *rows])
+            tokens.write_text(text, encoding="utf-8-sig", newline="")
+    finally:
+        if not tokens.stat().st_size:
+            tokens.unlink()
+    show(f"Added {count(len(new), 'entrant')}." + f" Their tokens are in {tokens}." * bool(new))
+    if len(new) < len(entrants):
+        show(f"Already there, with the same tokens as before: {len(entrants) - len(new):,}.")
+
+
+@app.command("list")
+def list_(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> None:
+    """List the entrants, and who is connected."""
+    from .connecting import connect
+
+    with connect(data) as client:
+        entrants = list(client.entrants())
+    if is_json:
+        show_json({"entrants": list(map(as_json, entrants))})
+        return
+    rows = [
+        (
+            each.name,
+            "revoked" if each.revoked else "online" if each.online else "offline",
+            each.connections,
+            each.tables,
+            f"{each.latency_ms:.1f} ms" if each.HasField("latency_ms") else "",
+        )
+        for each in entrants
+    ]
+    show_table(["Entrant", "State", ">Connections", ">Matches now", ">Latency"], rows)
+
+
+@app.command()
+def rotate(
+    name: options.EntrantName, is_json: options.Json = False, data: options.Data = DEFAULT_DATA
+) -> None:
+    """Give an entrant a new token. The old one stops working at once."""
+    from .connecting import connect
+
+    with connect(data) as client:
+        _show_token(client.rotate_token(name), is_json)
+
+
+@app.command()
+def revoke(name: options.EntrantName, data: options.Data = DEFAULT_DATA) -> None:
+    """Take an entrant's token away, and close its streams."""
+    from .connecting import connect
+
+    with connect(data) as client:
+        show(f"{client.revoke(name).name} has no token now. Rotate gives it a new one.")
+
+
+def _show_token(credentials: Credentials, is_json: bool) -> None:
+    if is_json:
+        show_json(as_json(credentials))
+    else:
+        say(f"The token of {credentials.name}, for SEDMA_TOKEN. It is shown only now:")
+        show(credentials.token)

@@ -1,0 +1,92 @@
+"""`sedma run` and `sedma demo`: tournaments of several launched bots."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from sedma import Rules
+from sedma.v1.tournaments_pb2 import DryRunResponse
+
+from .. import house
+from ..arena import Arena
+from ..director import dry_run, local
+from ..director.event import Entry, Event
+from ..errors import InputError
+from ..formats import Stage, expected_matches
+from ..launch.naming import parse_bot, parse_bots
+from ..launch.program import Program
+from ..store import Database
+from ..store.tournaments import Kind
+from .playing import Session
+from .running import run_referee
+from .tables import show_dry_run
+from .terminal import command_line, show
+
+_DEMO = Event(
+    name="Demo",
+    stages=(Stage("round_robin", 20),),
+    entries=tuple(Entry(name, "launched", name) for name in house.NAMES),
+    rules=Rules(target=3),
+)
+
+
+def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Program]]:
+    from ..director.event_file import read_event
+
+    event = read_event(path)
+    remote = event.everyone or any(entry.mode != "launched" for entry in event.entries)
+    if remote or event.stages[0].format == "ladder":
+        what = "entrants and submissions need" if remote else "a ladder needs"
+        raise InputError(f"{path}: {what} a server; see sedma serve and sedma tournaments create")
+    programs = {}
+    for entry in event.entries:
+        try:
+            programs[entry.name] = parse_bot(entry.source, path.parent)[1]
+        except InputError as error:
+            raise InputError(f"{path}, bot {entry.name!r}: {error}") from None
+    return replace(event, clock=replace(event.clock, unlimited=no_clock)), programs
+
+
+def play_event(
+    session: Session, event: Event, programs: dict[str, Program], path: Path, *, fresh: bool
+) -> None:
+    programs = session.build(programs)
+    origin = local.describe_origin(event, programs, path.parent, path, bool(session.sandbox))
+    with Database(session.data, create=True) as database:
+        with database.writing() as connection:
+            tournament = local.find_or_create(connection, event, origin, fresh=fresh)
+        again = "run it again without --fresh" if fresh else "run the same command again"
+        session.play(database, tournament, programs, f"to go on, {again}")
+
+
+def check_event(session: Session, event: Event, programs: dict[str, Program]) -> None:
+    bots = session.bots(session.build(programs)).values()
+
+    async def start_each() -> dict[str, str]:
+        async with Arena(session.concurrency, sandbox=session.sandbox) as arena:
+            return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
+
+    report = DryRunResponse(
+        matches=min(expected_matches(event.stages, len(bots)) or 0, 2**31 - 1),
+        longest_seconds=dry_run.longest_seconds(event, session.concurrency),
+    )
+    for name, problem in run_referee(start_each()).items():
+        report.entrants.add(name=name, problem=problem)
+    show_dry_run(report, session.as_json)
+
+
+def play_demo(session: Session) -> None:
+    programs = parse_bots(house.NAMES, Path())
+    origin = local.describe_origin(_DEMO, programs, Path(), None, False)
+    with Database(session.data, create=True) as database:
+        with database.writing() as connection:
+            tournament = local.create(connection, Kind.DEMO, _DEMO, origin, local.new_secret(_DEMO))
+        records = session.records or session.data / f"{tournament.id}.jsonl"
+        session = replace(session, records=records)
+        tournament = session.play(database, tournament, programs, "sedma demo plays a new one")
+        first = next(tournament.records(database))
+    if not session.as_json:
+        show(f"One match, trick by trick: {command_line(session.data, 'replay', first.id)}")
+        show(f"Check every move: {command_line(None, 'verify', str(records))}")
+        show("Write a bot: sedma new python mybot && sedma match mybot greedy")

@@ -1,0 +1,97 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+DEFAULT_DATA = Path("sedma-data")
+
+
+def new_app(purpose: str) -> typer.Typer:
+    return typer.Typer(
+        help=purpose,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+class Level(enum.StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+def _duration(meaning: str) -> object:
+    return Option(metavar="DURATION", help=meaning)
+
+
+_DATA_HELP = "The folder that holds all state."
+Data = Annotated[Path, Option(metavar="DIR", help=_DATA_HELP)]
+DataOrServer = Annotated[
+    Path | None,
+    Option(
+        "--data",
+        metavar="DIR",
+        help=f"{_DATA_HELP} Without it, the server at SEDMA_ADDRESS, or else ./{DEFAULT_DATA}.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
+]
+TournamentId = Annotated[str, Argument(metavar="TOURNAMENT", help="Its id or name.")]
+NewestTournament = Annotated[
+    str,
+    Argument(metavar="[TOURNAMENT]", help="Its id or name; else the newest.", show_default=False),
+]
+EventFile = Annotated[Path, Argument(metavar="EVENT.toml", help="The event file.")]
+EntrantName = Annotated[str, Argument(metavar="NAME", help="The entrant.")]
+PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r2-p1.")]
+Reason = Annotated[str, Option(help="Why. Everyone can read it.")]
+
+Concurrency = Annotated[
+    int | None, Option(min=1, max=1024, help="How many bots think at once. [default: the cores]")
+]
+MaxTables = Annotated[
+    int | None, Option(min=1, help="Give no bot more matches at once, whatever it claims.")
+]
+Records = Annotated[Path | None, Option(metavar="FILE", help="Also write the records here.")]
+NoClock = Annotated[bool, Option("--no-clock", help="No time limits at all, for a debugger.")]
+Sandboxed = Annotated[bool, Option("--sandbox", help="Build and run the bots as a host would.")]
+Limit = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=NUMBER", help="A limit of the sandbox, as memory_mb=256. Repeatable."),
+]
+Mount = Annotated[
+    list[Path] | None,
+    Option(metavar="DIR", help="A toolchain folder that the sandbox shows. Repeatable."),
+]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler to play on, or local:N to start N workers."),
+]
+ClusterCa = Annotated[Path | None, Option(metavar="FILE", help="The cluster's CA, in PEM.")]
+ClusterCert = Annotated[Path | None, Option(metavar="FILE", help="Our certificate from that CA.")]
+ClusterKey = Annotated[Path | None, Option(metavar="FILE", help="That certificate's key.")]
+LogLevel = Annotated[
+    Level | None, Option(case_sensitive=False, help="The least that the log should tell.")
+]
+LogJson = Annotated[bool, Option("--log-json", help="Write standard error as JSON lines.")]
+
+Players = Annotated[int | None, Option(help="4 or 2. [default: 4]")]
+Target = Annotated[int | None, Option(help="The game points that win a match. [default: 10]")]
+Turning = Annotated[str | None, Option(help="always or when_beaten. [default: always]")]
+Sevens = Annotated[str | None, Option(help="equal or supreme. [default: equal]")]
+MoveTime = Annotated[str | None, _duration("What each turn may take for free. [default: 1s]")]
+Bank = Annotated[str | None, _duration("A seat's time for longer turns. [default: 5s]")]
+Increment = Annotated[str | None, _duration("Added to the bank after each move. [default: 0s]")]
+Margin = Annotated[str | None, _duration("Allowed for transport. [default: 50ms]")]
+StartupTime = Annotated[str | None, _duration("For a bot to say hello. [default: 30s]")]

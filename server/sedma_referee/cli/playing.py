@@ -1,0 +1,179 @@
+"""Playing a stored tournament of launched bots to its end, in this process."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..arena import MAX_TABLES, Arena, Bot
+from ..director.cluster import ClusterSettings, open_cluster
+from ..director.director import POLL_S, Director, process_sets
+from ..director.local import only_process
+from ..director.rulings import change_state
+from ..director.tournament import Tournament
+from ..errors import InputError, SedmaError
+from ..launch.building import ensure_built, run_here
+from ..launch.program import Program
+from ..launch.sandbox import Sandbox
+from ..operations.messages import tournament_message
+from ..records import to_json_line
+from ..rules import commitment
+from ..store import Database
+from ..store.tournaments import State
+from ..text import count
+from . import tables
+from .progress import Update, progress_display
+from .running import on_stop_signal, run_referee
+from .settings import concurrency_from, limits_from
+from .summary import json_summary, show_summary
+from .terminal import require_writable, say, show, show_json, written_to
+
+
+def sandbox_from(
+    is_wanted: bool, limits: Sequence[str] | None, mounts: Sequence[Path] | None, data: Path
+) -> Sandbox | None:
+    if not is_wanted:
+        if limits or mounts:
+            raise InputError("--limit and --mount are for the sandbox; add --sandbox")
+        return None
+    sandbox = Sandbox(limits_from(limits, mounts), hidden=[data])
+    sandbox.self_test()
+    return sandbox
+
+
+@dataclass(frozen=True)
+class Session:
+    """How a command plays. None of it changes the results."""
+
+    data: Path
+    asked_concurrency: int | None = None
+    max_tables: int | None = None
+    sandbox: Sandbox | None = None
+    records: Path | None = None
+    as_json: bool = False
+    cluster: ClusterSettings | None = None
+
+    def __post_init__(self) -> None:
+        if self.records is not None and self.records.parent != self.data:
+            require_writable(self.records)
+
+    @cached_property
+    def concurrency(self) -> int:
+        return concurrency_from(self.asked_concurrency)
+
+    def build(self, programs: Mapping[str, Program]) -> dict[str, Program]:
+        run = self.sandbox.run_build if self.sandbox else run_here
+        return {name: ensure_built(program, say, run) for name, program in programs.items()}
+
+    def bots(self, programs: Mapping[str, Program]) -> dict[str, Bot]:
+        mode = "hosted" if self.sandbox else "launched"
+        return {name: Bot(name, mode, program) for name, program in programs.items()}
+
+    def play(
+        self,
+        database: Database,
+        tournament: Tournament,
+        programs: Mapping[str, Program],
+        again: str,
+    ) -> Tournament:
+        """Play what is left, and report. `again` says how to go on after an interruption."""
+        busy = f"another process is playing {tournament.id} now"
+        with only_process(self.data, tournament.id, busy):
+            with database.writing() as connection:
+                state = Tournament.load(connection, tournament.id).row.state
+                if state != State.FINISHED:
+                    verb = "start" if state == State.PREPARED else "resume"
+                    change_state(connection, tournament.id, verb)
+                tournament = Tournament.load(connection, tournament.id)
+            self._announce(tournament)
+            if state != State.FINISHED:
+                tournament = self._play_rest(database, tournament, programs, again)
+        if self.records is not None:
+            with written_to(self.records) as file:
+                file.writelines(to_json_line(each) + "\n" for each in tournament.records(database))
+        if self.as_json:
+            say(f"Secret: {tournament.revealed_secret}")
+            show_json(json_summary(tournament))
+        else:
+            show_summary(database, tournament)
+        return tournament
+
+    def _play_rest(
+        self,
+        database: Database,
+        tournament: Tournament,
+        programs: Mapping[str, Program],
+        again: str,
+    ) -> Tournament:
+        try:
+            with progress_display() as update:
+                tournament = run_referee(self._direct(database, tournament, programs, update))
+        except asyncio.CancelledError:
+            raise SedmaError(f"interrupted. Finished matches are stored; {again}") from None
+        except SedmaError as error:
+            raise SedmaError(f"{error}. Finished matches are stored; {again}") from None
+        if tournament.row.state != State.FINISHED:
+            warnings = tournament_message(tournament).warnings
+            raise SedmaError("\n".join([f"{tournament.id} is not finished; {again}", *warnings]))
+        return tournament
+
+    async def _direct(
+        self,
+        database: Database,
+        tournament: Tournament,
+        programs: Mapping[str, Program],
+        update: Update,
+    ) -> Tournament:
+        async def cast(_: Tournament) -> Mapping[str, Bot]:
+            return self.bots(programs)
+
+        async with (
+            open_cluster(self.cluster, self.sandbox) as cluster,
+            Arena(self.concurrency, sandbox=self.sandbox) as arena,
+        ):
+            director = Director(
+                database,
+                arena,
+                tournament,
+                cast,
+                cluster=cluster,
+                max_tables=self.max_tables or MAX_TABLES,
+            )
+            task = asyncio.create_task(director.run())
+            on_stop_signal(lambda: task.cancelling() or task.cancel())
+            while not (await asyncio.wait([task], timeout=POLL_S))[0]:
+                update(*_progress(director.tournament))
+            await task
+            return director.tournament
+
+    def _announce(self, tournament: Tournament) -> None:
+        tell, event = say if self.as_json else show, tournament.event
+        size = count(tournament.expected_matches or 0, "match", "matches")
+        title = f"{event.name} ({tournament.id})"
+        if tournament.row.has_ended:
+            tell(f"{title} has been played already.")
+            return
+        pairings = min(len(tournament.plan.pairings), self.concurrency)
+        labels = event.stages[0].matches // (2 if event.duplicate else 1)
+        sets = process_sets(self.concurrency, pairings, labels)
+        processes = f"{2 * event.rules.players * sets * pairings} bot processes"
+        processes += " at a time" * (len(event.entries) > 2)
+        tell(
+            f"{title}: {'at most ' * bool(event.sprt)}{size}"
+            + (f", {tournament.matches:,} of them stored" if tournament.matches else "")
+            + (". The cluster starts the bots." if self.cluster else f". Starting {processes}.")
+        )
+        tell(f"Commitment: {commitment(tournament.row.secret)}")
+
+
+def _progress(tournament: Tournament) -> tuple[int, int | None, str]:
+    sprt, tally = tournament.event.sprt, tournament.head_to_head
+    if sprt is None or tally is None:
+        text = tables.progress(tournament_message(tournament))
+        return tournament.matches, tournament.expected_matches, text
+    low, high = sprt.bounds
+    text = f"{tally.matches:,} matches, LLR {sprt.llr(tally.counts):.2f} ({low:.2f}, {high:.2f})"
+    return tally.matches, None, text

@@ -1,0 +1,92 @@
+"""`sedma practice`: a bot here against a built-in on the server."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from sedma import Clock, Rules
+from sedma.client import ApiError, Client
+
+from ..errors import SedmaError
+from ..launch.building import ensure_built
+from ..launch.naming import parse_bot
+from ..launch.program import Program
+from . import tables
+from .connecting import connect
+from .progress import progress_display
+from .terminal import as_json, say, show, show_json
+
+_POLL_S = 0.25
+
+
+def practise(
+    data: Path, bot: str, against: str, matches: int, rules: Rules, clock: Clock, is_json: bool
+) -> None:
+    program = parse_bot(bot, Path.cwd())[1]
+    with connect(data, as_entrant=True) as client:
+        program = ensure_built(program, say)
+        id_ = client.practice(against, matches, rules=rules, clock=clock).id
+        try:
+            with _running(program, client.address) as process:
+                _follow(client, id_, process, program)
+        except BaseException:
+            with contextlib.suppress(ApiError):
+                client.cancel(id_)
+            raise
+        response = client.standings(id_)
+        telling = next(client.records(id_, forfeits_only=True), None) or next(client.records(id_))
+    if is_json:
+        show_json(as_json(response))
+        return
+    tables.show_standings(response)
+    for fault in telling.faults:
+        show(f"The first forfeit: {fault.explanation}")
+    show(f"To see a match: sedma replay {telling.id}")
+    show(f"For all the records: sedma export {id_}")
+
+
+def _follow(client: Client, id_: str, process: subprocess.Popen[bytes], program: Program) -> None:
+    with progress_display() as update:
+        while (now := client.tournament(id_)).state == "running":
+            if process.poll() is not None:
+                raise SedmaError(
+                    f"the bot ({shlex.join(program.command)}) exited with status "
+                    f"{process.returncode} before the practice was over"
+                )
+            update(now.matches, now.expected_matches, tables.progress(now))
+            time.sleep(_POLL_S)
+    if now.state != "finished":
+        raise SedmaError(f"{id_} was {now.state}, after {tables.progress(now)}")
+
+
+@contextlib.contextmanager
+def _running(program: Program, address: str) -> Iterator[subprocess.Popen[bytes]]:
+    """The bot, as a remote one that writes to this terminal."""
+    variables = {"SEDMA_ADDRESS": address, "SEDMA_TOURNAMENT": "practice"}
+    if ca_file := os.environ.get("SEDMA_CA_FILE"):
+        is_for_this_server = bool(os.environ.get("SEDMA_ADDRESS"))
+        variables["SEDMA_CA_FILE"] = os.path.abspath(ca_file) if is_for_this_server else ""
+    process = subprocess.Popen(
+        program.command,
+        cwd=program.folder,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+    )
+    try:
+        yield process
+    finally:
+        with contextlib.suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
+        process.kill()
+        process.wait()

@@ -1,0 +1,77 @@
+"""Reading a roster as spreadsheets save it."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from ..launch.settings import MAX_FILE_BYTES, read_text
+from ..text import clean_name
+
+_SEPARATORS = ",;\t|"
+_LATEST_HEADER_LINE = 20
+
+Row = tuple[int, list[str]]
+"""A line number, and the cells."""
+
+
+def read_roster(path: Path, name_column: str) -> dict[str, dict[str, str]]:
+    """Each entrant's other columns, by its name."""
+    text = read_text(path)
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        headings, rows = _table(path, text, name_column.strip().casefold())
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as CSV: {error}") from None
+    names_at = [heading.casefold() for heading in headings].index(name_column.strip().casefold())
+    roster: dict[str, dict[str, str]] = {}
+    lines: dict[str, int] = {}
+    for line, cells in rows:
+        try:
+            if any(cells[len(headings) :]):
+                raise InputError("it has more cells than the header; put quotes around its text")
+            name = clean_name(cells[names_at] if names_at < len(cells) else "")
+            if lines.setdefault(name.casefold(), line) != line:
+                raise InputError(f"{name!r} is on line {lines[name.casefold()]} too")
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+        roster[name] = {
+            heading or f"column {at + 1}": cell
+            for at, (heading, cell) in enumerate(zip(headings, cells, strict=False))
+            if at != names_at and (heading or cell)
+        }
+    if not roster:
+        raise InputError(f"{path} has no entrants under its header")
+    return roster
+
+
+def _table(path: Path, text: str, name_column: str) -> tuple[list[str], list[Row]]:
+    """The header is the first row to have the name column, under whichever separator gives one."""
+    found = []
+    for separator in _SEPARATORS:
+        for line, cells in _rows(text, separator):
+            if name_column in map(str.casefold, cells):
+                found.append((line, -len(cells), _SEPARATORS.index(separator), cells))
+            if name_column in map(str.casefold, cells) or line > _LATEST_HEADER_LINE:
+                break
+    if not found:
+        raise InputError(
+            f"{path} has no column headed {name_column!r}; add one, or choose with --name-column"
+        )
+    header_line, _, at, headings = min(found)
+    named = [heading.casefold() for heading in headings if heading]
+    if twice := next((heading for heading in named if named.count(heading) > 1), None):
+        raise InputError(f"{path}, line {header_line}: two columns are headed {twice!r}")
+    rows = _rows(text, _SEPARATORS[at])
+    return headings, [row for row in rows if row[0] > header_line and row[1] != headings]
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        if any(cells := [cell.strip() for cell in row]):
+            yield reader.line_num, cells

@@ -1,0 +1,142 @@
+"""`sedma serve`: putting a server's parts together, and taking them apart in order."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+from ..arena import Arena
+from ..director.cluster import ClusterSettings, open_cluster
+from ..director.local import only_process
+from ..launch.sandbox import Limits, Sandbox, SandboxError
+from ..logs import log
+from ..operations import Access, Desk, Reader
+from ..operations.access import ADMIN_TOKEN_FILE, admin_token
+from ..operations.field import Field
+from ..operations.hosting import Host
+from ..operations.metrics import Metrics
+from ..operations.organising import Organiser
+from ..operations.roster import Roster
+from ..operations.submissions import Submissions
+from ..rpc import RpcServer, Tls
+from ..store import Database
+from ..web import Site, serve_pages
+from .addresses import Address
+from .connecting import SERVER_FILE
+from .running import on_stop_signal, run_referee
+from .terminal import command_line, show
+
+_LONGEST_SOCKET_PATH = 100
+
+
+@dataclass(frozen=True)
+class Server:
+    data: Path
+    listen: Address
+    web: Address | None
+    tls: Tls | None
+    is_private: bool
+    drain_s: float
+    concurrency: int
+    limits: Limits
+    cluster: ClusterSettings | None
+
+    def run(self) -> None:
+        busy = f"another server is running on {self.data}"
+        with (
+            only_process(self.data, ".server", busy),
+            Database(self.data, create=True) as database,
+        ):
+            run_referee(self._serve(database))
+
+    async def _serve(self, database: Database) -> None:
+        signals = asyncio.Semaphore(0)
+        on_stop_signal(signals.release)
+        async with contextlib.AsyncExitStack() as stack:
+            enter = stack.enter_async_context
+            sandbox, refusal = self._sandbox()
+            cluster = await enter(open_cluster(self.cluster, sandbox))
+            arena = await enter(Arena(self.concurrency, sandbox=sandbox, is_public=True))
+            access = Access(admin_token(self.data), is_private=self.is_private)
+            reader, roster = Reader(database), Roster(database, access, arena)
+            submissions = Submissions(reader, arena, self.limits, refusal)
+            field = Field(database, submissions)
+            host = Host(database, arena, field.cast, reader.troubles, cluster)
+            desk = Desk(access, reader, roster, submissions, Organiser(reader, host, field))
+            await roster.load()
+
+            rpc = RpcServer(desk, arena)
+            listen = replace(self.listen, port=rpc.listen(str(self.listen), self.tls))
+            nearby = self._listen_nearby(rpc, arena) if self.tls else str(listen.from_here())
+            await rpc.start()
+            stack.push_async_callback(rpc.stop)
+            site = Site(self._public(listen), arena.public_tables, Metrics(host).text)
+            web = astuple(self.web) if self.web else None
+            tls = astuple(self.tls) if self.tls else None
+            pages = await enter(serve_pages(desk, site, web, tls))
+            await enter(submissions)
+            # Matches are given up before bots are sent away, so that leaving costs them nothing.
+            stack.push_async_callback(host.close)
+            await host.resume()
+            stack.enter_context(self._findable(nearby))
+            self._greet(listen, pages)
+
+            await signals.acquire()
+            log.info("stopping, once the matches in progress have ended")
+            await rpc.announce_drain()
+            waits = [asyncio.ensure_future(each) for each in (host.drain(), signals.acquire())]
+            await asyncio.wait(waits, timeout=self.drain_s, return_when=asyncio.FIRST_COMPLETED)
+            for wait in waits:
+                wait.cancel()
+
+    def _sandbox(self) -> tuple[Sandbox | None, str]:
+        """One that has been seen to work, or else why uploads are refused."""
+        try:
+            sandbox = Sandbox(self.limits, hidden=[self.data])
+            sandbox.self_test()
+        except SandboxError as error:
+            log.warning(f"submissions will be refused: {error}")
+            return None, str(error)
+        return sandbox, ""
+
+    def _listen_nearby(self, rpc: RpcServer, arena: Arena) -> str:
+        """A way in for commands on this machine, which a certificate need not name."""
+        if sys.platform == "win32":
+            return f"127.0.0.1:{rpc.listen('127.0.0.1:0')}"
+        # The same after a restart, so that a command that is waiting finds the server again.
+        path = self.data.resolve() / "locks" / "api"
+        if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
+            path = arena.launcher.scratch / "api"
+        rpc.listen(f"unix://{quote(str(path))}")
+        return f"unix://{quote(str(path))}"
+
+    @contextlib.contextmanager
+    def _findable(self, address: str) -> Iterator[None]:
+        draft = self.data / f"{SERVER_FILE}.new"
+        draft.write_text(json.dumps({"address": address}), encoding="ascii")
+        path = draft.replace(self.data / SERVER_FILE)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _public(self, listen: Address) -> str:
+        """What others set SEDMA_ADDRESS to."""
+        named = replace(listen, host=socket.gethostname()) if listen.is_everywhere else listen
+        return f"{'https://' if self.tls else ''}{named}"
+
+    def _greet(self, listen: Address, pages: str) -> None:
+        show(f"Listening on {listen}. The admin's token is in {self.data / ADMIN_TOKEN_FILE}.")
+        show(f"Pages: {pages}")
+        show("To connect a first bot, in another terminal:")
+        show(f"  {command_line(self.data, 'entrants', 'add', 'ann')}")
+        show("  sedma new python mybot")
+        show(f"  SEDMA_ADDRESS={self._public(listen)} SEDMA_TOKEN=… sedma practice mybot")

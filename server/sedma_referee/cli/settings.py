@@ -1,0 +1,87 @@
+"""Turning what was typed on a command line into rules, clocks and limits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from sedma import Clock, Rules
+
+from ..director.cluster import ClusterSettings
+from ..errors import InputError
+from ..launch.sandbox import Limits
+from ..launch.settings import spelling, unknown_key
+from ..text import parse_duration_ms
+from .terminal import warn
+
+
+def rules_from(
+    base: Rules, players: int | None, target: int | None, turning: str | None, sevens: str | None
+) -> Rules:
+    try:
+        return Rules(
+            base.players if players is None else players,
+            base.target if target is None else target,
+            base.turning if turning is None else spelling(turning),
+            base.sevens if sevens is None else spelling(sevens),
+        )
+    except ValueError as error:
+        raise InputError(f"--{error}") from None
+
+
+def clock_from(
+    base: Clock, move_time: str | None, bank: str | None, increment: str | None, margin: str | None
+) -> Clock:
+    clock = replace(
+        base,
+        move_time_ms=duration_ms("--move-time", move_time, base.move_time_ms),
+        bank_ms=duration_ms("--bank", bank, base.bank_ms),
+        increment_ms=duration_ms("--increment", increment, base.increment_ms),
+        margin_ms=duration_ms("--margin", margin, base.margin_ms),
+    )
+    if not clock.move_time_ms and not clock.bank_ms:
+        raise InputError("--move-time and --bank are both 0: no bot could move")
+    return clock
+
+
+def duration_ms(flag: str, text: str | None, otherwise: int) -> int:
+    try:
+        return otherwise if text is None else parse_duration_ms(text)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+def limits_from(limits: Sequence[str] | None, mounts: Sequence[Path] | None) -> Limits:
+    known, numbers = [field.name for field in fields(Limits) if field.name != "mounts"], {}
+    for limit in limits or ():
+        key, _, number = limit.partition("=")
+        if spelling(key) not in known:
+            raise InputError(f"--limit: {unknown_key(spelling(key), known)}")
+        try:
+            numbers[spelling(key)] = int(number)
+        except ValueError:
+            raise InputError(f"--limit {key} needs a whole number, as in {key}=256") from None
+    return Limits(**numbers, mounts=tuple(map(str, mounts or ())))
+
+
+def cluster_from(
+    address: str | None, ca: Path | None, certificate: Path | None, key: Path | None
+) -> ClusterSettings | None:
+    if address is not None:
+        return ClusterSettings(address, ca, certificate, key)
+    if ca or certificate or key:
+        raise InputError("--cluster-ca, --cluster-cert and --cluster-key need --cluster")
+    return None
+
+
+def concurrency_from(asked: int | None) -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    if asked is not None and asked > cores:
+        warn(
+            f"--concurrency {asked} is more than the {cores} cores here, "
+            "so bots will wait for a core while their clocks run"
+        )
+    return asked or cores

@@ -1,0 +1,63 @@
+"""Where results are read from: a store on this machine, or a server."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sedma.v1 import records_pb2
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..operations import ADMIN, Reader
+from ..operations.messages import pairing_message, tournament_message
+from ..store import Database, tournaments
+from ..store.database import FILE_NAME
+from .connecting import connect
+from .options import DEFAULT_DATA
+
+if TYPE_CHECKING:
+    from sedma.client import Client
+
+
+class LocalStore:
+    """The reading half of `Client`, for whoever can open the data folder."""
+
+    def __init__(self, database: Database) -> None:
+        self._reader = Reader(database)
+
+    def tournament(self, tournament: str = "") -> pb.Tournament:
+        return tournament_message(self._reader.tournament(ADMIN, tournament))
+
+    def tournaments(self) -> Iterator[pb.Tournament]:
+        return map(self.tournament, self._ids())
+
+    def standings(self, tournament: str = "") -> pb.GetStandingsResponse:
+        return self._reader.get_standings(ADMIN, pb.GetStandingsRequest(tournament=tournament))
+
+    def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
+        rows = self._reader.tournament(ADMIN, tournament).pairings.values()
+        return map(pairing_message, sorted(rows, key=lambda row: row.schedule_order))
+
+    def record(self, match: str) -> records_pb2.MatchRecord:
+        return self._reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record
+
+    def records(self, tournament: str = "") -> Iterator[records_pb2.MatchRecord]:
+        for id_ in [tournament] if tournament else self._ids()[::-1]:
+            yield from self._reader.tournament(ADMIN, id_).records(self._reader.database)
+
+    def _ids(self) -> list[str]:
+        with self._reader.database.reading() as connection:
+            return [row.id for row in tournaments.latest(connection)]
+
+
+@contextlib.contextmanager
+def open_source(data: Path | None) -> Iterator[LocalStore | Client]:
+    if os.environ.get("SEDMA_ADDRESS") and not (data and (data / FILE_NAME).is_file()):
+        with connect(DEFAULT_DATA) as client:
+            yield client
+    else:
+        with Database(data or DEFAULT_DATA) as database:
+            yield LocalStore(database)

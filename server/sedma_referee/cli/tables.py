@@ -1,0 +1,116 @@
+"""Standings, pairings and tournaments as they look in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..errors import SedmaError
+from ..text import count, format_duration
+from .terminal import as_json, show, show_json, show_table, warn
+
+WIDEST_CROSS_TABLE = 20
+
+
+def progress(tournament: pb.Tournament) -> str:
+    done, expected = tournament.matches, tournament.expected_matches
+    text = count(done, "match", "matches")
+    if expected > done:
+        text = f"{done:,} of {expected:,} matches"
+    if tournament.seconds_left and tournament.state == "running":
+        text += f", about {format_duration(max(round(tournament.seconds_left), 1))} left"
+    return text
+
+
+def show_tournament(tournament: pb.Tournament) -> None:
+    show(f"{tournament.name} ({tournament.id}): {tournament.state}, {progress(tournament)}")
+    for warning in tournament.warnings:
+        warn(warning)
+
+
+def show_seal(tournament: pb.Tournament) -> None:
+    show(f"Commitment: {tournament.commitment}")
+    if tournament.secret:
+        show(f"Secret: {tournament.secret}")
+
+
+def show_standings(response: pb.GetStandingsResponse, *, cross_table: bool = True) -> None:
+    lines = response.standings
+    columns: dict[str, Callable[[pb.Standing], object]] = {
+        ">#": lambda line: line.rank,
+        "Entrant": lambda line: line.name + " *" * line.on_honour,
+    }
+    if any(line.HasField("points") for line in lines):
+        columns[">Points"] = lambda line: f"{line.points:g}"
+        columns[">Buchholz"] = lambda line: f"{line.buchholz:g}"
+    columns |= {">Won": lambda line: line.wins, ">Lost": lambda line: line.losses}
+    if any(stage.seating == "individual" for stage in response.tournament.stages):
+        columns[">Excused"] = lambda line: line.excused
+    columns |= {
+        ">Diff": lambda line: f"{line.game_point_difference:+}",
+        ">Elo": lambda line: f"{round(line.elo):+}" if line.rated else "",
+        ">95%": lambda line: f"±{(line.elo_high - line.elo_low) / 2:.0f}" if line.rated else "",
+        ">Think": lambda line: format_duration(line.think_mean_ms / 1000),
+        ">Worst": lambda line: format_duration(line.think_worst_ms / 1000),
+        "Forfeits": _forfeits,
+    }
+    show_table(list(columns), ([cell(line) for cell in columns.values()] for line in lines))
+    if any(line.on_honour for line in lines):
+        show("* Plays remotely in both seats of its side, on its honour not to share their hands.")
+    for entrant in response.tournament.entrants:
+        if entrant.disqualified_reason:
+            show(f"{entrant.name} is disqualified: {entrant.disqualified_reason}")
+    if cross_table and 2 < len(lines) <= WIDEST_CROSS_TABLE:
+        show()
+        _show_cross_table(lines)
+
+
+def show_pairings(pairings: Iterable[pb.Pairing]) -> None:
+    show_table(["Pairing", "Entrants", ">Won", ">Matches", ""], map(_pairing_row, pairings))
+
+
+def _pairing_row(pairing: pb.Pairing) -> list[str]:
+    sides = [" & ".join(pairing.entrants[side::2]) or "(bye)" for side in (0, 1)]
+    notes = [
+        pairing.title,
+        pairing.void_reason and f"void: {pairing.void_reason}",
+        pairing.held_reason and f"held: {pairing.held_reason}",
+    ]
+    return [
+        pairing.key,
+        " – ".join(sides),
+        "–".join(map(str, pairing.wins[:2])) if pairing.matches else "",
+        f"{pairing.matches}/{pairing.expected_matches}" if pairing.expected_matches else "",
+        "; ".join(filter(None, notes)),
+    ]
+
+
+def _forfeits(line: pb.Standing) -> str:
+    kinds = sorted(line.forfeits_by_kind.items())
+    return ", ".join(f"{number} {kind}" for kind, number in kinds) or "0"
+
+
+def _show_cross_table(lines: Sequence[pb.Standing]) -> None:
+    rows = []
+    for line in lines:
+        cells = {each.name: f"{each.wins}–{each.losses}" for each in line.opponents}
+        rows.append([line.rank, line.name, *(cells.get(other.name, "·") for other in lines)])
+    show_table([">#", "Won–lost against", *(f">{line.rank}" for line in lines)], rows)
+
+
+def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
+    """Fails if an entrant is not ready."""
+    if is_json:
+        show_json(as_json(report))
+    else:
+        for entrant in report.entrants:
+            first, *rest = (entrant.problem or "is ready").split("\n")
+            show(f"{entrant.name} {first}")
+            for line in rest:
+                show(f"    {line}")
+        size = count(report.matches, "match", "matches") if report.matches else "Open-ended"
+        longest = f"about {format_duration(report.longest_seconds)} if bots use their whole clock"
+        show(f"{size}: {longest}." if report.longest_seconds else f"{size}.")
+    if unready := sum(bool(entrant.problem) for entrant in report.entrants):
+        raise SedmaError(f"{count(unready, 'entrant')} could not play now")

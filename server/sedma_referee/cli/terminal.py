@@ -1,0 +1,113 @@
+"""Talking to the user. Whatever a name or a bot's message holds, it stays text."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ..errors import InputError
+from ..text import printable
+from .options import DEFAULT_DATA, Level
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+_logs_json = False
+
+
+def start_logging(level: Level | None, as_json: bool, usual: Level = Level.WARNING) -> None:
+    from ..logs import configure_logs
+
+    global _logs_json
+    _logs_json = as_json
+    configure_logs(level or (Level.INFO if as_json else usual), as_json)
+
+
+def can_draw() -> bool:
+    return sys.stderr.isatty() and not _logs_json
+
+
+def show(text: str = "") -> None:
+    """A line of a command's result."""
+    print(printable(text), flush=True)
+
+
+def say(text: str) -> None:
+    """A line about how the work is going, which is no part of its result."""
+    _tell("info", "", text)
+
+
+def warn(text: str) -> None:
+    _tell("warning", "warning: ", text)
+
+
+def complain(text: str) -> None:
+    _tell("error", "sedma: ", text)
+
+
+def _tell(level: str, prefix: str, text: str) -> None:
+    if _logs_json:
+        from ..logs import log
+
+        getattr(log, level)(text)
+    else:
+        print(prefix + "\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def as_json(message: Message) -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return MessageToDict(
+        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+    )
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A heading that begins with `>` is that of a column of numbers. Nothing is wrapped or cut."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        is_number = heading.startswith(">")
+        table.add_column(Text(heading.removeprefix(">")), justify="right" if is_number else "left")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=100_000).print(table)
+
+
+def command_line(data: Path | None, *words: str) -> str:
+    """A command for the user to copy, which will read this data folder if it reads any."""
+    is_implied = data is None or (data == DEFAULT_DATA and not os.environ.get("SEDMA_ADDRESS"))
+    return shlex.join(["sedma", *words, *(() if is_implied else ("--data", str(data)))])
+
+
+@contextlib.contextmanager
+def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """The file, or else standard output."""
+    if path is None:
+        yield sys.stdout
+        return
+    require_writable(path)
+    with path.open("w", encoding=encoding, newline="") as file:
+        yield file
+
+
+def require_writable(path: Path) -> None:
+    if path.name.startswith("sedma.db"):
+        raise InputError(f"{path} is the store itself; name another file")
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        cause = "it is a folder" if path.is_dir() else "its folder is missing or read-only"
+        raise InputError(f"cannot write {path}: {cause}")

@@ -1,0 +1,197 @@
+"""`sedma tournaments`: thin clients of a server's API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ..errors import InputError, SedmaError
+from . import options
+from .options import DEFAULT_DATA
+from .terminal import as_json, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from sedma.client import Client
+    from sedma.v1.tournaments_pb2 import Tournament
+
+app = options.new_app("Create and steer a server's tournaments.")
+
+Wait = Annotated[bool, Option("--wait", help="Follow it to its end, and show the standings.")]
+
+
+@app.command()
+def create(
+    event: options.EventFile,
+    start: Annotated[bool, Option("--start", help="Begin at once; else only prepare.")] = False,
+    wait: Wait = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what it would take, and who is not ready.")
+    ] = False,
+    request_id: Annotated[
+        str, Option(help="With the same one, a second try creates nothing new.", show_default=False)
+    ] = "",
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Make a tournament from an event file."""
+    from ..launch.settings import read_text
+    from .connecting import connect
+    from .tables import show_dry_run
+
+    text = read_text(event)
+    if wait and not start:
+        raise InputError("--wait would wait for ever without --start")
+    with connect(data) as client:
+        if dry_run:
+            show_dry_run(client.dry_run(text, file_name=event.name), is_json)
+            return
+        made = client.create_tournament(
+            text, file_name=event.name, start=start, request_id=request_id
+        )
+        _report(client, made, wait, is_json)
+    if made.state == "prepared":
+        say(f"To begin: sedma tournaments start {made.id}")
+
+
+@app.command()
+def start(
+    tournament: options.TournamentId,
+    wait: Wait = False,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Begin a prepared tournament."""
+    _do(data, lambda client: client.start(tournament), is_json, wait)
+
+
+@app.command()
+def pause(
+    tournament: options.TournamentId,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Let the matches in progress end, and begin no more."""
+    _do(data, lambda client: client.pause(tournament), is_json)
+
+
+@app.command()
+def resume(
+    tournament: options.TournamentId,
+    wait: Wait = False,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Go on after a pause, and try held pairings again."""
+    _do(data, lambda client: client.resume(tournament), is_json, wait)
+
+
+@app.command()
+def cancel(
+    tournament: options.TournamentId,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """End a tournament, or a ladder, for good. Its results stay."""
+    _do(data, lambda client: client.cancel(tournament), is_json)
+
+
+@app.command()
+def get(
+    tournament: options.NewestTournament = "",
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Show how far a tournament has come."""
+    _do(data, lambda client: client.tournament(tournament), is_json)
+
+
+@app.command()
+def watch(
+    tournament: options.NewestTournament = "",
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Follow a tournament to its end, and show the standings."""
+    _do(data, lambda client: client.tournament(tournament), is_json, wait=True)
+
+
+@app.command("list")
+def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
+    """List the tournaments, newest first. This needs no running server."""
+    from .sources import open_source
+    from .tables import progress
+
+    with open_source(data) as source:
+        found = list(source.tournaments())
+    if is_json:
+        show_json({"tournaments": list(map(as_json, found))})
+    else:
+        rows = [(each.id, each.name, each.state, progress(each)) for each in found]
+        show_table(["Id", "Name", "State", "Progress"], rows)
+
+
+@app.command()
+def disqualify(
+    tournament: options.TournamentId,
+    name: options.EntrantName,
+    reason: options.Reason,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Take an entrant out of a tournament."""
+    _do(data, lambda client: client.disqualify(tournament, name, reason), is_json)
+
+
+@app.command()
+def void(
+    tournament: options.TournamentId,
+    pairing: options.PairingKey,
+    reason: options.Reason,
+    wait: Wait = False,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Set aside a pairing's matches, and play it again."""
+    _do(data, lambda client: client.void(tournament, pairing, reason), is_json, wait)
+
+
+def _do(
+    data: Path, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
+) -> None:
+    from .connecting import connect
+
+    with connect(data) as client:
+        _report(client, call(client), wait, is_json)
+
+
+def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -> None:
+    from . import tables
+    from .progress import progress_display
+
+    if not is_json:
+        tables.show_tournament(tournament)
+        tables.show_seal(tournament)
+    if not wait:
+        if is_json:
+            show_json(as_json(tournament))
+        return
+    warned = set(tournament.warnings)
+    with progress_display() as update:
+        for now in client.watch(tournament.id):
+            update(now.matches, now.expected_matches or None, tables.progress(now))
+            for warning in set(now.warnings) - warned:
+                say(warning)
+            warned.update(now.warnings)
+    response = client.standings(tournament.id)
+    if is_json:
+        show_json(as_json(response))
+    else:
+        show()
+        tables.show_standings(response)
+        show()
+        show(f"Secret: {response.tournament.secret}")
+    if response.tournament.state == "cancelled":
+        raise SedmaError(f"{tournament.id} was cancelled")

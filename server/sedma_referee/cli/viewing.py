@@ -1,0 +1,5 @@
+"""`sedma view`."""
+
+
+def view() -> None:
+    """Show results in a browser."""

@@ -1,0 +1,52 @@
+"""What can be found out about a tournament without playing it."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..arena import Arena, Bot, Job
+from ..formats import expected_matches
+from .event import Event
+
+# Means for bots of equal strength, rounded up.
+_TURNS_PER_DEAL = {2: 45, 4: 39}
+_DEALS_PER_GAME_POINT = 1.4
+
+
+def longest_seconds(event: Event, at_once: int) -> float:
+    """About how long it takes if every turn uses its whole time; 0 if there is no such limit."""
+    matches = expected_matches(event.stages, len(event.entries))
+    if matches is None or event.clock.unlimited:
+        return 0.0
+    rules, clock = event.rules, event.clock
+    deals = 1 if rules.target == 1 else math.ceil(rules.target * _DEALS_PER_GAME_POINT)
+    turns = deals * _TURNS_PER_DEAL[rules.players]
+    match_ms = turns * (clock.move_time_ms + clock.increment_ms) + rules.players * clock.bank_ms
+    return math.ceil(matches / at_once) * match_ms / 1000
+
+
+async def start_each(arena: Arena, event: Event, bots: Iterable[Bot], logs: Path) -> dict[str, str]:
+    """Start each bot that the referee runs, once. Returns what went wrong with it, if anything."""
+    limit = asyncio.Semaphore(arena.concurrency)
+
+    async def start(bot: Bot) -> tuple[str, str]:
+        job = Job(
+            "dry-run",
+            "",
+            "",
+            (bot,),
+            (),
+            False,
+            event.rules,
+            event.clock,
+            b"",
+            logs,
+            event.startup_ms,
+        )
+        async with limit:
+            return bot.name, await arena.try_start(job)
+
+    return dict(await asyncio.gather(*(start(bot) for bot in bots if bot.program is not None)))

@@ -1,0 +1,158 @@
+"""Tournaments that a command plays on this machine: making one, and knowing it again."""
+
+from __future__ import annotations
+
+import contextlib
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import ConflictError, InputError, NotFoundError
+from ..launch.folders import file_digests
+from ..launch.program import Program
+from ..rules import secret_from_seed
+from ..store import Connection, tournaments
+from ..store.tournaments import Kind, TournamentRow
+from ..text import slug
+from .event import Event
+from .tournament import Tournament
+
+_SHOWN_CHANGES = 5
+
+
+def new_secret(event: Event) -> bytes:
+    return secrets.token_bytes(32) if event.seed is None else secret_from_seed(event.seed)
+
+
+def describe_origin(
+    event: Event, programs: Mapping[str, Program], base: Path, file: Path | None, sandbox: bool
+) -> dict[str, Any]:
+    """What must be the same for a tournament to go on, besides its event."""
+    return {
+        "base": str(base.absolute()),
+        "file": str(file.resolve()) if file else "",
+        "seeded": event.seed is not None,
+        "sandbox": sandbox,
+        "files": {name: file_digests(program) for name, program in programs.items()},
+    }
+
+
+def create(
+    connection: Connection, kind: Kind, event: Event, origin: dict[str, Any], secret: bytes
+) -> Tournament:
+    stem = "match" if kind is Kind.MATCH else slug(event.name, "event")
+    row = tournaments.create(
+        connection,
+        stem,
+        name=event.name,
+        kind=kind,
+        event=event.to_json(),
+        secret=secret,
+        origin=origin,
+    )
+    return Tournament.load(connection, row.id)
+
+
+def find_or_create(
+    connection: Connection, event: Event, origin: dict[str, Any], *, fresh: bool
+) -> Tournament:
+    """The latest tournament made from this file, or else under this name, or a new one."""
+    earlier = [] if fresh else tournaments.latest(connection, kinds=[Kind.RUN])
+    alike = [row for row in earlier if origin["file"] and row.origin["file"] == origin["file"]]
+    alike += [row for row in earlier if row.name == event.name]
+    if not alike:
+        return create(connection, Kind.RUN, event, origin, new_secret(event))
+    require_unchanged(alike[0], event, origin, "add --fresh to start a new tournament")
+    return Tournament.load(connection, alike[0].id)
+
+
+def interrupted_match(connection: Connection, names: list[str]) -> Tournament:
+    """The latest match of these bots, or of any if none is named."""
+    for row in tournaments.latest(connection, kinds=[Kind.MATCH]):
+        if not names or Event.from_json(row.event).names == names:
+            return Tournament.load(connection, row.id)
+    bots = f" of {' against '.join(names)}" if names else ""
+    raise NotFoundError(f"no match{bots} is stored, so there is nothing to resume")
+
+
+def require_unchanged(
+    row: TournamentRow, event: Event, origin: dict[str, Any], advice: str
+) -> None:
+    changes = list(_changes(row, event, origin))
+    if changes:
+        more = len(changes) - _SHOWN_CHANGES
+        listed = "; ".join(changes[:_SHOWN_CHANGES] + [f"and {more} more"] * (more > 0))
+        raise ConflictError(
+            f"this has changed since {row.id} began: {listed}. Undo that to go on, or {advice}"
+        )
+
+
+@contextlib.contextmanager
+def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
+    """Hold the lock `name`, or raise `busy`. The system frees it however this process ends."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(data / "locks" / f"{name}.lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ConflictError(busy) from None
+    except OSError as error:
+        raise InputError(f"cannot keep data in {data}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterator[str]:
+    stored = Event.from_json(row.event)
+    yield from _differences(_settings(stored), _settings(event))
+    if origin["seeded"] != row.origin["seeded"] or (
+        event.seed is not None and new_secret(event) != row.secret
+    ):
+        yield "the seed"
+    if origin["sandbox"] != row.origin["sandbox"]:
+        yield f"it was played {'with' if row.origin['sandbox'] else 'without'} --sandbox"
+    before, after = ({e.name: e.source for e in each.entries} for each in (stored, event))
+    yield from (f"the bot {name} is gone" for name in before if name not in after)
+    for name, source in after.items():
+        if name not in before:
+            yield f"the bot {name} is new"
+        elif source != before[name]:
+            yield f"{name} was {before[name]!r} and is {source!r}"
+        else:
+            yield from _file_changes(name, row.origin["files"][name], origin["files"][name])
+    if before.keys() == after.keys() and list(before) != list(after):
+        yield "the order of the bots"
+
+
+def _settings(event: Event) -> dict[str, object]:
+    flat = asdict(replace(event, entries=(), seed=None))
+    for table in ("rules", "clock", "sprt"):
+        flat |= flat.pop(table) or {}
+    stages = flat["stages"]
+    flat["stages"] = len(stages)
+    for number, stage in enumerate(stages, 1):
+        flat |= {f"{key} of stage {number}" if number > 1 else key: stage[key] for key in stage}
+    return flat
+
+
+def _differences(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
+    for key in {**before, **after}:
+        if before.get(key) != after.get(key):
+            unit = " ms" if key.endswith("_ms") else ""
+            was, now = (
+                "not set" if value is None else f"{value}{unit}"
+                for value in (before.get(key), after.get(key))
+            )
+            yield f"{key.removesuffix('_ms')} was {was} and is {now}"
+
+
+def _file_changes(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
+    for path in sorted(before.keys() | after.keys()):
+        if before.get(path) != after.get(path):
+            how = "added" if path not in before else "changed" if path in after else "removed"
+            yield f"{name}'s file {path} was {how}"

@@ -1,0 +1,93 @@
+"""Which of the pairings that are waiting to begin now."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from time import monotonic
+
+from ..arena import Arena, Bot
+from ..store.pairings import PairingRow
+
+Lineup = tuple[Bot, ...]
+
+_LOOK_AHEAD = 4000
+_MOST_PER_REMOTE_BOT = 4
+_LONGEST_STEP_S = 2.0
+
+
+def weight(lineup: Lineup) -> float:
+    """How much of a core a pairing needs here. Against a remote bot, ours mostly wait."""
+    local = [bot.program is not None for bot in lineup]
+    return 1.0 if all(local) else 0.25 if any(local) else 0.0
+
+
+class Picker:
+    def __init__(self, arena: Arena, purpose: str, no_show_s: float) -> None:
+        self._arena = arena
+        self._purpose = purpose
+        self._no_show_s = no_show_s
+        self._awaited: dict[tuple[int, str], float] = {}
+        """For how long each pairing has waited for each entrant who is not connected."""
+        self._looked_at = monotonic()
+
+    def is_present(self, bot: Bot) -> bool:
+        return bot.program is not None or self._arena.lobby.is_online(bot.account, self._purpose)
+
+    def pick(
+        self,
+        waiting: Collection[PairingRow],
+        bots: Mapping[str, Bot],
+        running: Iterable[Lineup],
+        room: float,
+    ) -> Iterator[tuple[PairingRow, Lineup]]:
+        """Pairings to begin, each with those of its bots that did not show up."""
+        absent = {name for name, bot in bots.items() if not self.is_present(bot)}
+        rows = list(islice(waiting, _LOOK_AHEAD))
+        self._count_absences(rows, absent)
+        busy: Counter[str] = Counter()
+        for lineup in running:
+            busy.update(bot.name for bot in lineup)
+            room -= weight(lineup)
+
+        def delay(row: PairingRow) -> float:
+            # A slow bot is given a second pairing last, so that it holds up only its own.
+            pace_s = self._arena.pace_s
+            return sum(busy[name] * pace_s.get(name, 1.0) for name in row.pairing.entrants)
+
+        ready = {row.seq: row for row in rows if absent.isdisjoint(row.pairing.entrants)}
+        for idle_only in (True, False):
+            for row in sorted(ready.values(), key=delay):
+                lineup = tuple(bots[name] for name in row.pairing.entrants)
+                engaged = [bot for bot in lineup if busy[bot.name]]
+                if weight(lineup) > max(room, 0) or (engaged and idle_only):
+                    continue
+                if all(self._can_take_more(bot, busy[bot.name]) for bot in engaged):
+                    busy.update(row.pairing.entrants)
+                    room -= weight(lineup)
+                    yield ready.pop(row.seq), ()
+        if not ready:
+            # Last, so that a late bot has had all the time that there was.
+            for row in rows:
+                missing = [name for name in row.pairing.entrants if name in absent]
+                waited = [self._awaited[row.seq, name] for name in missing]
+                if missing and min(waited) >= self._no_show_s:
+                    yield row, tuple(bots[name] for name in missing)
+
+    def _can_take_more(self, bot: Bot, pairings: int) -> bool:
+        return bot.program is not None or (
+            pairings < _MOST_PER_REMOTE_BOT
+            and self._arena.lobby.free_player(bot.account, self._purpose) is not None
+        )
+
+    def _count_absences(self, rows: Iterable[PairingRow], absent: set[str]) -> None:
+        # A longer step means that the server was not running, which is no bot's fault.
+        before, self._looked_at = self._looked_at, monotonic()
+        step = min(self._looked_at - before, _LONGEST_STEP_S)
+        self._awaited = {
+            (row.seq, name): self._awaited.get((row.seq, name), -step) + step
+            for row in rows
+            for name in row.pairing.entrants
+            if name in absent
+        }

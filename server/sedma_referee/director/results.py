@@ -1,0 +1,126 @@
+"""Getting results onto the disk: many to a transaction, and for an SPRT in scheduled order."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from time import monotonic
+
+from ..arena import Result
+from ..ratings import Sprt
+from ..records import outcome, summed_think
+from ..store import Connection, Database, matches, tournaments
+from ..store.matches import NewMatch
+from ..store.pairings import PairingRow
+
+_GATHER_S = 0.05
+"""The least time between two transactions. Nobody's clock waits for one."""
+
+
+def new_matches(results: Sequence[Result]) -> list[NewMatch]:
+    return [
+        NewMatch(
+            result.record,
+            result.leg,
+            outcome(result.record, [summed_think(times) for times in result.think_us]),
+            [Counter(map(int.bit_length, times)) for times in result.think_us],
+        )
+        for result in results
+    ]
+
+
+@dataclass
+class _Batch:
+    labels: dict[int, dict[int, list[NewMatch]]] = field(default_factory=lambda: defaultdict(dict))
+    """By pairing and number."""
+    closed: set[int] = field(default_factory=set)
+    stored: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Results:
+    """Commits one tournament's results. After a failure it stores nothing more, so has no gaps."""
+
+    def __init__(self, database: Database, tournament: str, on_stored: Callable[[], None]) -> None:
+        self.failure: Exception | None = None
+        self._database = database
+        self._tournament = tournament
+        self._on_stored = on_stored
+        self._batch = _Batch()
+        self._writer: asyncio.Task[None] | None = None
+        self._counted_to = monotonic()
+
+    async def commit(self, pairing: int, number: int, results: Sequence[Result]) -> None:
+        await self.add(pairing, number, new_matches(results)).wait()
+        if self.failure is not None:
+            raise self.failure
+
+    def add(
+        self, pairing: int, number: int, legs: list[NewMatch], *, closes: bool = False
+    ) -> asyncio.Event:
+        """The event is set when they are on disk, or `failure` says why they are not."""
+        self._batch.labels[pairing][number] = legs
+        if closes:
+            self._batch.closed.add(pairing)
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_batches())
+        return self._batch.stored
+
+    async def settle(self) -> None:
+        """Wait for all that has been added."""
+        if self._writer is not None:
+            await asyncio.shield(self._writer)
+
+    async def _write_batches(self) -> None:
+        while self._batch.labels:
+            batch, self._batch = self._batch, _Batch()
+            began, self._counted_to = self._counted_to, monotonic()
+            try:
+                if self.failure is None:
+                    await self._database.write(self._store, batch, self._counted_to - began)
+            except Exception as error:
+                self.failure = error
+            batch.stored.set()
+            self._on_stored()
+            await asyncio.sleep(_GATHER_S)
+
+    def _store(self, connection: Connection, batch: _Batch, seconds: float) -> None:
+        row = tournaments.get(connection, self._tournament)
+        if row.has_ended:
+            return  # It was cancelled, and its secret is out.
+        for pairing, labels in batch.labels.items():
+            matches.add(connection, pairing, labels, closes=pairing in batch.closed)
+        tournaments.update(connection, row.seq, seconds=row.seconds + seconds)
+
+
+class SequentialTest:
+    """Lets results through in scheduled order, up to the very one that gives the verdict.
+
+    Short matches finish first, and lopsided ones are short, so the order of finishing is biased.
+    """
+
+    def __init__(
+        self, results: Results, row: PairingRow, sprt: Sprt, numbers: Iterable[int]
+    ) -> None:
+        self._results, self._pairing, self._sprt = results, row.seq, sprt
+        self._tally = copy.deepcopy(row.played.tally)
+        self._due = deque(numbers)
+        self._early: dict[int, tuple[list[NewMatch], asyncio.Future[asyncio.Event]]] = {}
+
+    async def commit(self, number: int, results: Sequence[Result]) -> None:
+        """After the verdict this never returns: the director gives the pairing up."""
+        passed = asyncio.get_running_loop().create_future()
+        self._early[number] = new_matches(results), passed
+        while self._due and self._due[0] in self._early:
+            self._let_through(self._due.popleft())
+        await (await asyncio.shield(passed)).wait()
+
+    def _let_through(self, number: int) -> None:
+        legs, passed = self._early.pop(number)
+        self._tally.add([match.outcome for match in legs])
+        is_decided = self._sprt.verdict(self._tally.counts) != "undecided"
+        if is_decided:
+            self._due.clear()
+        passed.set_result(self._results.add(self._pairing, number, legs, closes=is_decided))

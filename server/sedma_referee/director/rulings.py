@@ -1,0 +1,80 @@
+"""What an organiser can do to a tournament. Its director, in whatever process, then follows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..errors import ConflictError, InputError, NotFoundError
+from ..store import Connection, pairings, tournaments
+from ..store.tournaments import State
+from ..text import clean_name, did_you_mean
+from .tournament import Tournament
+
+MAX_REASON_CHARACTERS = 500
+
+_MOVES = {
+    "start": (State.RUNNING, (State.PREPARED,)),
+    "pause": (State.PAUSED, (State.RUNNING,)),
+    "resume": (State.RUNNING, (State.PAUSED, State.RUNNING)),
+    "cancel": (State.CANCELLED, (State.PREPARED, State.RUNNING, State.PAUSED)),
+}
+
+
+def change_state(connection: Connection, id_: str, verb: str) -> None:
+    """Start, pause, resume or cancel. A repeat changes nothing. Resuming frees held pairings."""
+    tournament = Tournament.load(connection, id_)
+    row, (state, allowed) = tournament.row, _MOVES[verb]
+    if row.state in allowed:
+        tournaments.set_state(connection, row, state)
+    elif row.state != state:
+        raise ConflictError(f"cannot {verb} {row.id}: it is {row.state}")
+    if verb == "resume":
+        for pairing in tournament.current.values():
+            if pairing.held:
+                pairings.update(connection, pairing, held="")
+
+
+def disqualify(connection: Connection, id_: str, name: str, reason: str) -> None:
+    tournament = Tournament.load(connection, id_)
+    row, name, reason = tournament.row, clean_name(name), _reason(reason)
+    if name not in tournament.event.names:
+        advice = did_you_mean(name, tournament.event.names)
+        raise NotFoundError(f"{row.id} has no entrant {name!r}{advice}")
+    if name not in row.disqualified:
+        ruling = {name: {"stage": tournament.plan.stage, "reason": reason}}
+        tournaments.update(
+            connection, row.seq, is_ruling=True, disqualified=row.disqualified | ruling
+        )
+        _reopen_if_needed(connection, row.id)
+
+
+def void(connection: Connection, id_: str, key: str, reason: str) -> None:
+    """Set a pairing's matches aside, and schedule it again with new labels."""
+    tournament = Tournament.load(connection, id_)
+    key, reason = key.strip().lower(), _reason(reason)
+    stored = tournament.current.get(key)
+    if stored is None:
+        advice = did_you_mean(key[:64], tournament.current)
+        raise NotFoundError(f"{tournament.id} has no pairing {key[:64]!r}{advice}")
+    if not stored.played.tally.matches and not stored.held:
+        raise ConflictError(f"pairing {key} has no matches to set aside")
+    pairings.update(connection, stored, void_reason=reason, held="")
+    if not tournament.is_ladder:
+        whole = tournament.event.stages[stored.pairing.stage].matches
+        again = replace(stored.pairing, matches=whole)
+        pairings.add(connection, tournament.row, [again], own_secrets=False)
+    tournaments.update(connection, tournament.row.seq, is_ruling=True)
+    _reopen_if_needed(connection, tournament.id)
+
+
+def _reopen_if_needed(connection: Connection, id_: str) -> None:
+    tournament = Tournament.load(connection, id_)
+    if tournament.row.state == State.FINISHED and not tournament.plan.finished:
+        tournaments.set_state(connection, tournament.row, State.RUNNING)
+
+
+def _reason(text: str) -> str:
+    reason = " ".join(text.split())
+    if not 0 < len(reason) <= MAX_REASON_CHARACTERS:
+        raise InputError(f"give a reason of 1 to {MAX_REASON_CHARACTERS} characters")
+    return reason

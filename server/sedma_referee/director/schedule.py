@@ -1,0 +1,52 @@
+"""Keeping the stored pairings in step with what the formats say."""
+
+from __future__ import annotations
+
+from ..store import Connection, pairings, tournaments
+from ..store.pairings import PairingRow
+from ..store.tournaments import State
+from .tournament import Tournament
+
+SUPERSEDED = "A ruling changed who plays here."
+
+
+def store_plan(connection: Connection, tournament: Tournament) -> None:
+    """Store the plan's new pairings, unless a ruling has come since it was made."""
+    if _is_overtaken(connection, tournament):
+        return
+    new = []
+    for pairing in tournament.plan.pairings:
+        stored = tournament.current.get(pairing.key)
+        if stored is None or stored.pairing.entrants != pairing.entrants:
+            new.append(pairing)
+            if stored is not None:
+                pairings.update(connection, stored, void_reason=SUPERSEDED)
+        elif (
+            pairing.matches > stored.pairing.matches
+            and tournament.event.stages[pairing.stage].format == "knockout"
+        ):
+            pairings.update(connection, stored, matches=pairing.matches)
+    if new:
+        pairings.add(connection, tournament.row, new, own_secrets=False)
+
+
+def unplayed(planned: Tournament, stored: Tournament) -> list[PairingRow]:
+    """What is left to play of the plan of `planned`, which has been stored by `stored`."""
+    rows = (stored.current.get(pairing.key) for pairing in planned.plan.pairings)
+    return [row for row in rows if row is not None and not row.played.complete]
+
+
+def finish(connection: Connection, tournament: Tournament) -> None:
+    if not _is_overtaken(connection, tournament):
+        tournaments.set_state(connection, tournament.row, State.FINISHED)
+
+
+def close_short(connection: Connection, pairing: int) -> None:
+    """Let a ladder's pairing stand as far as it was played."""
+    row = pairings.get(connection, pairing)
+    if not row.played.complete:
+        pairings.update(connection, row, matches=row.played.tally.matches)
+
+
+def _is_overtaken(connection: Connection, tournament: Tournament) -> bool:
+    return tournaments.get(connection, tournament.id).rulings != tournament.row.rulings

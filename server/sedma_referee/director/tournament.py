@@ -1,0 +1,137 @@
+"""A stored tournament at one revision, and all that follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sedma.v1.records_pb2 import MatchRecord
+
+from .. import formats
+from ..formats import Played
+from ..ratings import Standing, Tally
+from ..store import Connection, Database, matches, pairings, tournaments
+from ..store.matches import MatchRow
+from ..store.pairings import PairingRow
+from ..store.tournaments import State, TournamentRow
+from .event import Event
+
+_PAGE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Tournament:
+    row: TournamentRow
+    event: Event
+    pairings: dict[int, PairingRow] = field(repr=False)
+    """By their numbers in the store, void ones too."""
+
+    @staticmethod
+    def load(connection: Connection, id_: str, earlier: Tournament | None = None) -> Tournament:
+        """Only what has changed since `earlier` is read."""
+        row = tournaments.get(connection, id_)
+        if earlier is None or earlier.row.seq != row.seq or earlier.row.revision > row.revision:
+            known, since, event = {}, 0, Event.from_json(row.event)
+        elif earlier.row.revision == row.revision:
+            return earlier
+        else:
+            known, since = earlier.pairings, earlier.row.revision
+            event = earlier.event if earlier.row.event == row.event else Event.from_json(row.event)
+        changed = pairings.changed_since(connection, row.seq, since)
+        return Tournament(row, event, known | {each.seq: each for each in changed})
+
+    @property
+    def id(self) -> str:
+        return self.row.id
+
+    @property
+    def is_ladder(self) -> bool:
+        return self.event.stages[0].format == "ladder"
+
+    @cached_property
+    def current(self) -> dict[str, PairingRow]:
+        """The pairings that are not void, by key."""
+        return {row.pairing.key: row for row in self.pairings.values() if not row.void_reason}
+
+    @cached_property
+    def history(self) -> list[Played]:
+        return [row.played for row in self.current.values()]
+
+    @cached_property
+    def disqualified(self) -> dict[str, int]:
+        """The stage during which each was."""
+        return {name: ruling["stage"] for name, ruling in self.row.disqualified.items()}
+
+    @cached_property
+    def plan(self) -> formats.Plan:
+        return formats.plan(self.event.stages, self.event.names, self.history, self.disqualified)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        event = self.event
+        return formats.standings(event.stages, event.names, self.history, self.disqualified)
+
+    @cached_property
+    def counted_tallies(self) -> list[Tally]:
+        return formats.counted_tallies(self.event.stages, self.history, self.disqualified)
+
+    @cached_property
+    def matches(self) -> int:
+        """How many have been played and are not void."""
+        return sum(played.tally.matches for played in self.history)
+
+    @cached_property
+    def decisions(self) -> int:
+        return sum(totals.turns for played in self.history for totals in played.tally.totals)
+
+    @cached_property
+    def expected_matches(self) -> int | None:
+        """How many there will be in all, as far as can be told. None for a ladder."""
+        if self.row.state == State.FINISHED:
+            return self.matches
+        expected = formats.expected_matches(self.event.stages, len(self.event.entries))
+        return expected and max(expected, self.matches)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the pace so far."""
+        if self.row.has_ended or not self.matches or not self.expected_matches:
+            return None
+        return self.row.seconds * (self.expected_matches / self.matches - 1)
+
+    @property
+    def head_to_head(self) -> Tally | None:
+        """The results of a tournament that is one pairing of two entrants."""
+        is_duel = len(self.event.entries) == 2 and len(self.history) == 1
+        return self.history[0].tally if is_duel else None
+
+    @property
+    def revealed_secret(self) -> str:
+        """In hex. Empty while it could still help a bot."""
+        return self.row.secret.hex() if self.row.revealed else ""
+
+    def published(self, stored: MatchRow) -> MatchRecord:
+        """The record as anyone may see it now: with the rulings, and the secret if it is out."""
+        record, pairing = stored.record, self.pairings[stored.pairing]
+        if pairing.secret is None:
+            record.shuffle.secret = self.revealed_secret
+        elif self.row.has_ended or (self.is_ladder and pairing.played.complete):
+            record.shuffle.secret = pairing.secret.hex()
+        record.voided, record.void_reason = bool(pairing.void_reason), pairing.void_reason
+        if self.disqualified:
+            seated = dict.fromkeys(record.seats)
+            record.disqualified.extend(name for name in seated if name in self.disqualified)
+        return record
+
+    def records(self, database: Database) -> Iterator[MatchRecord]:
+        """In the order of the schedule, whatever the order of play, and in constant memory."""
+        for pairing in sorted(self.pairings.values(), key=lambda row: row.schedule_order):
+            after = (-1, 0)
+            while pairing.played.tally.matches:
+                with database.reading() as connection:
+                    page = matches.of_pairing(connection, pairing.seq, after, _PAGE)
+                yield from map(self.published, page)
+                if len(page) < _PAGE:
+                    break
+                after = page[-1].number, page[-1].leg

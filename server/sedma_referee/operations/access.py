@@ -1,0 +1,121 @@
+"""Who a token stands for, and the one table of who may do what."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, RoleError, TokenError
+from ..store.accounts import Account, hash_token, new_token
+
+ADMIN_TOKEN_FILE = "admin.token"
+
+
+class Role(enum.Flag):
+    PUBLIC = enum.auto()
+    ENTRANT = enum.auto()
+    ADMIN = enum.auto()
+
+
+_WITH_TOKEN = Role.ENTRANT | Role.ADMIN
+_ANYONE = Role.PUBLIC | _WITH_TOKEN
+
+ALLOWED = {
+    "Play": Role.ENTRANT,
+    "StartPractice": Role.ENTRANT,
+    "GetTournament": _ANYONE,
+    "ListTournaments": _ANYONE,
+    "WatchTournament": _ANYONE,
+    "ListPairings": _ANYONE,
+    "GetStandings": _ANYONE,
+    "GetRecord": _ANYONE,
+    "ListRecords": _ANYONE,
+    "StreamRecords": _ANYONE,
+    "GetSubmissionRules": _ANYONE,
+    "Submit": Role.ENTRANT,
+    # An entrant may do these only with what is its own.
+    "CancelTournament": _WITH_TOKEN,
+    "GetSubmission": _WITH_TOKEN,
+    "ListSubmissions": _WITH_TOKEN,
+    "DownloadSubmission": _WITH_TOKEN,
+    "RollBack": _WITH_TOKEN,
+    "ReadLogs": _WITH_TOKEN,
+    "SetDeadline": Role.ADMIN,
+    "CreateTournament": Role.ADMIN,
+    "DryRun": Role.ADMIN,
+    "StartTournament": Role.ADMIN,
+    "PauseTournament": Role.ADMIN,
+    "ResumeTournament": Role.ADMIN,
+    "Disqualify": Role.ADMIN,
+    "VoidPairing": Role.ADMIN,
+    "AddEntrant": Role.ADMIN,
+    "ImportEntrants": Role.ADMIN,
+    "ListEntrants": Role.ADMIN,
+    "RotateToken": Role.ADMIN,
+    "RevokeEntrant": Role.ADMIN,
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: Role
+    name: str = ""
+    """An entrant's."""
+
+    @property
+    def seen_by(self) -> str | None:
+        """Whose practice it may see; None for everyone's."""
+        return None if self.role is Role.ADMIN else self.name
+
+    def may_see(self, owner: str) -> bool:
+        return not owner or self.seen_by in (None, owner)
+
+
+PUBLIC, ADMIN = Caller(Role.PUBLIC), Caller(Role.ADMIN)
+
+
+class Access:
+    """Tokens are looked up in memory, so that a flood of wrong ones costs next to nothing."""
+
+    def __init__(self, admin_token: str = "", *, is_private: bool = False) -> None:
+        self.is_private = is_private
+        self._admin = {hash_token(admin_token): ADMIN} if admin_token else {}
+        self._callers = self._admin
+
+    def know(self, accounts: Iterable[Account]) -> None:
+        entrants = {a.token_hash: Caller(Role.ENTRANT, a.name) for a in accounts if a.token_hash}
+        self._callers = entrants | self._admin
+
+    def admit(self, token: str, operation: str) -> Caller:
+        """The caller with this token, or with none, if it may do `operation`."""
+        caller = self._callers.get(hash_token(token)) if token else PUBLIC
+        if caller is None:
+            raise TokenError("the token is wrong, or has been revoked or replaced")
+        allowed = ALLOWED[operation] & ~Role.PUBLIC if self.is_private else ALLOWED[operation]
+        if caller.role not in allowed:
+            whose = {Role.ENTRANT: "an entrant's", Role.ADMIN: "the admin's"}.get(allowed, "a")
+            refusal = TokenError if caller is PUBLIC else RoleError
+            raise refusal(f"this needs {whose} token")
+        return caller
+
+
+def admin_token(data: Path) -> str:
+    """The data folder's, which is made the first time. Only its owner can read the file."""
+    path = data / ADMIN_TOKEN_FILE
+    try:
+        with open(path, "a+", encoding="utf-8-sig", opener=_for_owner) as file:
+            file.seek(0)
+            token = file.read().strip()
+        if not token:
+            token = new_token()
+            path.write_text(token + "\n", encoding="ascii")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot keep the admin's token in {path}: {error}") from None
+    return token
+
+
+def _for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

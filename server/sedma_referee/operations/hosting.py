@@ -1,0 +1,119 @@
+"""The tournaments that a server is playing: a director for each that the store says is running."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+
+from ..arena import Arena
+from ..director import rulings
+from ..director.director import Casting, Director
+from ..director.tournament import Tournament
+from ..director.venue import Venue
+from ..errors import SedmaError
+from ..logs import log
+from ..store import Database, tournaments
+from ..store.tournaments import Kind, State
+
+RETRY_S = 5.0
+PRACTICES_AT_ONCE = 8
+LONGEST_PRACTICE_S = 30 * 60
+
+
+class Host:
+    def __init__(
+        self,
+        database: Database,
+        arena: Arena,
+        casting: Casting,
+        troubles: dict[str, str],
+        cluster: Venue | None = None,
+    ) -> None:
+        self.arena = arena
+        self.cluster = cluster
+        self._database = database
+        self._casting = casting
+        self._troubles = troubles
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._directors: dict[str, Director] = {}
+        self._changed: set[str] = set()
+        self._practices = asyncio.Semaphore(max(PRACTICES_AT_ONCE, arena.concurrency))
+        self._is_stopping = False
+
+    @property
+    def playing(self) -> int:
+        return len(self._directors)
+
+    async def resume(self) -> None:
+        """Go on with whatever the last server on this store was playing."""
+        kinds = [Kind.SERVED, Kind.PRACTICE]
+        for row in await self._database.read(tournaments.latest, kinds=kinds, state=State.RUNNING):
+            self.follow(row.id)
+
+    def follow(self, id_: str) -> None:
+        """Act on a change that has just been stored."""
+        self._changed.add(id_)
+        if id_ in self._directors:
+            self._directors[id_].wake()
+        if id_ not in self._tasks:
+            self._tasks[id_] = asyncio.create_task(self._keep_playing(id_))
+
+    async def drain(self) -> None:
+        """Begin nothing, and return when the matches in progress are stored."""
+        self._is_stopping = True
+        for director in self._directors.values():
+            director.drain()
+        if tasks := [self._tasks[id_] for id_ in self._directors]:
+            await asyncio.wait(tasks)
+
+    async def close(self) -> None:
+        """Give up the matches in progress. They have no result, and will be played again."""
+        self._is_stopping = True
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _keep_playing(self, id_: str) -> None:
+        try:
+            while id_ in self._changed and not self._is_stopping:
+                self._changed.remove(id_)
+                try:
+                    await self._play(await self._database.read(Tournament.load, id_))
+                except Exception as error:
+                    self._troubles[id_] = str(error)
+                    log.error(
+                        f"play has stopped, and will be tried again: {error}",
+                        tournament=id_,
+                        exc_info=not isinstance(error, SedmaError),
+                    )
+                    self._changed.add(id_)
+                    await asyncio.sleep(RETRY_S)
+                    del self._troubles[id_]
+        finally:
+            del self._tasks[id_]
+
+    async def _play(self, tournament: Tournament) -> None:
+        if tournament.row.state != State.RUNNING:
+            return
+        if tournament.row.kind != Kind.PRACTICE:
+            await self._direct(tournament)
+            return
+        with contextlib.suppress(TimeoutError):
+            async with self._practices, asyncio.timeout(LONGEST_PRACTICE_S):
+                await self._direct(tournament)
+                return
+        await self._database.write(rulings.change_state, tournament.id, "cancel")
+
+    async def _direct(self, tournament: Tournament) -> None:
+        if self._is_stopping:
+            return
+        director = Director(
+            self._database, self.arena, tournament, self._casting, cluster=self.cluster
+        )
+        self._directors[tournament.id] = director
+        try:
+            await director.run()
+        finally:
+            del self._directors[tournament.id]
+        log.info(f"the tournament is {director.tournament.row.state}", tournament=tournament.id)

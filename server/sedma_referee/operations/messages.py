@@ -1,0 +1,90 @@
+"""A tournament as the API's messages, which are all that anyone outside is shown of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from sedma.v1 import play_pb2
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..director.tournament import Tournament
+from ..ratings import cross_table
+from ..rules import commitment
+from ..store.pairings import PairingRow
+
+
+def tournament_message(tournament: Tournament) -> pb.Tournament:
+    row, event = tournament.row, tournament.event
+    reasons = {name: ruling["reason"] for name, ruling in row.disqualified.items()}
+    held = [f"Pairing {key} is held: {p.held}" for key, p in tournament.current.items() if p.held]
+    return pb.Tournament(
+        id=row.id,
+        name=row.name,
+        state=row.state,
+        kind=row.kind,
+        revision=row.revision,
+        stages=[
+            pb.Stage(format=s.format, matches=s.matches, seating=s.seating, advance=s.advance or 0)
+            for s in event.stages
+        ],
+        entrants=[
+            pb.Participant(
+                name=e.name,
+                mode=e.mode,
+                digest=e.digest,
+                disqualified_reason=reasons.get(e.name, ""),
+            )
+            for e in event.entries
+        ],
+        rules=play_pb2.Rules(**asdict(event.rules)),
+        clock=play_pb2.Clock(**asdict(event.clock)),
+        duplicate=event.duplicate,
+        commitment=commitment(row.secret),
+        secret=tournament.revealed_secret,
+        matches=tournament.matches,
+        expected_matches=min(tournament.expected_matches or 0, 2**31 - 1),
+        seconds_left=tournament.seconds_left or 0,
+        created_at=row.created_at,
+        started_at=row.started_at,
+        ended_at=row.ended_at,
+        warnings=[*row.origin.get("warnings", ()), *held],
+    )
+
+
+def pairing_message(row: PairingRow) -> pb.Pairing:
+    pairing, tally = row.pairing, row.played.tally
+    return pb.Pairing(
+        key=pairing.key,
+        stage=pairing.stage,
+        round=pairing.round,
+        title=pairing.title,
+        entrants=pairing.entrants,
+        wins=[totals.wins for totals in tally.totals],
+        matches=tally.matches,
+        expected_matches=pairing.matches,
+        void_reason=row.void_reason,
+        held_reason=row.held,
+    )
+
+
+def standings_message(
+    tournament: Tournament, details: Mapping[str, Mapping[str, str]]
+) -> pb.GetStandingsResponse:
+    """`details` has the roster's other columns for each account, if the caller may see them."""
+    event = tournament.event
+    entries = {entry.name: entry for entry in event.entries}
+    fills_a_side = event.rules.players == 4 and any(s.seating == "sides" for s in event.stages)
+    response = pb.GetStandingsResponse(tournament=tournament_message(tournament))
+    lines = {}
+    for standing in tournament.standings:
+        entry = entries[standing.name]
+        line = response.standings.add(**asdict(standing))
+        line.on_honour = fills_a_side and entry.mode == "remote"
+        if entry.mode != "launched":
+            for column, value in details.get(entry.source, {}).items():
+                line.details.add(column=column, value=value)
+        lines[standing.name] = line
+    for (name, opponent), (wins, losses) in cross_table(tournament.counted_tallies).items():
+        lines[name].opponents.add(name=opponent, wins=wins, losses=losses)
+    return response

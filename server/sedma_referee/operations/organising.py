@@ -1,0 +1,207 @@
+"""Operations that make tournaments and steer them."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+
+from google.protobuf.message import Message
+
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..director import dry_run, rulings
+from ..director.event import Event
+from ..director.event_file import parse_event
+from ..director.local import new_secret
+from ..errors import ConflictError, InputError, RoleError
+from ..formats import StageError, check_stages, expected_matches
+from ..store import Connection, tournaments
+from ..store.tournaments import Kind, State
+from ..text import slug
+from .access import Caller, Role
+from .field import Field
+from .hosting import Host
+from .practice import practice_event
+from .reading import Reader
+
+MAX_REQUEST_ID_CHARACTERS = 128
+
+
+class Organiser:
+    def __init__(self, reader: Reader, host: Host, field: Field) -> None:
+        self._reader, self._database = reader, reader.database
+        self._host = host
+        self._field = field
+
+    async def create_tournament(
+        self, caller: Caller, request: pb.CreateTournamentRequest
+    ) -> pb.CreateTournamentResponse:
+        event = await _read_event(request.event, request.file_name)
+
+        def create(connection: Connection) -> str:
+            id_, is_new = self._create(connection, caller, event, request, request.request_id)
+            if is_new and request.start:
+                self._start(connection, id_)
+            return id_
+
+        id_ = await self._database.write(create)
+        return pb.CreateTournamentResponse(tournament=await self._changed(caller, id_))
+
+    async def start_practice(
+        self, caller: Caller, request: pb.StartPracticeRequest
+    ) -> pb.StartPracticeResponse:
+        event = practice_event(caller.name, request)
+
+        def create(connection: Connection) -> str:
+            running = tournaments.latest(
+                connection, kinds=[Kind.PRACTICE], state=State.RUNNING, seen_by=caller.name
+            )
+            id_, is_new = self._create(connection, caller, event, request, request.request_id)
+            if is_new:
+                for row in running:
+                    tournaments.set_state(connection, row, State.CANCELLED)
+                self._start(connection, id_)
+            return id_
+
+        id_ = await self._database.write(create)
+        return pb.StartPracticeResponse(tournament=await self._changed(caller, id_))
+
+    async def dry_run(self, caller: Caller, request: pb.DryRunRequest) -> pb.DryRunResponse:
+        asked = await _read_event(request.event, request.file_name)
+        event, left_out = await self._database.read(self._field.settle, asked)
+        _check_field(event)
+        arena = self._host.arena
+        bots = [await asyncio.to_thread(self._field.bot, entry) for entry in event.entries]
+        logs = self._database.folder / "logs" / "dry-run"
+        problems = await dry_run.start_each(arena, event, bots, logs)
+        remote = [bot for bot in bots if bot.program is None]
+        for bot in remote:
+            if not arena.lobby.is_online(bot.account, slug(event.name, "event")):
+                problems[bot.name] = "is not connected"
+        at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
+        everyone = {name: problems.get(name, "") for name in event.names} | left_out
+        return pb.DryRunResponse(
+            matches=min(expected_matches(event.stages, len(bots)) or 0, 2**31 - 1),
+            longest_seconds=dry_run.longest_seconds(event, at_once),
+            entrants=[pb.Readiness(name=name, problem=text) for name, text in everyone.items()],
+        )
+
+    async def start_tournament(
+        self, caller: Caller, request: pb.StartTournamentRequest
+    ) -> pb.StartTournamentResponse:
+        after = await self._rule(caller, request.id, self._start)
+        return pb.StartTournamentResponse(tournament=after)
+
+    async def pause_tournament(
+        self, caller: Caller, request: pb.PauseTournamentRequest
+    ) -> pb.PauseTournamentResponse:
+        after = await self._rule(caller, request.id, rulings.change_state, "pause")
+        return pb.PauseTournamentResponse(tournament=after)
+
+    async def resume_tournament(
+        self, caller: Caller, request: pb.ResumeTournamentRequest
+    ) -> pb.ResumeTournamentResponse:
+        after = await self._rule(caller, request.id, rulings.change_state, "resume")
+        return pb.ResumeTournamentResponse(tournament=after)
+
+    async def cancel_tournament(
+        self, caller: Caller, request: pb.CancelTournamentRequest
+    ) -> pb.CancelTournamentResponse:
+        after = await self._rule(caller, request.id, rulings.change_state, "cancel")
+        return pb.CancelTournamentResponse(tournament=after)
+
+    async def disqualify(
+        self, caller: Caller, request: pb.DisqualifyRequest
+    ) -> pb.DisqualifyResponse:
+        after = await self._rule(
+            caller, request.tournament, rulings.disqualify, request.entrant, request.reason
+        )
+        return pb.DisqualifyResponse(tournament=after)
+
+    async def void_pairing(
+        self, caller: Caller, request: pb.VoidPairingRequest
+    ) -> pb.VoidPairingResponse:
+        after = await self._rule(
+            caller, request.tournament, rulings.void, request.pairing, request.reason
+        )
+        return pb.VoidPairingResponse(tournament=after)
+
+    async def _rule(
+        self, caller: Caller, id_: str, ruling: Callable[..., None], *details: str
+    ) -> pb.Tournament:
+        def rule(connection: Connection) -> str:
+            row = tournaments.get(connection, id_, caller.seen_by)
+            if caller.role is not Role.ADMIN and row.owner != caller.name:
+                raise RoleError("an entrant may cancel only its own practice")
+            if row.kind not in (Kind.SERVED, Kind.PRACTICE):
+                raise ConflictError(f"{row.id} is played by `sedma {row.kind}`, not by the server")
+            ruling(connection, row.id, *details)
+            return row.id
+
+        return await self._changed(caller, await self._database.write(rule))
+
+    async def _changed(self, caller: Caller, id_: str) -> pb.Tournament:
+        self._host.follow(id_)
+        request = pb.GetTournamentRequest(id=id_)
+        return (await asyncio.to_thread(self._reader.get_tournament, caller, request)).tournament
+
+    def _create(
+        self, connection: Connection, caller: Caller, event: Event, request: Message, retry: str
+    ) -> tuple[str, bool]:
+        """The tournament's id, and whether this request has not been seen before."""
+        if len(retry) > MAX_REQUEST_ID_CHARACTERS:
+            raise InputError(f"a request id has at most {MAX_REQUEST_ID_CHARACTERS} characters")
+        request_id = f"{caller.name}\n{retry}" if retry else None
+        digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
+        if request_id and (earlier := tournaments.by_request(connection, request_id)):
+            if earlier.origin["request"] != digest:
+                raise InputError(f"this request id was used for another request, for {earlier.id}")
+            return earlier.id, False
+        settled, left_out = self._field.settle(connection, event)
+        row = tournaments.create(
+            connection,
+            Kind.PRACTICE if caller.name else slug(event.name, "event"),
+            name=event.name,
+            kind=Kind.PRACTICE if caller.name else Kind.SERVED,
+            event=settled.to_json(),
+            secret=new_secret(event),
+            origin={"request": digest, "asked": event.to_json(), "warnings": _warnings(left_out)},
+            owner=caller.name,
+            request_id=request_id,
+        )
+        return row.id, True
+
+    def _start(self, connection: Connection, id_: str) -> None:
+        row = tournaments.get(connection, id_)
+        if row.state == State.PREPARED:
+            asked = Event.from_json(row.origin["asked"])
+            if asked.stages[0].format == "ladder":
+                asked = replace(asked, everyone=None)  # They join as they come.
+            event, left_out = self._field.settle(connection, asked)
+            _check_field(event)
+            event = replace(event, everyone=Event.from_json(row.event).everyone)
+            origin = row.origin | {"warnings": _warnings(left_out)}
+            tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
+        rulings.change_state(connection, id_, "start")
+
+
+async def _read_event(text: str, file_name: str) -> Event:
+    event = await asyncio.to_thread(parse_event, text, file_name[:200] or "event")
+    if event.seed is not None and not event.testing:
+        raise InputError(
+            "whoever knows the seed knows the cards, so a server takes one only with testing = true"
+        )
+    return event
+
+
+def _check_field(event: Event) -> None:
+    try:
+        check_stages(event.stages, event.names, event.rules.players)
+    except StageError as error:
+        raise ConflictError(f"with the entrants that there are now, {error.message}") from None
+
+
+def _warnings(left_out: dict[str, str]) -> list[str]:
+    return [f"{name} is left out: it {why}." for name, why in left_out.items()]

@@ -1,0 +1,152 @@
+"""Operations that only read the store. They block, and may run in any thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+
+from sedma.v1 import records_pb2
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..director.tournament import Tournament
+from ..errors import InputError, NotFoundError
+from ..store import Connection, Database, accounts, matches, tournaments
+from ..store.matches import MatchRow
+from ..store.pairings import PairingRow
+from ..store.tournaments import Kind, State
+from .access import Caller, Role
+from .messages import pairing_message, standings_message, tournament_message
+from .paging import page_of, page_size, place
+
+_KEPT_TOURNAMENTS = 256
+_PAGE_BYTES = 2 << 20
+
+
+class Reader:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.troubles: dict[str, str] = {}
+        """Why play has stopped, by tournament. Only the admin is told."""
+        self._kept: dict[str, Tournament] = {}
+        self._lock = threading.Lock()
+
+    def tournament(self, caller: Caller, id_: str) -> Tournament:
+        """As it stands now. An empty id means the newest."""
+        with self.database.reading() as connection:
+            return self._visible(connection, caller, id_)
+
+    def get_tournament(
+        self, caller: Caller, request: pb.GetTournamentRequest
+    ) -> pb.GetTournamentResponse:
+        message = tournament_message(self.tournament(caller, request.id))
+        if caller.role is Role.ADMIN and (trouble := self.troubles.get(message.id)):
+            message.warnings.append(f"Play has stopped, and will be tried again: {trouble}")
+        return pb.GetTournamentResponse(tournament=message)
+
+    def list_tournaments(
+        self, caller: Caller, request: pb.ListTournamentsRequest
+    ) -> pb.ListTournamentsResponse:
+        size, state = page_size(request), request.state.lower()
+        if state and state not in list(State):
+            raise InputError(f"the state must be one of {', '.join(State)}")
+        with self.database.reading() as connection:
+            rows = tournaments.latest(
+                connection,
+                state=state,
+                seen_by=caller.seen_by,
+                before=place(request.page_token),
+                limit=size + 1,
+            )
+            found = [self._load(connection, row.id) for row in rows[:size]]
+        return pb.ListTournamentsResponse(
+            tournaments=map(tournament_message, found),
+            next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
+        )
+
+    def list_pairings(
+        self, caller: Caller, request: pb.ListPairingsRequest
+    ) -> pb.ListPairingsResponse:
+        rows: Iterable[PairingRow] = self.tournament(caller, request.tournament).pairings.values()
+        if request.entrant:
+            rows = [row for row in rows if request.entrant in row.pairing.entrants]
+        page, token = page_of(sorted(rows, key=lambda row: row.schedule_order), request)
+        return pb.ListPairingsResponse(pairings=map(pairing_message, page), next_page_token=token)
+
+    def get_standings(
+        self, caller: Caller, request: pb.GetStandingsRequest
+    ) -> pb.GetStandingsResponse:
+        with self.database.reading() as connection:
+            tournament = self._visible(connection, caller, request.tournament)
+            roster = accounts.everyone(connection) if caller.role is Role.ADMIN else []
+        return standings_message(tournament, {each.name: each.details for each in roster})
+
+    def get_record(
+        self, caller: Caller, request: records_pb2.GetRecordRequest
+    ) -> records_pb2.GetRecordResponse:
+        with self.database.reading() as connection:
+            row = matches.get(connection, request.id)
+            tournament = self._load(connection, row.record.tournament)
+        if not caller.may_see(tournament.row.owner):
+            raise matches.no_such_match(request.id)
+        return records_pb2.GetRecordResponse(record=tournament.published(row))
+
+    def list_records(
+        self, caller: Caller, request: records_pb2.ListRecordsRequest
+    ) -> records_pb2.ListRecordsResponse:
+        beyond = place(request.page_token)
+        rows, has_more = self.records(
+            caller, request.filter, beyond, page_size(request), request.newest_first
+        )
+        return records_pb2.ListRecordsResponse(
+            records=[row.record for row in rows],
+            next_page_token=str(rows[-1].seq) if has_more else "",
+        )
+
+    def records(
+        self,
+        caller: Caller,
+        wanted: records_pb2.RecordFilter,
+        beyond: int,
+        size: int,
+        newest_first: bool = False,
+    ) -> tuple[list[MatchRow], bool]:
+        """A page of published records, and whether there are more."""
+        with self.database.reading() as connection:
+            named = wanted.tournament and self._visible(connection, caller, wanted.tournament)
+            narrowed = matches.Filter(
+                tournament=named.row.seq if named else 0,
+                pairing_key=wanted.pairing.lower(),
+                entrant=wanted.entrant,
+                opponent=wanted.opponent,
+                forfeits_only=wanted.forfeits_only,
+                seen_by=caller.seen_by,
+            )
+            rows = matches.find(
+                connection, narrowed, beyond=beyond, limit=size + 1, newest_first=newest_first
+            )
+            ids = {row.record.tournament for row in rows}
+            homes = {id_: self._load(connection, id_) for id_ in ids}
+        page, room = [], _PAGE_BYTES
+        for row in rows[:size]:
+            page.append(row._replace(record=homes[row.record.tournament].published(row)))
+            if (room := room - row.record.ByteSize()) < 0:
+                break
+        return page, len(page) < len(rows)
+
+    def _visible(self, connection: Connection, caller: Caller, id_: str) -> Tournament:
+        if id_:
+            return self._load(connection, tournaments.get(connection, id_, caller.seen_by).id)
+        # An entrant's newest may be its practice; the organiser's is never someone else's.
+        kinds = [kind for kind in Kind if kind != Kind.PRACTICE or caller.role is Role.ENTRANT]
+        for row in tournaments.latest(connection, kinds=kinds, seen_by=caller.seen_by, limit=1):
+            return self._load(connection, row.id)
+        raise NotFoundError("no tournament is stored yet")
+
+    def _load(self, connection: Connection, id_: str) -> Tournament:
+        tournament = Tournament.load(connection, id_, self._kept.get(id_))
+        with self._lock:
+            self._kept.pop(id_, None)
+            self._kept[id_] = tournament
+            if len(self._kept) > _KEPT_TOURNAMENTS:
+                del self._kept[next(iter(self._kept))]
+        return tournament

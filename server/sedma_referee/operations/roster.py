@@ -1,0 +1,129 @@
+"""Operations on a server's entrants."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from sedma.v1 import entrants_pb2 as pb
+from sedma.v1.tournaments_pb2 import Detail
+
+from ..arena import Arena
+from ..errors import ExistsError, InputError
+from ..store import Connection, Database, accounts
+from ..store.accounts import Account
+from ..text import clean_name
+from .access import Access, Caller
+from .paging import page_of
+
+MAX_IMPORT = 2000
+MAX_DETAILS = 32
+MAX_DETAIL_CHARACTERS = 500
+
+_T = TypeVar("_T")
+
+
+class Roster:
+    def __init__(self, database: Database, access: Access, arena: Arena) -> None:
+        self._database = database
+        self._access = access
+        self._lobby = arena.lobby
+
+    async def load(self) -> None:
+        await self._change(lambda _: None)
+
+    async def add_entrant(
+        self, caller: Caller, request: pb.AddEntrantRequest
+    ) -> pb.AddEntrantResponse:
+        name = clean_name(request.name)
+
+        def add(connection: Connection) -> str:
+            if known := _by_name(connection).get(name.casefold()):
+                raise ExistsError(
+                    f"there is an entrant {known.name!r} already; rotate gives it a new token"
+                )
+            return accounts.add(connection, name, {})
+
+        token = await self._change(add)
+        return pb.AddEntrantResponse(credentials=pb.Credentials(name=name, token=token))
+
+    async def import_entrants(
+        self, caller: Caller, request: pb.ImportEntrantsRequest
+    ) -> pb.ImportEntrantsResponse:
+        if len(request.entrants) > MAX_IMPORT:
+            raise InputError(f"a roster has at most {MAX_IMPORT:,} entrants")
+        credentials = await self._change(lambda connection: _import(connection, request.entrants))
+        return pb.ImportEntrantsResponse(credentials=credentials)
+
+    async def list_entrants(
+        self, caller: Caller, request: pb.ListEntrantsRequest
+    ) -> pb.ListEntrantsResponse:
+        page, token = page_of(await self._database.read(accounts.everyone), request)
+        return pb.ListEntrantsResponse(entrants=map(self._message, page), next_page_token=token)
+
+    async def rotate_token(
+        self, caller: Caller, request: pb.RotateTokenRequest
+    ) -> pb.RotateTokenResponse:
+        token = accounts.new_token()
+        account = await self._set_token(request.name, token)
+        return pb.RotateTokenResponse(credentials=pb.Credentials(name=account.name, token=token))
+
+    async def revoke_entrant(
+        self, caller: Caller, request: pb.RevokeEntrantRequest
+    ) -> pb.RevokeEntrantResponse:
+        account = await self._set_token(request.name, None)
+        return pb.RevokeEntrantResponse(entrant=self._message(account))
+
+    async def _set_token(self, name: str, token: str | None) -> Account:
+        def set_token(connection: Connection) -> Account:
+            accounts.set_token(connection, accounts.get(connection, clean_name(name)), token)
+            return accounts.get(connection, clean_name(name))
+
+        account = await self._change(set_token)
+        self._lobby.expel(account.name)
+        return account
+
+    async def _change(self, work: Callable[[Connection], _T]) -> _T:
+        result, everyone = await self._database.write(lambda c: (work(c), accounts.everyone(c)))
+        self._access.know(everyone)
+        return result
+
+    def _message(self, account: Account) -> pb.Entrant:
+        presence = self._lobby.presence(account.name)
+        return pb.Entrant(
+            name=account.name,
+            details=[Detail(column=key, value=value) for key, value in account.details.items()],
+            revoked=account.token_hash is None,
+            online=presence.connections > 0,
+            connections=presence.connections,
+            tables=presence.tables,
+            latency_ms=presence.latency_ms,
+        )
+
+
+def _by_name(connection: Connection) -> dict[str, Account]:
+    return {account.name.casefold(): account for account in accounts.everyone(connection)}
+
+
+def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.Credentials]:
+    known, seen, credentials = _by_name(connection), set(), []
+    for entrant in entrants:
+        name = clean_name(entrant.name)
+        details = {detail.column: detail.value for detail in entrant.details}
+        longest = max(map(len, [*details, *details.values()]), default=0)
+        if len(details) > MAX_DETAILS or longest > MAX_DETAIL_CHARACTERS:
+            raise InputError(
+                f"{name!r} may have at most {MAX_DETAILS} other columns, "
+                f"each of at most {MAX_DETAIL_CHARACTERS} characters"
+            )
+        if name.casefold() in seen:
+            raise InputError(f"the roster has {name!r} twice")
+        seen.add(name.casefold())
+        if account := known.get(name.casefold()):
+            accounts.set_details(connection, account, account.details | details)
+            credentials.append(pb.Credentials(name=account.name))
+        else:
+            credentials.append(
+                pb.Credentials(name=name, token=accounts.add(connection, name, details))
+            )
+    return credentials

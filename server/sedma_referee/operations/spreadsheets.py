@@ -1,0 +1,48 @@
+"""CSV that a spreadsheet opens with every name as text, and never as a formula."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from sedma.v1.tournaments_pb2 import GetStandingsResponse
+
+from ..table import FaultKind
+
+_FIELDS = (
+    *("rank", "name", "matches", "wins", "losses", "forfeits", "excused", "game_point_difference"),
+    *("elo", "elo_low", "elo_high", "think_mean_ms", "think_worst_ms"),
+    *("points", "buchholz", "byes", "disqualified", "on_honour"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def standings_csv(response: GetStandingsResponse) -> str:
+    lines = response.standings
+    names = [line.name for line in lines]
+    extras = list(dict.fromkeys(detail.column for line in lines for detail in line.details))
+    headings = [*_FIELDS, *(f"forfeits_{kind}" for kind in FaultKind)]
+    headings += [f"roster {column}" if column.lower() in headings else column for column in extras]
+    rows: list[Sequence[object]] = [headings + [f"wins against {name}" for name in names]]
+    for line in lines:
+        cells = {field: getattr(line, field) for field in _FIELDS}
+        if not line.HasField("points"):
+            cells |= {"points": None, "buchholz": None}
+        details = {detail.column: detail.value for detail in line.details}
+        wins = {opponent.name: opponent.wins for opponent in line.opponents}
+        forfeits = [line.forfeits_by_kind.get(kind, 0) for kind in FaultKind]
+        rows.append([*cells.values(), *forfeits, *map(details.get, extras), *map(wins.get, names)])
+    return to_csv(rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return round(value, 3) if isinstance(value, float) else value

@@ -1,0 +1,153 @@
+"""One gRPC server for bots and for the API. Each RPC is the desk's operation of the same name."""
+
+from __future__ import annotations
+
+import contextlib
+import ssl
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from sedma.v1 import entrants_pb2, records_pb2, submissions_pb2, tournaments_pb2
+
+from ..arena import Arena
+from ..arena.arena import SERVER_OPTIONS
+from ..arena.connection import Context, Guest, Refusal, bearer_token, play_handler
+from ..errors import InputError
+from ..operations import Desk
+from .statuses import status_of
+
+SERVICES: list[ServiceDescriptor] = [
+    service
+    for module in (tournaments_pb2, records_pb2, entrants_pb2, submissions_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+]
+MAX_MESSAGE_BYTES = 4 << 20
+_OPTIONS = (
+    *SERVER_OPTIONS,
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # All three are needed to notice a frozen peer, within 20 s.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    # A whole field reconnects at once after a restart.
+    ("grpc.server.max_pending_requests", 8192),
+    ("grpc.server.max_pending_requests_hard_limit", 16384),
+)
+_GOODBYE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Tls:
+    certificate: Path
+    key: Path
+
+    def __post_init__(self) -> None:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(self.certificate, self.key, password="")
+        except OSError as error:
+            raise InputError(
+                f"{self.certificate} and {self.key} are not a certificate and its unencrypted key, "
+                f"in PEM: {error.strerror}"
+            ) from None
+
+
+class RpcServer:
+    def __init__(self, desk: Desk, arena: Arena) -> None:
+        self._desk = desk
+        self._arena = arena
+        handlers = [play_handler(self._admit, arena.clock), *map(self._handlers, SERVICES)]
+        self._server = grpc.aio.server(handlers=handlers, options=_OPTIONS)
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        self._names = ["sedma.v1.RefereeService", *(service.full_name for service in SERVICES)]
+        reflection.enable_server_reflection(
+            [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
+
+    def listen(self, address: str, tls: Tls | None = None) -> int:
+        """Returns the port."""
+        try:
+            if tls is None:
+                return self._server.add_insecure_port(address)
+            pair = tls.key.read_bytes(), tls.certificate.read_bytes()
+            return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        except RuntimeError:
+            raise InputError(
+                f"cannot listen on {address}: the port is in use, or the host is not this machine"
+            ) from None
+
+    async def start(self) -> None:
+        for name in self._names:
+            await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        await self._server.start()
+
+    async def announce_drain(self) -> None:
+        await self._health.enter_graceful_shutdown()
+
+    async def stop(self) -> None:
+        self._arena.lobby.close()
+        await self._server.stop(_GOODBYE_S)
+
+    async def _admit(self, context: Context) -> Guest:
+        try:
+            caller = self._desk.access.admit(bearer_token(context), "Play")
+        except InputError as error:
+            raise Refusal(status_of(error).code, str(error)) from None
+        return self._arena.lobby.admit(caller.name)
+
+    def _handlers(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
+        methods = {method.name: self._handler(method) for method in service.methods}
+        return grpc.method_handlers_generic_handler(service.full_name, methods)
+
+    def _handler(self, method: MethodDescriptor) -> grpc.RpcMethodHandler[Any, Any]:
+        kind = GetMessageClass(method.input_type)
+
+        def parse(data: bytes) -> Message:
+            try:
+                return kind.FromString(data)
+            except DecodeError:
+                raise InputError(f"the request is not a {method.input_type.name}") from None
+
+        async def parse_each(requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
+            async for data in requests:
+                yield parse(data)
+
+        def read(request: Any) -> object:
+            return parse_each(request) if method.client_streaming else parse(request)
+
+        async def answer(request: Any, context: Context) -> bytes:
+            try:
+                reply = await self._desk.call(method.name, bearer_token(context), read(request))
+            except Exception as error:
+                await _abort(context, error)
+            return bytes(reply.SerializeToString())
+
+        async def stream(request: Any, context: Context) -> AsyncIterator[bytes]:
+            try:
+                replies = self._desk.stream(method.name, bearer_token(context), read(request))
+                async with contextlib.aclosing(replies):
+                    async for reply in replies:
+                        yield reply.SerializeToString()
+            except Exception as error:
+                await _abort(context, error)
+
+        if method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(stream)
+        if method.client_streaming:
+            return grpc.stream_unary_rpc_method_handler(answer)
+        return grpc.unary_unary_rpc_method_handler(answer)
+
+
+async def _abort(context: Context, error: Exception) -> NoReturn:
+    status = status_of(error)
+    await context.abort(status.code, status.details, status.trailing_metadata)
