@@ -1,0 +1,10 @@
+"""Closes its stream on getting a turn, and stays alive."""
+
+import time
+
+import raw
+
+stream = raw.Stream()
+next(stream.turns())
+stream.send(None)
+time.sleep(600)

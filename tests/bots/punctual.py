@@ -1,0 +1,5 @@
+"""Does nothing wrong."""
+
+import raw
+
+raw.play()
