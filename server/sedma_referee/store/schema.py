@@ -94,3 +94,29 @@ accounts = Table(
     Column("details", JSON, nullable=False),
     Column("created_at", Text, nullable=False),
 )
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("entrant", Text, ForeignKey("accounts.name"), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("received_at", Text, nullable=False),
+    Column("files", Integer, nullable=False),
+    Column("archive_bytes", Integer, nullable=False),
+    Column("built_bytes", Integer, nullable=False),
+    Column("repeats", Integer, nullable=False),
+    Column("expired", Boolean, nullable=False),
+    Column("report", Text, nullable=False),
+    Index("submissions_by_version", "entrant", "version", unique=True),
+    Index("submissions_by_state", "state", "entrant", "version", "digest"),
+)
+
+deadlines = Table(
+    "deadlines",
+    metadata,
+    Column("entrant", Text, primary_key=True),
+    Column("time", Text, nullable=False),
+)

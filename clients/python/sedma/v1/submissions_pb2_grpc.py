@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from sedma.v1 import submissions_pb2 as sedma_dot_v1_dot_submissions__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,387 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class SubmissionServiceStub:
+    """Uploads, their checks, the deadline, and the output of hosted bots.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetSubmissionRules = channel.unary_unary(
+                '/sedma.v1.SubmissionService/GetSubmissionRules',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesResponse.FromString,
+                _registered_method=True)
+        self.Submit = channel.stream_unary(
+                '/sedma.v1.SubmissionService/Submit',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.SubmitRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.SubmitResponse.FromString,
+                _registered_method=True)
+        self.GetSubmission = channel.unary_unary(
+                '/sedma.v1.SubmissionService/GetSubmission',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionResponse.FromString,
+                _registered_method=True)
+        self.ListSubmissions = channel.unary_unary(
+                '/sedma.v1.SubmissionService/ListSubmissions',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionsResponse.FromString,
+                _registered_method=True)
+        self.DownloadSubmission = channel.unary_stream(
+                '/sedma.v1.SubmissionService/DownloadSubmission',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionResponse.FromString,
+                _registered_method=True)
+        self.RollBack = channel.unary_unary(
+                '/sedma.v1.SubmissionService/RollBack',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.RollBackRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.RollBackResponse.FromString,
+                _registered_method=True)
+        self.SetDeadline = channel.unary_unary(
+                '/sedma.v1.SubmissionService/SetDeadline',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.SetDeadlineRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.SetDeadlineResponse.FromString,
+                _registered_method=True)
+        self.ReadLogs = channel.unary_unary(
+                '/sedma.v1.SubmissionService/ReadLogs',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.FromString,
+                _registered_method=True)
+
+
+class SubmissionServiceServicer:
+    """Uploads, their checks, the deadline, and the output of hosted bots.
+    """
+
+    def GetSubmissionRules(self, request, context):
+        """Anyone. What an upload must keep to, and whether one would be taken now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Submit(self, request_iterator, context):
+        """Entrant. Returns once the upload is on disk and queued; GetSubmission tells how its check went.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSubmission(self, request, context):
+        """Entrant or admin. One version, with its report.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSubmissions(self, request, context):
+        """Entrant or admin. Newest first, without reports.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DownloadSubmission(self, request, context):
+        """Entrant or admin. A .tar.gz of the files that were uploaded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollBack(self, request, context):
+        """Entrant, before its deadline, or admin. Repeats a version that passed as a new, current one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetDeadline(self, request, context):
+        """Admin. Sets or removes the deadline, or one entrant's extension of it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadLogs(self, request, context):
+        """Entrant or admin. What an entrant's hosted bot printed in pairings that are over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_SubmissionServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetSubmissionRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSubmissionRules,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesResponse.SerializeToString,
+            ),
+            'Submit': grpc.stream_unary_rpc_method_handler(
+                    servicer.Submit,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.SubmitRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.SubmitResponse.SerializeToString,
+            ),
+            'GetSubmission': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSubmission,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.GetSubmissionResponse.SerializeToString,
+            ),
+            'ListSubmissions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSubmissions,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionsResponse.SerializeToString,
+            ),
+            'DownloadSubmission': grpc.unary_stream_rpc_method_handler(
+                    servicer.DownloadSubmission,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionResponse.SerializeToString,
+            ),
+            'RollBack': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollBack,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.RollBackRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.RollBackResponse.SerializeToString,
+            ),
+            'SetDeadline': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetDeadline,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.SetDeadlineRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.SetDeadlineResponse.SerializeToString,
+            ),
+            'ReadLogs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadLogs,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sedma.v1.SubmissionService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sedma.v1.SubmissionService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class SubmissionService:
+    """Uploads, their checks, the deadline, and the output of hosted bots.
+    """
+
+    @staticmethod
+    def GetSubmissionRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/GetSubmissionRules',
+            sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.GetSubmissionRulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Submit(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/sedma.v1.SubmissionService/Submit',
+            sedma_dot_v1_dot_submissions__pb2.SubmitRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.SubmitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSubmission(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/GetSubmission',
+            sedma_dot_v1_dot_submissions__pb2.GetSubmissionRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.GetSubmissionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSubmissions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/ListSubmissions',
+            sedma_dot_v1_dot_submissions__pb2.ListSubmissionsRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.ListSubmissionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DownloadSubmission(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/DownloadSubmission',
+            sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.DownloadSubmissionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollBack(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/RollBack',
+            sedma_dot_v1_dot_submissions__pb2.RollBackRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.RollBackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetDeadline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/SetDeadline',
+            sedma_dot_v1_dot_submissions__pb2.SetDeadlineRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.SetDeadlineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadLogs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/ReadLogs',
+            sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

@@ -42,6 +42,20 @@ def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]
         )
 
 
+def seal(folder: Path) -> int:
+    """Let the sandbox's user read a finished build, and put it on disk. Returns its size."""
+    _call("chmod", "-R", "a+rX,go-w", folder)
+    _call("sync", "--file-system", folder)
+    return folder_bytes(folder) or 0
+
+
+def discard(folder: Path) -> None:
+    """Remove what a build has been in, even one that was cut short."""
+    if folder.exists():
+        _call("chmod", "-R", "u+rwX", folder)
+        _remove([os.fsencode(folder)])
+
+
 def _find(folder: Path, *tests: str) -> set[bytes]:
     return set(_call("find", folder, *tests, "-print0").split(b"\0")[:-1])
 

@@ -1,4 +1,4 @@
-"""What the organiser allows a sandboxed bot."""
+"""What the organiser allows a sandboxed bot, and an upload."""
 
 from __future__ import annotations
 
@@ -30,6 +30,12 @@ class Limits:
     """For each build command."""
     build_disk_mb: int = 2048
     """For the bot's folder, and as much again for /tmp."""
+    upload_mb: int = 100
+    """Of one archive, as it is sent."""
+    upload_unpacked_mb: int = 512
+    upload_files: int = 50_000
+    stored_mb: int = 4096
+    """For one entrant's archives and builds together."""
     mounts: tuple[str, ...] = ()
     """Toolchain folders to show read-only. The `bin` of each goes on the PATH."""
 

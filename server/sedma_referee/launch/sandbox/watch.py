@@ -31,6 +31,7 @@ _DISK_LOOK_S = 2.0
 _CREDENTIALS = struct.Struct("iII")
 _MOST_BUSY_THREADS = 4
 _WEIGHT_PER_NICE = 1.25
+_BUILD_NICE = 10
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ class Watch:
                 # If the machine runs out of memory all the same, the kernel picks a bot.
                 with contextlib.suppress(OSError):
                     Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+                if self._allowance.folder is not None:
+                    self._lower_priority(_BUILD_NICE)  # Bots may be playing, on the clock.
                 self._line.sendall(b"\n")
                 self.has_started = True
                 self._keep_looking(meter)
@@ -171,10 +174,13 @@ class Watch:
         lasting, self._busy_threads = min(busy_threads, self._busy_threads), busy_threads
         if lasting > _MOST_BUSY_THREADS:
             steps = math.ceil(math.log(lasting / 2, _WEIGHT_PER_NICE))
-            self._nice = max(self._nice, os.getpriority(os.PRIO_PROCESS, 0) + steps)
-            with self._lock, contextlib.suppress(OSError):
-                if self._group is not None:
-                    os.setpriority(os.PRIO_PGRP, self._group, self._nice)
+            self._lower_priority(os.getpriority(os.PRIO_PROCESS, 0) + steps)
+
+    def _lower_priority(self, nice: int) -> None:
+        self._nice = max(self._nice, nice, os.getpriority(os.PRIO_PROCESS, 0))
+        with self._lock, contextlib.suppress(OSError):
+            if self._group is not None:
+                os.setpriority(os.PRIO_PGRP, self._group, self._nice)
 
     def _send(self, number: int) -> None:
         if self._group is not None:

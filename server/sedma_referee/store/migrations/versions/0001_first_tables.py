@@ -77,3 +77,27 @@ def upgrade() -> None:
         sa.Column("details", sa.JSON, nullable=False),
         sa.Column("created_at", sa.Text, nullable=False),
     )
+    op.create_table(
+        "submissions",
+        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column("entrant", sa.Text, sa.ForeignKey("accounts.name"), nullable=False),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("received_at", sa.Text, nullable=False),
+        sa.Column("files", sa.Integer, nullable=False),
+        sa.Column("archive_bytes", sa.Integer, nullable=False),
+        sa.Column("built_bytes", sa.Integer, nullable=False),
+        sa.Column("repeats", sa.Integer, nullable=False),
+        sa.Column("expired", sa.Boolean, nullable=False),
+        sa.Column("report", sa.Text, nullable=False),
+    )
+    op.create_index("submissions_by_version", "submissions", ["entrant", "version"], unique=True)
+    op.create_index(
+        "submissions_by_state", "submissions", ["state", "entrant", "version", "digest"]
+    )
+    op.create_table(
+        "deadlines",
+        sa.Column("entrant", sa.Text, primary_key=True),
+        sa.Column("time", sa.Text, nullable=False),
+    )

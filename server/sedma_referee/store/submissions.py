@@ -1,0 +1,116 @@
+"""The versions of each entrant's bot, and the deadlines for them."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from ..errors import NotFoundError
+from .schema import deadlines, submissions
+
+EVERYONE = ""
+"""The entrant of the deadline that is no extension."""
+
+_columns = submissions.c
+
+
+class State(enum.StrEnum):
+    QUEUED = "queued"
+    CHECKING = "checking"
+    PASSED = "passed"
+    FAILED = "failed"
+    HELD = "held"
+
+
+WAITING = (State.QUEUED, State.CHECKING)
+UNDECIDED = (*WAITING, State.HELD)
+
+
+@dataclass(frozen=True)
+class Version:
+    seq: int
+    entrant: str
+    version: int
+    digest: str
+    state: str
+    received_at: str
+    files: int
+    archive_bytes: int
+    built_bytes: int
+    repeats: int
+    """The version that a roll-back went back to."""
+    expired: bool
+    report: str
+
+
+def add(connection: Connection, entrant: str, **values: Any) -> Version:
+    latest = select(func.max(_columns.version)).where(_columns.entrant == entrant)
+    version = (connection.execute(latest).scalar() or 0) + 1
+    usual = {"state": State.QUEUED, "built_bytes": 0, "repeats": 0, "expired": False, "report": ""}
+    connection.execute(
+        submissions.insert().values(entrant=entrant, version=version, **usual | values)
+    )
+    return get(connection, entrant, version)
+
+
+def update(connection: Connection, row: Version, /, **values: Any) -> None:
+    connection.execute(submissions.update().where(_columns.seq == row.seq).values(**values))
+
+
+def get(connection: Connection, entrant: str, version: int = 0) -> Version:
+    """0 means the current version."""
+    which = _columns.version == version if version else _columns.state == State.PASSED
+    for row in _select(connection, _columns.entrant == entrant, which, limit=1):
+        return row
+    missing = f"version {version}" if version else "upload that has passed"
+    raise NotFoundError(f"{entrant} has no {missing}")
+
+
+def latest(connection: Connection, entrant: str, before: int, limit: int) -> list[Version]:
+    """Of one entrant, or of all. `before` is a `seq`, or 0."""
+    conditions = [_columns.entrant == entrant] * bool(entrant)
+    return _select(connection, *conditions, *[_columns.seq < before] * bool(before), limit=limit)
+
+
+def undecided(connection: Connection) -> list[Version]:
+    return _select(connection, _columns.state.in_(UNDECIDED), ~_columns.expired)
+
+
+def kept(connection: Connection, entrant: str) -> list[Version]:
+    return _select(connection, _columns.entrant == entrant, ~_columns.expired)
+
+
+def kept_digests(connection: Connection) -> list[tuple[str, str]]:
+    """Each with its states."""
+    query = select(_columns.digest, _columns.state).where(~_columns.expired).distinct()
+    return [(digest, state) for digest, state in connection.execute(query)]
+
+
+def current(connection: Connection) -> dict[str, tuple[int, str]]:
+    """The version and the digest that each entrant plays with."""
+    # SQLite takes a bare column from the row that has the maximum.
+    query = select(_columns.entrant, func.max(_columns.version), _columns.digest)
+    rows = connection.execute(query.where(_columns.state == State.PASSED).group_by("entrant"))
+    return {entrant: (version, digest) for entrant, version, digest in rows}
+
+
+def all_deadlines(connection: Connection) -> dict[str, str]:
+    """By entrant, with everyone's first."""
+    return dict(connection.execute(select(deadlines).order_by("entrant")).tuples().all())
+
+
+def set_deadline(connection: Connection, entrant: str, time: str | None) -> None:
+    connection.execute(deadlines.delete().where(deadlines.c.entrant == entrant))
+    if time is not None:
+        connection.execute(deadlines.insert().values(entrant=entrant, time=time))
+
+
+def _select(
+    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[Version]:
+    """Newest first."""
+    query = select(submissions).where(*conditions).order_by(_columns.seq.desc()).limit(limit)
+    return [Version(**row) for row in connection.execute(query).mappings()]
