@@ -1,0 +1,76 @@
+"""What goes wrong in a check, and what to do about it."""
+
+from __future__ import annotations
+
+
+class Failure(Exception):
+    """`clause` has the bot as its subject. An empty `fix` leaves the advice to the step.
+
+    `turn_id` names the turn at fault, if there is one.
+    """
+
+    def __init__(self, clause: str, fix: str = "", turn_id: int | None = None) -> None:
+        super().__init__(clause)
+        self.clause, self.fix, self.turn_id = clause, fix, turn_id
+        self.position = ""
+
+
+START, HELLO = "start", "hello"
+LEADING, FOLLOWING, TURNING = "leading", "following", "turning"
+ONLY_STOP, LAST_CARD = "stop as the only answer", "the last card"
+FOUR_PLAYERS, TWO_PLAYERS = "four players", "two players"
+WHEN_BEATEN, SUPREME = "turning = when_beaten", "sevens = supreme"
+SEVERAL_TABLES, UNKNOWN_FIELD = "several tables", "an unknown field"
+LATE_ANSWER, CUT = "a notice of a late answer", "a cut connection"
+OUTPUT, SHUTDOWN = "output", "shutdown"
+
+POSITIONS = (LEADING, FOLLOWING, TURNING, ONLY_STOP, LAST_CARD)
+
+FOR_STEP = {
+    START: "Make the command run by itself in the bot's folder, dial SEDMA_ADDRESS and call Play "
+    "with SEDMA_TOKEN. A program that reads lines of JSON needs stdio: before its command, or "
+    'protocol = "stdio" in bot.toml. If it only needs longer to load, raise --startup-time.',
+    HELLO: "Send a frame with hello first, without waiting to hear from the referee.",
+    LEADING: "When the trick has no cards, answer with a card from playable. Stop is not legal.",
+    FOLLOWING: "Answer with a card from playable. Only the leader may stop, when may_stop is true.",
+    TURNING: "When may_stop is true, answer stop or a card from playable, which is not the whole "
+    "hand: only the rank led and sevens turn a trick.",
+    ONLY_STOP: "When playable is empty, answer stop.",
+    LAST_CARD: "At the end of a deal the stock is empty and the hand has one card. Play it.",
+    FOUR_PLAYERS: "A bot may sit in any seat, and a match has several deals. Read seat from the "
+    "turn, and forget the cards that were played when deal or table changes.",
+    TWO_PLAYERS: "Read rules.players from the turn. With 2, a circuit is two cards and there is "
+    "no partner.",
+    WHEN_BEATEN: "Under this option a trick can end without the leader being asked. Go by "
+    "may_stop and playable.",
+    SUPREME: "Under this option only a seven beats a seven. Go by trick.holder and playable.",
+    SEVERAL_TABLES: "Answer every turn of a frame, and keep state for each table apart; or claim "
+    "max_tables 1.",
+    UNKNOWN_FIELD: "Later releases add fields and kinds of notice. Ignore those that you do not "
+    "know, and a notice with no event.",
+    LATE_ANSWER: "A frame may hold only notices. After fault and match_ended, drop that table; "
+    "action_ignored has table 0 and needs nothing. Go on playing.",
+    CUT: "When the stream ends with a status that play.proto does not list as final, call Play "
+    "again with the same token and instance. Keep your tables if the epoch is the same.",
+    OUTPUT: "Print less. A log keeps only its start and its end, and writing takes think time.",
+    SHUTDOWN: "When the stream ends with the status OK, or a stdio program's input ends, exit "
+    "with status 0.",
+}
+"""Every step, in order, with the advice for a failure that has none of its own."""
+
+TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."
+TOO_MANY_TABLES = "Lower max_tables: the clocks of all the turns in a frame run at once."
+SILENT = (
+    "Keep reading the stream, and answer every turn within its time_left_ms. A stdio program must "
+    "end each answer with a newline and flush its output."
+)
+WRONG_ID = "Copy the id of the turn into turn_id."
+TWICE = "Send one action for each turn. Only the first counts."
+BAD_FRAME = "Send only PlayRequest messages of play.proto, with hello in the first alone."
+NO_MOVE = (
+    "Set card to a card from playable, or stop to true. A stdio program writes one line, such as "
+    "KH or stop, and everything else to standard error."
+)
+STAY = "Keep running, with the stream open, until the referee ends it."
+OVER_LIMIT = "Stay within the sandbox's limits, or ask the organiser for higher ones."
+CHILDREN = "End the processes that the bot starts before it exits."

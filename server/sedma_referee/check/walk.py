@@ -1,0 +1,208 @@
+"""The steps of a check, in order."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from sedma import Clock, Rank, Rules
+
+from ..arena import Arena, Bot
+from ..launch.output import HEAD_BYTES
+from ..text import count, format_duration, slug
+from . import advice
+from .advice import Failure
+from .candidate import Candidate
+from .games import deck_with_hand
+from .playing import Dealer, with_unknown_fields
+from .report import Outcome, Report, Step, ThinkTimes
+
+ONE_DEAL = Rules(target=1)
+FLOOD_BYTES_A_TURN = 16 << 10
+# Whatever it leads, the bot can turn with the first hand and cannot with the second.
+_HANDS = (
+    [Rank.KING, Rank.SEVEN, Rank.KING, Rank.SEVEN],
+    [Rank.ACE, Rank.NINE, Rank.TEN, Rank.JACK],
+)
+
+
+async def check_bot(
+    arena: Arena,
+    bot: Bot,
+    logs: Path,
+    *,
+    clock: Clock = Clock(),  # noqa: B008 (it is frozen)
+    startup_ms: int = 30_000,
+    on_step: Callable[[Step], None] | None = None,
+) -> Report:
+    """Check a bot that has been built. Its output replaces the file `log_file(logs, bot)`.
+
+    `on_step` is told of each step as it ends. A failure of the host is raised, never reported.
+    """
+    path = log_file(logs, bot)
+    path.unlink(missing_ok=True)
+    candidate = Candidate(arena, bot, path, startup_ms / 1000)
+    dealer = Dealer(arena, candidate, clock)
+    walk = _Walk(bot, candidate, dealer, on_step)
+    try:
+        await walk.run()
+    finally:
+        await candidate.stop()
+        candidate.output.close()
+    tables = candidate.max_tables if dealer.frames_us else 0
+    think = ThinkTimes.of(dealer.single_us, tables, dealer.frames_us)
+    claimed = candidate.max_tables if candidate.hello is not None else None
+    return Report(bot.name, tuple(walk.steps), clock, think, claimed)
+
+
+def log_file(logs: Path, bot: Bot) -> Path:
+    return logs / f"{slug(bot.name, 'bot')}.log"
+
+
+class _Skip(Exception):
+    """The step does not apply to this bot, for this reason."""
+
+
+class _Walk:
+    def __init__(
+        self, bot: Bot, candidate: Candidate, dealer: Dealer, on_step: Callable[[Step], None] | None
+    ) -> None:
+        self.steps: list[Step] = []
+        self._bot, self._candidate, self._dealer, self._on_step = bot, candidate, dealer, on_step
+
+    async def run(self) -> None:
+        # A bot that cannot play the plainest deal would fail every later step for that one reason.
+        if await self._start() and await self._positions():
+            later: dict[str, Callable[[], Awaitable[str]]] = {
+                advice.FOUR_PLAYERS: partial(self._match, Rules(target=4), 3),
+                advice.TWO_PLAYERS: partial(self._match, Rules(players=2, target=2), 1),
+                advice.WHEN_BEATEN: partial(self._match, Rules(4, 1, turning="when_beaten"), 0),
+                advice.SUPREME: partial(self._match, Rules(4, 1, sevens="supreme"), 2),
+                advice.SEVERAL_TABLES: self._several_tables,
+                advice.UNKNOWN_FIELD: self._unknown_field,
+                advice.LATE_ANSWER: self._late_answer,
+                advice.CUT: self._cut,
+                advice.OUTPUT: self._output,
+                advice.SHUTDOWN: self._shutdown,
+            }
+            for name, work in later.items():
+                if not await self._step(name, work):
+                    break
+        for name in list(advice.FOR_STEP)[len(self.steps) :]:
+            self._add(Step(name, Outcome.SKIPPED))
+
+    async def _start(self) -> bool:
+        try:
+            seconds = await self._candidate.start()
+        except Failure as failure:
+            if not self._candidate.has_dialled:
+                self._add(await self._failed(advice.START, failure))
+                return False
+            self._add(Step(advice.START, Outcome.PASSED))
+            failure.fix = failure.fix if failure.fix == advice.OVER_LIMIT else ""
+            self._add(await self._failed(advice.HELLO, failure))
+            return False
+        hello = self._candidate.hello
+        assert hello is not None
+        self._add(Step(advice.START, Outcome.PASSED, f"connected in {format_duration(seconds)}"))
+        about = f"{hello.name} {hello.version}".strip()
+        self._add(Step(advice.HELLO, Outcome.PASSED, about))
+        return True
+
+    async def _positions(self) -> bool:
+        """Whole deals, as a bot that keeps state needs them. Each turn counts for its own kind."""
+        dealer, failed = self._dealer, None
+        try:
+            for number, ranks in enumerate(_HANDS):
+                deck = deck_with_hand(ranks, ONE_DEAL.players)
+                await dealer.play(dealer.new_game(ONE_DEAL, f"lead {number}", 0, deck))
+            await dealer.play(dealer.new_game(ONE_DEAL, "follow", 1))
+        except Failure as failure:
+            failed = await self._failed(dealer.kinds[failure.turn_id or 0], failure)
+        answered = Counter(list(dealer.kinds.values())[: len(dealer.single_us)])
+        for name in advice.POSITIONS:
+            if failed is not None and failed.name == name:
+                self._add(failed)
+            elif answered[name]:
+                self._add(Step(name, Outcome.PASSED, count(answered[name], "turn")))
+            else:
+                self._add(Step(name, Outcome.SKIPPED))
+        return failed is None
+
+    async def _step(self, name: str, work: Callable[[], Awaitable[str]]) -> bool:
+        """Take a step, with a new process if the last one failed. Says whether to go on."""
+        has_started = False
+        try:
+            if not self._candidate.is_running:
+                await self._candidate.start()
+            has_started = True
+            self._add(Step(name, Outcome.PASSED, await work()))
+        except _Skip as reason:
+            self._add(Step(name, Outcome.SKIPPED, str(reason)))
+        except Failure as failure:
+            if not has_started:
+                clause = f"{failure.clause} when it was started again"
+                failure = Failure(clause, advice.FOR_STEP[advice.START])
+            self._add(await self._failed(name, failure))
+        return has_started
+
+    async def _match(self, rules: Rules, seat: int) -> str:
+        game = self._dealer.new_game(rules, repr(rules), seat)
+        await self._dealer.play(game)
+        return f"{count(len(game.table.record.deals), 'deal')} in seat {seat}"
+
+    async def _several_tables(self) -> str:
+        tables = self._candidate.max_tables
+        if tables == 1:
+            raise _Skip("it claims one")
+        await self._dealer.play_at_once(ONE_DEAL, tables)
+        return f"{tables} at once"
+
+    async def _unknown_field(self) -> str:
+        await self._dealer.play(self._dealer.new_game(ONE_DEAL, "unknown", 0), with_unknown_fields)
+        return ""
+
+    async def _late_answer(self) -> str:
+        dealer = self._dealer
+        await dealer.rule_late(dealer.new_game(ONE_DEAL, "late", 0))
+        await dealer.play(dealer.new_game(ONE_DEAL, "after late", 0))
+        return ""
+
+    async def _cut(self) -> str:
+        game = self._dealer.new_game(ONE_DEAL, "cut", 0)
+        for _ in range(3):
+            await self._dealer.play_turn(game)
+        try:
+            seconds = await self._candidate.cut()
+        except Failure as failure:
+            if self._bot.mode == "launched":
+                raise
+            await self._candidate.stop()
+            raise _Skip(f"it {failure.clause}, but a hosted bot need not reconnect") from None
+        await self._dealer.play(game)
+        return f"back in {format_duration(seconds)}"
+
+    async def _output(self) -> str:
+        written = self._candidate.output.total_bytes
+        turns = self._dealer.turns
+        if written > max(HEAD_BYTES, turns * FLOOD_BYTES_A_TURN):
+            raise Failure(f"printed {written:,} bytes in {count(turns, 'turn')}")
+        return count(written, "byte")
+
+    async def _shutdown(self) -> str:
+        await self._candidate.dismiss()
+        return ""
+
+    async def _failed(self, name: str, failure: Failure) -> Step:
+        # Only once the process is gone has all that it wrote been read.
+        await self._candidate.stop()
+        fix = failure.fix or advice.FOR_STEP[name]
+        output = self._candidate.output.last_lines()
+        return Step(name, Outcome.FAILED, f"it {failure.clause}", fix, failure.position, output)
+
+    def _add(self, step: Step) -> None:
+        self.steps.append(step)
+        if self._on_step is not None:
+            self._on_step(step)
