@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= clients/python
 
-.PHONY: demo test lint bench proto
+.PHONY: demo test lint bench proto proto-go
 
 demo: .venv/installed
 	$(BIN)/sedma demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup --durations 10
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -24,6 +24,9 @@ proto: .venv/installed-dev
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto \
 		--python_out=$(GENERATED) --grpc_python_out=$(GENERATED) \
 		--mypy_out=quiet:$(GENERATED) --mypy_grpc_out=quiet:$(GENERATED) proto/sedma/v1/*.proto
+
+proto-go: .venv/installed-dev
+	cd clients/go && ../../$(BIN)/buf generate ../../proto --path ../../proto/sedma/v1/play.proto
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

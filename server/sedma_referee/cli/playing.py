@@ -20,7 +20,6 @@ from ..launch.program import Program
 from ..launch.sandbox import Sandbox
 from ..operations.messages import tournament_message
 from ..records import to_json_line
-from ..rules import commitment
 from ..store import Database
 from ..store.tournaments import State
 from ..text import count
@@ -28,7 +27,7 @@ from . import tables
 from .progress import Update, progress_display
 from .running import on_stop_signal, run_referee
 from .settings import concurrency_from, limits_from
-from .summary import json_summary, show_summary
+from .summary import commitments, json_summary, secrets, show_summary
 from .terminal import require_writable, say, show, show_json, written_to
 
 
@@ -95,7 +94,8 @@ class Session:
             with written_to(self.records) as file:
                 file.writelines(to_json_line(each) + "\n" for each in tournament.records(database))
         if self.as_json:
-            say(f"Secret: {tournament.revealed_secret}")
+            for line in secrets(tournament):
+                say(line)
             show_json(json_summary(tournament))
         else:
             show_summary(database, tournament)
@@ -166,7 +166,8 @@ class Session:
             + (f", {tournament.matches:,} of them stored" if tournament.matches else "")
             + (". The cluster starts the bots." if self.cluster else f". Starting {processes}.")
         )
-        tell(f"Commitment: {commitment(tournament.row.secret)}")
+        for line in commitments(tournament):
+            tell(line)
 
 
 def _progress(tournament: Tournament) -> tuple[int, int | None, str]:

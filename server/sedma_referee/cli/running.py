@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _T = TypeVar("_T")
 
 
@@ -34,8 +35,13 @@ def run_referee(main: Coroutine[Any, Any, _T]) -> _T:
         with contextlib.suppress(ValueError, OSError):
             most = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
-    with asyncio.Runner(loop_factory=loop_factory) as runner:
-        return runner.run(main)
+    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    try:
+        with asyncio.Runner(loop_factory=loop_factory) as runner:
+            return runner.run(main)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _load_numpy() -> None:
@@ -54,5 +60,5 @@ def on_stop_signal(stop: Callable[[], object]) -> None:
         if not loop.is_closed():
             loop.call_soon_threadsafe(stop)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, handle)

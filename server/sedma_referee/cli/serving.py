@@ -75,7 +75,7 @@ class Server:
 
             rpc = RpcServer(desk, arena)
             listen = replace(self.listen, port=rpc.listen(str(self.listen), self.tls))
-            nearby = self._listen_nearby(rpc, arena) if self.tls else str(listen.from_here())
+            nearby = self._listen_nearby(rpc, arena)
             await rpc.start()
             stack.push_async_callback(rpc.stop)
             site = Site(self._public(listen), arena.public_tables, Metrics(host).text)
@@ -108,7 +108,7 @@ class Server:
         return sandbox, ""
 
     def _listen_nearby(self, rpc: RpcServer, arena: Arena) -> str:
-        """A way in for commands on this machine, which a certificate need not name."""
+        """A way in for commands on this machine, which needs no certificate and no port."""
         if sys.platform == "win32":
             return f"127.0.0.1:{rpc.listen('127.0.0.1:0')}"
         # The same after a restart, so that a command that is waiting finds the server again.

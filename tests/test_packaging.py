@@ -1,0 +1,69 @@
+"""The referee as users install it: from a wheel, away from the checkout."""
+
+import json
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from tests.support import ROOT, environment
+
+pytestmark = pytest.mark.xdist_group("packaging")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """Runs `sedma` from an environment that has the wheel, and borrows only the dependencies."""
+    home = tmp_path_factory.mktemp("installed")
+    # This builds the wheel from the source archive, so both must be complete.
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", home, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
+    venv.create(home / "venv")
+    pip = [sys.executable, "-m", "pip", "--python", home / "venv/bin/python", "install"]
+    subprocess.run([*pip, "--no-deps", "--no-index", *home.glob("*.whl")], check=True)
+    (packages,) = home.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    def run(*arguments, cwd):
+        command = [home / "venv/bin/sedma", *arguments]
+        done = subprocess.run(command, cwd=cwd, env=environment(), capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_the_demo_plays_and_its_advice_works(installed, tmp_path):
+    output = installed("demo", cwd=tmp_path)
+
+    assert re.search(r"(?m)^3 +random ", output)
+    replay, verify = (re.search(rf"sedma ({word} .*)", output)[1] for word in ("replay", "verify"))
+    assert "Deal 0" in installed(*replay.split(), cwd=tmp_path)
+    assert "Verified 60 matches" in installed(*verify.split(), cwd=tmp_path)
+
+
+def test_the_bot_in_the_readme_plays(installed, tmp_path):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    (tmp_path / "first.py").write_text(code[1])
+    installed("new", "python", "mybot", cwd=tmp_path)
+
+    flags = ("--matches", "2", "--players", "2", "--json")
+    result = json.loads(installed("match", "first.py", "mybot", *flags, cwd=tmp_path))
+
+    assert result["matches"] == 2
+    assert [line["forfeits"] for line in result["standings"]] == [0, 0]
+
+
+@pytest.mark.parametrize("language", ["typescript", "go", "java", "rust", "cpp"])
+def test_the_wheel_has_every_file_of_a_starter(installed, tmp_path, language):
+    installed("new", language, "bot", cwd=tmp_path)
+
+    def files(folder):
+        return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+    assert files(tmp_path / "bot") == files(ROOT / "clients" / language) | {
+        "proto/sedma/v1/play.proto"
+    }
