@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 GENERATED ?= clients/python
+# Every bot is a new process, which would otherwise compile the kit again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench proto proto-go
 
