@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..director import local
-from ..director.event import Entry, Event
+from ..director.event import MAX_MATCHES, Entry, Event
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError
 from ..formats import Stage
@@ -21,7 +21,6 @@ from .settings import clock_from, duration_ms, rules_from
 
 USUAL_MATCHES = 100
 SPRT_MATCHES = 100_000
-MAX_MATCHES = 10_000_000
 _AGAIN = "add --resume to go on"
 
 
@@ -47,6 +46,8 @@ class MatchFlags:
                 f"--matches counts both legs, so it must be even, from 2 to {MAX_MATCHES:,}, "
                 f"not {matches}"
             )
+        if self.seed == "":
+            raise InputError("--seed cannot be empty")
         clock = clock_from(base.clock, *self.clock)
         startup_ms = duration_ms("--startup-time", self.startup_time, base.startup_ms)
         if not startup_ms:
@@ -83,18 +84,20 @@ def play_match(
             f"name two bots, not {len(bots)}, as in: sedma match greedy random. "
             "A command with spaces needs quotes"
         )
+    if resume and from_match is not None:
+        raise InputError("--from starts a new match, so leave out --from or --resume")
     programs = parse_bots(bots, Path.cwd())
     if resume:
         _resume(session, programs, flags)
         return
     base = _event(programs, SPRT_MATCHES if flags.sprt else USUAL_MATCHES)
     event = flags.over(base)
-    with Database(session.data, create=from_match is None) as database:
-        secret = local.new_secret(event)
-        if from_match is not None:
-            event, secret = _same_decks(database, from_match, base, flags)
-        programs = session.build(programs)
-        origin = local.describe_origin(event, programs, Path(), None, bool(session.sandbox))
+    secret = local.new_secret(event)
+    if from_match is not None:
+        event, secret = _same_decks(session.data, from_match, base, flags)
+    programs = session.build(programs)
+    origin = local.describe_origin(event, programs, Path(), None, bool(session.sandbox))
+    with Database(session.data, create=True) as database:
         with database.writing() as connection:
             tournament = local.create(connection, Kind.MATCH, event, origin, secret)
         session.play(database, tournament, programs, _AGAIN)
@@ -124,15 +127,13 @@ def _resume(session: Session, programs: dict[str, Program], flags: MatchFlags) -
         session.play(database, tournament, programs, _AGAIN)
 
 
-def _same_decks(
-    database: Database, match: str, base: Event, flags: MatchFlags
-) -> tuple[Event, bytes]:
+def _same_decks(data: Path, match: str, base: Event, flags: MatchFlags) -> tuple[Event, bytes]:
     if flags.seed is not None or flags.sprt or flags.no_duplicate or flags.matches not in (None, 2):
         raise InputError(
             "--from plays one match's decks as a pair, "
             "so leave out --seed, --sprt, --matches and --no-duplicate"
         )
-    with database.reading() as connection:
+    with Database(data) as database, database.reading() as connection:
         row = matches.get(connection, match)
         source = Tournament.load(connection, row.record.tournament)
     shuffle = source.published(row).shuffle

@@ -13,7 +13,7 @@ from ..errors import ConflictError, InputError, NotFoundError
 from ..text import count
 from . import options
 from .options import DEFAULT_DATA
-from .terminal import as_json, say, show, show_json, written_to
+from .terminal import as_json, command_line, show, show_json, written_to
 
 if TYPE_CHECKING:
     from sedma.v1.records_pb2 import MatchRecord
@@ -182,6 +182,7 @@ def _rule(data: Path, tournament: str, ruling: Callable[..., None], *details: st
     from ..operations.messages import standings_message
     from ..store import Database, tournaments
     from ..store.tournaments import Kind
+    from .summary import commitments
     from .tables import show_standings
 
     with Database(data) as database, database.writing() as connection:
@@ -190,7 +191,13 @@ def _rule(data: Path, tournament: str, ruling: Callable[..., None], *details: st
             raise ConflictError(f"{row.id} is a server's; use sedma tournaments {ruling.__name__}")
         ruling(connection, row.id, *details)
         after = Tournament.load(connection, row.id)
+        if row.kind == Kind.DEMO and row.has_ended and not after.row.has_ended:
+            raise ConflictError(f"{row.id} is a demo, which cannot be resumed; try sedma run")
     show_standings(standings_message(after, {}))
-    if not after.row.has_ended:
-        command = "sedma match --resume" if row.kind == Kind.MATCH else "sedma run"
-        say(f"There is more to play. Unless it is still running, use {command} again.")
+    if after.row.has_ended or row.kind == Kind.DEMO:
+        return
+    show()
+    for line in commitments(after):
+        show(line)
+    words = ("match", "--resume") if row.kind == Kind.MATCH else ("run", row.origin["file"])
+    show(f"There is more to play. Unless it is still running: {command_line(data, *words)}")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..director.tournament import Tournament
 from ..director.worst_deals import worst_deals
 from ..operations.messages import standings_message
 from ..ratings import Tally, elo_difference
+from ..rules import commitment
 from ..store import Database, matches
 from ..text import count, format_duration
 from .tables import show_standings
@@ -29,11 +32,24 @@ def json_summary(tournament: Tournament) -> dict[str, object]:
     }
 
 
+def commitments(tournament: Tournament) -> Iterator[str]:
+    yield f"Commitment: {commitment(tournament.row.secret)}"
+    for key, secret in tournament.replays.items():
+        yield f"Commitment for {key}, which is played again: {commitment(secret)}"
+
+
+def secrets(tournament: Tournament) -> Iterator[str]:
+    if tournament.row.has_ended:
+        yield f"Secret: {tournament.revealed_secret}"
+        for key, secret in tournament.replays.items():
+            yield f"Secret for {key}, which was played again: {secret.hex()}"
+
+
 def show_summary(database: Database, tournament: Tournament) -> None:
     show()
     show_standings(standings_message(tournament, {}))
     show()
-    if (tally := tournament.head_to_head) and tally.matches:
+    if (tally := tournament.head_to_head) and tally.matches and not tournament.disqualified:
         _show_difference(tournament, tally)
         _show_worst_deals(database, tournament, tally)
     seconds = tournament.row.seconds
@@ -41,7 +57,8 @@ def show_summary(database: Database, tournament: Tournament) -> None:
         f"{count(tournament.matches, 'match', 'matches')} and {tournament.decisions:,} decisions "
         f"in {format_duration(seconds)}, {tournament.decisions / (seconds or 1):,.0f} a second."
     )
-    show(f"Secret: {tournament.revealed_secret}")
+    for line in secrets(tournament):
+        show(line)
     with database.reading() as connection:
         forfeits = matches.Filter(tournament.row.seq, forfeits_only=True)
         for row in matches.find(connection, forfeits, beyond=0, limit=1):
@@ -73,4 +90,5 @@ def _show_worst_deals(database: Database, tournament: Tournament, tally: Tally) 
         show(f"Where {tally.entrants[0]} did worst on the same cards:")
     for deal in deals:
         replay = ("replay", deal.match, "--both", "--deal", str(deal.number))
-        show(f"  {deal.game_points:+} game points: {command_line(database.folder, *replay)}")
+        loss = f"{deal.game_points:+} in game points, {deal.points:+} in points"
+        show(f"  {loss}: {command_line(database.folder, *replay)}")

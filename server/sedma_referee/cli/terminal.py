@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from ..errors import InputError
+from ..errors import InputError, SedmaError
 from ..text import printable
 from .options import DEFAULT_DATA, Level
 
@@ -74,18 +74,21 @@ def as_json(message: Message) -> dict[str, Any]:
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A heading that begins with `>` is that of a column of numbers. Nothing is wrapped or cut."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        is_number = heading.startswith(">")
-        table.add_column(Text(heading.removeprefix(">")), justify="right" if is_number else "left")
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=100_000).print(table)
+    titles = [heading.removeprefix(">") for heading in headings]
+    cells = [titles, *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        padded = []
+        for heading, width, cell in zip(headings, widths, row, strict=True):
+            gap = " " * (width - cell_len(cell))
+            padded.append(gap + cell if heading.startswith(">") else cell + gap)
+        return "  ".join(padded)
+
+    top, *body = map(line, cells)
+    print("\n".join(map(str.rstrip, [top, "─" * cell_len(top), *body])), flush=True)
 
 
 def command_line(data: Path | None, *words: str) -> str:
@@ -101,8 +104,11 @@ def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
         yield sys.stdout
         return
     require_writable(path)
-    with path.open("w", encoding=encoding, newline="") as file:
-        yield file
+    try:
+        with path.open("w", encoding=encoding, newline="") as file:
+            yield file
+    except OSError as error:
+        raise SedmaError(f"cannot write {path}: {error.strerror}") from None
 
 
 def require_writable(path: Path) -> None:

@@ -150,8 +150,7 @@ class Director:
         for seq, running in self._running.items():
             row = now.pairings[seq]
             has_verdict = now.event.sprt is not None and row.played.complete
-            is_barred = any(name in now.disqualified for name in row.pairing.entrants)
-            if (row.void_reason or is_barred or has_verdict) and not running.task.cancelling():
+            if (row.is_ruled_out(now.row) or has_verdict) and not running.task.cancelling():
                 running.task.cancel()
 
     def _on_stored(self) -> None:

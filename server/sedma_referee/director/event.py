@@ -13,6 +13,9 @@ from ..ratings import Sprt
 
 Mode = Literal["launched", "remote", "hosted"]
 
+MAX_MATCHES = 10_000_000
+"""In one pairing."""
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -12,11 +12,10 @@ from ..errors import InputError
 from ..formats import Format, Seating
 from ..launch.settings import Place, shown, spelling, unknown_key
 from ..text import clean_name, did_you_mean, parse_duration_ms
-from .event import Event
+from .event import MAX_MATCHES, Event
 
 MAX_BOTS = 2000
 MAX_STAGES = 16
-MAX_MATCHES = 10_000_000
 MAX_RUN_CHARACTERS = 4096
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import ConflictError, InputError, NotFoundError
+from ..errors import ConflictError, NotFoundError
 from ..launch.folders import file_digests
 from ..launch.program import Program
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
+from ..store.database import cannot_keep_data
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
 from .event import Event
@@ -69,8 +71,9 @@ def find_or_create(
 
 
 def interrupted_match(connection: Connection, names: list[str]) -> Tournament:
-    """The latest match of these bots, or of any if none is named."""
-    for row in tournaments.latest(connection, kinds=[Kind.MATCH]):
+    """The latest match of these bots, or of any if none is named. Unfinished ones come first."""
+    rows = tournaments.latest(connection, kinds=[Kind.MATCH])
+    for row in sorted(rows, key=lambda row: row.has_ended):
         if not names or Event.from_json(row.event).names == names:
             return Tournament.load(connection, row.id)
     bots = f" of {' against '.join(names)}" if names else ""
@@ -100,7 +103,7 @@ def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
     except Timeout:
         raise ConflictError(busy) from None
     except OSError as error:
-        raise InputError(f"cannot keep data in {data}: {error.strerror}") from None
+        raise cannot_keep_data(data, error) from None
     try:
         yield
     finally:
@@ -114,8 +117,12 @@ def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterat
         event.seed is not None and new_secret(event) != row.secret
     ):
         yield "the seed"
-    if origin["sandbox"] != row.origin["sandbox"]:
-        yield f"it was played {'with' if row.origin['sandbox'] else 'without'} --sandbox"
+    for flag, was, now in (
+        ("--sandbox", row.origin["sandbox"], origin["sandbox"]),
+        ("--no-clock", stored.clock.unlimited, event.clock.unlimited),
+    ):
+        if was != now:
+            yield f"it was played {'with' if was else 'without'} {flag}"
     before, after = ({e.name: e.source for e in each.entries} for each in (stored, event))
     yield from (f"the bot {name} is gone" for name in before if name not in after)
     for name, source in after.items():
@@ -133,6 +140,7 @@ def _settings(event: Event) -> dict[str, object]:
     flat = asdict(replace(event, entries=(), seed=None))
     for table in ("rules", "clock", "sprt"):
         flat |= flat.pop(table) or {}
+    del flat["unlimited"]
     stages = flat["stages"]
     flat["stages"] = len(stages)
     for number, stage in enumerate(stages, 1):
@@ -143,12 +151,16 @@ def _settings(event: Event) -> dict[str, object]:
 def _differences(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
     for key in {**before, **after}:
         if before.get(key) != after.get(key):
-            unit = " ms" if key.endswith("_ms") else ""
-            was, now = (
-                "not set" if value is None else f"{value}{unit}"
-                for value in (before.get(key), after.get(key))
-            )
+            was, now = (_as_written(key, each.get(key)) for each in (before, after))
             yield f"{key.removesuffix('_ms')} was {was} and is {now}"
+
+
+def _as_written(key: str, value: object) -> str:
+    if value is None or value == ():
+        return "not set"
+    if key.endswith("_ms"):
+        return f"{value} ms"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _file_changes(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from time import monotonic
 from ..arena import Result
 from ..ratings import Sprt
 from ..records import outcome, summed_think
-from ..store import Connection, Database, matches, tournaments
+from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
 from ..store.pairings import PairingRow
 
@@ -91,7 +91,9 @@ class Results:
         if row.has_ended:
             return  # It was cancelled, and its secret is out.
         for pairing, labels in batch.labels.items():
-            matches.add(connection, pairing, labels, closes=pairing in batch.closed)
+            # A ruling counts from its own commit, though the director hears of it a moment later.
+            if not pairings.get(connection, pairing).is_ruled_out(row):
+                matches.add(connection, pairing, labels, closes=pairing in batch.closed)
         tournaments.update(connection, row.seq, seconds=row.seconds + seconds)
 
 

@@ -37,8 +37,28 @@ def unplayed(planned: Tournament, stored: Tournament) -> list[PairingRow]:
 
 
 def finish(connection: Connection, tournament: Tournament) -> None:
-    if not _is_overtaken(connection, tournament):
+    """End it, unless it needs another plan first."""
+    if _is_overtaken(connection, tournament):
+        return
+    left_over = _left_over(tournament)
+    for row in left_over:
+        pairings.update(connection, row, void_reason=SUPERSEDED)
+    if left_over:
+        tournaments.update(connection, tournament.row.seq, is_ruling=True)
+    else:
         tournaments.set_state(connection, tournament.row, State.FINISHED)
+
+
+def _left_over(tournament: Tournament) -> list[PairingRow]:
+    """Pairings whose place has gone from the schedule, but that count or could yet be played."""
+    planned = {pairing.key for pairing in tournament.plan.pairings}
+    counted = {id(tally) for tally in tournament.counted_tallies if tally.matches}
+    return [
+        row
+        for key, row in tournament.current.items()
+        if key not in planned
+        and (id(row.played.tally) in counted or not row.is_ruled_out(tournament.row))
+    ]
 
 
 def close_short(connection: Connection, pairing: int) -> None:

@@ -91,14 +91,26 @@ class Tournament:
         if self.row.state == State.FINISHED:
             return self.matches
         expected = formats.expected_matches(self.event.stages, len(self.event.entries))
-        return expected and max(expected, self.matches)
+        if expected is None:
+            return None
+        for row in self.current.values():
+            pairing = row.pairing
+            if pairing.matches:
+                # A disqualification cuts a pairing short, and extra pairs make it longer.
+                is_cut = self.disqualified and row.is_ruled_out(self.row)
+                length = row.played.tally.matches if is_cut else pairing.matches
+                expected += length - self.event.stages[pairing.stage].matches
+        return max(expected, self.matches)
 
     @property
     def seconds_left(self) -> float | None:
-        """At the pace so far."""
-        if self.row.has_ended or not self.matches or not self.expected_matches:
+        """At the pace so far. Nobody can say when an SPRT will end."""
+        if self.row.has_ended or self.event.sprt or not self.expected_matches:
             return None
-        return self.row.seconds * (self.expected_matches / self.matches - 1)
+        played = sum(row.played.tally.matches for row in self.pairings.values())
+        return (
+            self.row.seconds * (self.expected_matches - self.matches) / played if played else None
+        )
 
     @property
     def head_to_head(self) -> Tally | None:
@@ -110,6 +122,12 @@ class Tournament:
     def revealed_secret(self) -> str:
         """In hex. Empty while it could still help a bot."""
         return self.row.secret.hex() if self.row.revealed else ""
+
+    @property
+    def replays(self) -> dict[str, bytes]:
+        """The secret of each pairing that was dealt after the tournament's had come out, by key."""
+        rows = () if self.is_ladder else self.current.items()
+        return {key: row.secret for key, row in rows if row.secret and row.pairing.matches}
 
     def published(self, stored: MatchRow) -> MatchRecord:
         """The record as anyone may see it now: with the rulings, and the secret if it is out."""

@@ -35,6 +35,8 @@ def standings_csv(response: GetStandingsResponse) -> str:
         cells = {field: getattr(line, field) for field in _FIELDS}
         if not line.HasField("points"):
             cells |= {"points": None, "buchholz": None}
+        if not line.rated:
+            cells |= {"elo": None, "elo_low": None, "elo_high": None}
         details = {detail.column: detail.value for detail in line.details}
         wins = {opponent.name: opponent.wins for opponent in line.opponents}
         forfeits = [line.forfeits_by_kind.get(kind, 0) for kind in FaultKind]

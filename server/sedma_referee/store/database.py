@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import errno
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,9 +20,21 @@ from .schema import REVISION
 
 FILE_NAME = "sedma.db"
 _BUSY_S = 30
+_RESTORE = "; restore a backup, or name another folder with --data"
+_ADVICE = {
+    sqlite3.SQLITE_CORRUPT: _RESTORE,
+    sqlite3.SQLITE_NOTADB: _RESTORE,
+    sqlite3.SQLITE_IOERR: " (the disk may be full)",
+}
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+
+def cannot_keep_data(folder: Path, error: OSError) -> SedmaError:
+    """A full disk is no mistake of the user's. Anything else is a wrong --data."""
+    kind = SedmaError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+    return kind(f"cannot keep data in {folder}: {error.strerror}")
 
 
 class Database:
@@ -102,14 +116,15 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except DBAPIError as error:
-            raise SedmaError(f"cannot {verb} {self.path}: {error.orig}") from None
+            advice = _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
+            raise SedmaError(f"cannot {verb} {self.path}: {error.orig}{advice}") from None
 
     def _create_file(self) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.path.touch(0o600)  # It holds the secrets of tournaments that are being played.
         except OSError as error:
-            raise InputError(f"cannot keep data in {self.folder}: {error.strerror}") from None
+            raise cannot_keep_data(self.folder, error) from None
 
     def _migrate(self) -> None:
         with self.reading() as connection:
@@ -130,9 +145,22 @@ class Database:
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # A record takes about 2 kB, which would leave half of each default page empty.
     connection.execute("PRAGMA page_size = 16384")
-    connection.execute("PRAGMA journal_mode = WAL")
+    _turn_on_wal(connection)
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _turn_on_wal(connection: sqlite3.Connection) -> None:
+    """When two processes do this to a new file at once, SQLite refuses one without waiting."""
+    deadline = time.monotonic() + _BUSY_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _revision(connection: Connection) -> str:

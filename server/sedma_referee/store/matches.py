@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
 from sedma.v1.records_pb2 import MatchRecord
 
-from ..errors import NotFoundError
+from ..errors import NotFoundError, SedmaError
 from ..ratings import Outcome
 from . import pairings as stored_pairings
 from .schema import matches, pairings, tournaments
@@ -94,7 +94,7 @@ def get(connection: Connection, id_: str) -> MatchRow:
 
 
 def no_such_match(id_: str) -> NotFoundError:
-    return NotFoundError(f"no match {id_[:120]!r} is stored")
+    return NotFoundError(f"no match {id_[:120]!r} is stored; an id looks like match-1.r1-p1.0a")
 
 
 def of_pairing(
@@ -148,9 +148,16 @@ def _select(
     order: Sequence[ColumnElement[int]],
     limit: int,
 ) -> list[MatchRow]:
-    columns = matches.c["seq", "pairing", "number", "leg", "record"]
+    columns = matches.c["seq", "pairing", "number", "leg", "id", "record"]
     query = select(*columns).where(*conditions).order_by(*order).limit(limit)
     return [
-        MatchRow(seq, pairing, number, leg, MatchRecord.FromString(zlib.decompress(blob)))
-        for seq, pairing, number, leg, blob in connection.execute(query)
+        MatchRow(seq, pairing, number, leg, _unpacked(id_, blob))
+        for seq, pairing, number, leg, id_, blob in connection.execute(query)
     ]
+
+
+def _unpacked(id_: str, blob: bytes) -> MatchRecord:
+    try:
+        return MatchRecord.FromString(zlib.decompress(blob))
+    except zlib.error:
+        raise SedmaError(f"the stored record of {id_} is damaged; restore a backup") from None

@@ -47,6 +47,11 @@ class PairingRow:
         pairing = self.pairing
         return pairing.stage, pairing.round, len(pairing.key), pairing.key, self.seq
 
+    def is_ruled_out(self, tournament: TournamentRow) -> bool:
+        """Whether a ruling means that no more of it is played."""
+        is_barred = any(name in tournament.disqualified for name in self.pairing.entrants)
+        return is_barred or bool(self.void_reason)
+
 
 def add(
     connection: Connection, tournament: TournamentRow, new: Sequence[Pairing], *, own_secrets: bool
