@@ -5,6 +5,7 @@ import time
 import raw
 
 stream = raw.Stream()
-next(stream.turns())
+turns = stream.turns()
+next(turns)
 stream.send(None)
 time.sleep(600)

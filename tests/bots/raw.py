@@ -1,12 +1,15 @@
 """A bot on gRPC and the generated messages alone, so that it can do what no kit would.
 
 Each script beside this one misbehaves in one way. Its options are words such as `tables=8`.
+With `diary=FOLDER`, each process writes there what it is sent and when it answers.
 """
 
+import json
 import os
 import queue
 import secrets
 import sys
+import time
 
 import grpc
 
@@ -16,6 +19,22 @@ from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse
 def option(name, default):
     given = dict(word.split("=", 1) for word in sys.argv[1:])
     return type(default)(given.get(name, default))
+
+
+def note(**entry):
+    if folder := option("diary", ""):
+        with open(f"{folder}/{os.getpid()}.diary", "a") as file:
+            print(json.dumps({"at": time.time(), **entry}), file=file)
+
+
+def may_misbehave():
+    """With `once=FILE`, only the first process that asks may."""
+    try:
+        if marker := option("once", ""):
+            open(marker, "x").close()
+    except FileExistsError:
+        return False
+    return True
 
 
 def legal(turn):
@@ -47,11 +66,14 @@ class Stream:
         self._outbox.put(data)
 
     def answer(self, actions):
+        note(answers=True)
         self.send(PlayRequest(actions=actions).SerializeToString())
 
     def frames(self):
         try:
-            yield from self.call
+            for frame in self.call:
+                note(frame=frame.SerializeToString().hex())
+                yield frame
         except grpc.RpcError as error:
             sys.exit(f"{error.code().name}: {error.details()}")
 

@@ -155,14 +155,15 @@ class Arena:
     def match_count(self) -> int:
         return sum(len(run.matches) for run in self._runs)
 
-    def issue_token(self, guest: Guest) -> str:
-        """A token that opens one stream."""
-        token = secrets.token_urlsafe(24)
+    def issue_token(self, guest: Guest, token: str = "") -> str:
+        """A token that opens one stream. Give a used one to let it open another."""
+        token = token or secrets.token_urlsafe(24)
         self._tokens[token] = guest
         return token
 
-    def revoke_token(self, token: str) -> None:
-        self._tokens.pop(token, None)
+    def revoke_token(self, token: str) -> bool:
+        """Says whether it was still unused."""
+        return self._tokens.pop(token, None) is not None
 
     def start(self, bot: Bot, token: str, output: OutputLog) -> Process:
         assert bot.program is not None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import grpc
 
 from ..launch.output import OutputLog
-from ..launch.processes import CannotExecuteError, Process, wait_briefly
+from ..launch.processes import CannotExecuteError, Process, describe_status, wait_briefly
 from ..logs import log
 from ..table import Fault, FaultKind
 from ..text import format_duration
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MAX_STRIKES = 3
 GOODBYE_S = 1.0
 """How long a bot has to exit by itself when its pairing is over."""
-_LAST_WORDS_S = 0.5
+_LAST_WORDS_S = 1.0
 _STARTING_SLOT_S = 1.5
 
 
@@ -63,6 +63,9 @@ class LaunchedPlayer(Player):
         self._process: Process | None = None
         self._strikes = 0
         self._awaits_hello = False
+        self._takes_turns = False
+        self._has_overtime_slot = False
+        self._has_warned = False
         self._trouble: Fault | None = None
         self._trouble_us = 0
         self._owed: Fault | None = None
@@ -89,9 +92,7 @@ class LaunchedPlayer(Player):
     def turns_ready(self) -> int:
         if self.verdict is not None:
             return len(self.waiting)
-        if self.connection is None or self._broken.is_set():
-            return 0
-        return super().turns_ready()
+        return super().turns_ready() if self._takes_turns else 0
 
     def send_frame(self) -> None:
         fault, self._owed = self.verdict or self._owed, None
@@ -110,10 +111,12 @@ class LaunchedPlayer(Player):
             self._strikes = 0
 
     def output(self) -> dict[str, str]:
+        # A bot that has had turns may have printed the cards of a match that is not yet committed.
+        is_secret = self._arena.is_public and self.has_started
         return {
             "command": shlex.join(self._program.command),
             "log": str(self._output.path) if self._output.total_bytes else "",
-            "output": self._output.last_lines(),
+            "output": "" if is_secret else self._output.last_lines(),
         }
 
     def greet(self, connection: Connection) -> Player:
@@ -122,6 +125,7 @@ class LaunchedPlayer(Player):
         self._awaits_hello = False
         self._clock.clear_alarm(self._too_slow_to_start)
         self._arena.pace_s[self.name] = 0.0
+        self._takes_turns = not self._broken.is_set()
         self._welcome(connection, self._job.max_tables)
         self._settled.set()
         return self
@@ -132,7 +136,11 @@ class LaunchedPlayer(Player):
             self._break(Fault(FaultKind.PROTOCOL_ERROR, violation.details) if violation else None)
 
     def _end_frame(self) -> None:
-        if self._process is not None and not self._overdue:
+        if self._overdue:
+            # It is still thinking, and must not crowd a bot whose clock is running.
+            self._has_overtime_slot = True
+            self._arena.slots.seize(self._share)
+        elif self._process is not None:
             self._process.pause()
         super()._end_frame()
 
@@ -141,6 +149,9 @@ class LaunchedPlayer(Player):
         if self._process is not None and not self._pending:
             self._process.pause()
         super()._forget_overdue()
+        if self._has_overtime_slot:
+            self._has_overtime_slot = False
+            self._arena.slots.release(self._share)
 
     def _hang(self) -> None:
         self._break(Fault(FaultKind.TIMEOUT, "stopped answering"))
@@ -155,6 +166,7 @@ class LaunchedPlayer(Player):
             # The clock stops here: finding out what happened must not turn it into a timeout.
             self._clock.clear_alarm(self._check_clocks)
             self._trouble, self._trouble_us = trouble, self._used_us()
+            self._takes_turns = False
             self._broken.set()
             self._settled.set()
 
@@ -215,18 +227,19 @@ class LaunchedPlayer(Player):
 
     async def _watch(self, process: Process) -> None:
         await process.exited.wait()
+        self._takes_turns = False
         if self.connection is not None:
             # Answers that it sent before it died still count.
             self._clock.clear_alarm(self._check_clocks)
-            await wait_briefly(self._hung_up, _LAST_WORDS_S)
+            await self._clock.wait(self._hung_up, _LAST_WORDS_S)
         self._break(None)
 
     async def _diagnose(self) -> Fault:
         process, trouble = self._process, self._trouble
         if process is not None:
             process.resume()
-            if trouble is None and await wait_briefly(process.exited, _LAST_WORDS_S):
-                await wait_briefly(process.drained, _LAST_WORDS_S)
+            if trouble is None and await self._clock.wait(process.exited, _LAST_WORDS_S):
+                await self._clock.wait(process.drained, _LAST_WORDS_S)
                 trouble = Fault(FaultKind.CRASH, process.ending())
             if limit := process.exceeded_limit():
                 trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
@@ -238,14 +251,17 @@ class LaunchedPlayer(Player):
         rest = "and forfeits the rest of the pairing"
         if self.connection is None:
             story = f"{self.name} could not start, {rest}: it {clause}."
+            if clause == describe_status(0):
+                story += " A bot that reads its turns from standard input needs the stdio protocol."
         else:
             fault = Fault(kind, f"{self.name} {clause}.")
             if kind is FaultKind.RESOURCE_LIMIT and not self._pending:
                 self._owed = fault
+            is_unnoticed = not (self._pending or self._overdue or self._owed)
             self._forfeit_pending(fault, self._trouble_us)
             self._strikes += 1
             if self._strikes < MAX_STRIKES:
-                self._log.info("a bot's process is being replaced", cause=clause)
+                self._tell_of_replacement(clause, is_unnoticed)
                 return
             story = (
                 f"{self.name} failed {MAX_STRIKES} times with no match played out in between, "
@@ -254,8 +270,17 @@ class LaunchedPlayer(Player):
         self.give_up(Fault(kind, story))
         self._changed(self)
 
+    def _tell_of_replacement(self, clause: str, is_unnoticed: bool) -> None:
+        """A failure that forfeits no match shows in no record, so the first gets a warning."""
+        if is_unnoticed and not self._has_warned:
+            self._has_warned = True
+            story = f"{self.name} {clause} between turns, and is being started again."
+            self._log.warning(story, **self.output())
+        else:
+            self._log.info("a bot's process is being replaced", cause=clause)
+
     async def _dismiss(self, grace_s: float) -> None:
-        self._awaits_hello = False
+        self._awaits_hello = self._takes_turns = False
         self._clock.clear_alarm(self._too_slow_to_start)
         self._forget_overdue()
         process, self._process = self._process, None

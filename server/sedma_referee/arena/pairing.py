@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from .arena import Arena
 
 _SPARE_WINDOW = 8
+_FORFEIT_WINDOW = 512
+"""Matches that are forfeited undealt take no time, so many must share each commit."""
 
 
 @dataclass(eq=False)
@@ -132,7 +134,8 @@ class PairingRun:
 
     def _fill(self, each: _Set) -> None:
         # The window keeps one leg from outrunning the other, and both from outrunning the disk.
-        window = 2 * max(map(self._capacity, each.legs)) + _SPARE_WINDOW
+        spare = _FORFEIT_WINDOW if self._out else _SPARE_WINDOW
+        window = 2 * max(map(self._capacity, each.legs)) + spare
         while True:
             for leg in each.legs:
                 while leg.backlog and self._begin(each, leg, leg.backlog[0]):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .live import LiveMatch
 
 HANG_S = 3.0
-"""How long after a timeout a bot may still answer before it is taken to have hung."""
+"""How long after its frame has been ruled on a bot may still answer, before it counts as hung."""
 MAX_REASON_CHARACTERS = 500
 
 # Each turn's own deadline is worked out only for a frame that is still out after this long.
@@ -56,7 +56,9 @@ class Player(ABC):
 
     def send_frame(self) -> None:
         matches = [match for match in self.waiting if not match.is_over]
-        self.waiting = []
+        # A replacement may claim fewer tables than the bot whose seats it took.
+        self.waiting = matches[self.max_tables :]
+        del matches[self.max_tables :]
         if not matches:
             self.wave.frame_done()
             return
@@ -140,6 +142,9 @@ class Player(ABC):
         self._arena.pace_s[self.name] = self._clock.now() - self._sent_at
         self._clock.release()
         self._arena.decisions += self._frame_turns
+        if self._overdue:
+            # No sooner: other turns of the frame may have had more in their banks.
+            self._clock.set_alarm(self._hang, HANG_S)
         self.wave.frame_done()
 
     def _check_clocks(self) -> None:
@@ -157,7 +162,6 @@ class Player(ABC):
             del self._pending[turn_id]
             if self.connection is not None:
                 self._overdue.add(turn_id)
-                self._clock.set_alarm(self._hang, HANG_S)
             match.forfeit(self._timeout(turn_id, allowed_us), used_us)
         if not self._pending:
             self._end_frame()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 
 BEAT_S = 0.004
@@ -78,6 +80,18 @@ class FairClock:
 
     def clear_alarm(self, ring: Callable[[], None]) -> None:
         self._alarms.pop(ring, None)
+
+    async def wait(self, event: asyncio.Event, seconds: float) -> bool:
+        """Wait for `event`, but no longer than `seconds` of this clock. Says whether it came."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(None) as limit:
+                ring = partial(limit.reschedule, 0)
+                self.set_alarm(ring, seconds)
+                try:
+                    await event.wait()
+                finally:
+                    self.clear_alarm(ring)
+        return event.is_set()
 
     def _wake(self) -> None:
         if not self._beating:

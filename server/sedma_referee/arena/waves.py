@@ -35,8 +35,13 @@ class Slots:
         """Take back a request. Says whether it was still waiting."""
         return self._queue.pop(granted, None) is not None
 
+    def seize(self, share: Share) -> None:
+        """Take a slot at once, free or not, for a bot that is thinking already."""
+        self._free -= 1
+        share.held += 1
+
     def release(self, share: Share, again: Callable[[], None] | None = None) -> None:
-        """Give a slot back. `again` asks for the next before anyone else can have this one."""
+        """Give a slot back. `again` joins the queue before it is decided who gets it."""
         self._free += 1
         share.held -= 1
         if again is not None:
@@ -45,7 +50,7 @@ class Slots:
 
     def _grant(self) -> None:
         queue = self._queue
-        while self._free and queue:
+        while self._free > 0 and queue:
             granted = min(queue, key=lambda each: (queue[each].is_practice, queue[each].held))
             self._free -= 1
             queue.pop(granted).held += 1

@@ -7,7 +7,6 @@ import contextlib
 import errno
 import itertools
 import os
-import secrets
 import shutil
 import signal
 import subprocess
@@ -84,7 +83,7 @@ class Launcher:
         # A socket's whole path must fit in about 100 bytes.
         parent = None if len(tempfile.gettempdir()) < 60 or sys.platform == "win32" else "/tmp"
         self.scratch = Path(tempfile.mkdtemp(prefix="sedma-", dir=parent))
-        self._mark = secrets.token_hex(8)
+        self._mark = warden.new_mark()
         self._numbers = itertools.count()
         self._running: set[Process] = set()
         self._unswept: list[str] = []
@@ -113,7 +112,7 @@ class Launcher:
         stdin: int = subprocess.DEVNULL,
         **extra: Any,
     ) -> tuple[subprocess.Popen[bytes], str]:
-        mark = f"{self._mark}.{next(self._numbers)}."
+        mark = warden.bot_mark(self._mark, next(self._numbers))
         try:
             popen = subprocess.Popen(
                 command,
@@ -130,6 +129,7 @@ class Launcher:
             if error.errno in _HOST_ERRORS:
                 raise SedmaError(f"this machine cannot start another bot: {error}") from None
             raise CannotExecuteError(error.strerror or str(error)) from None
+        warden.brand(popen.pid, mark)
         self._tell_warden(f"+{popen.pid}")
         return popen, mark
 

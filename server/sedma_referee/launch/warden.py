@@ -2,7 +2,8 @@
 
 Run as a program, this waits for the end of its standard input, which comes however the referee
 exits. Until then it is told of each bot's process group, as `+ID` and `-ID`. A child that leaves
-its group is still found by the mark in its environment, which also serves on Windows.
+its group is still found by the mark in its environment, which also serves on Windows. On Linux the
+mark is kept in a resource limit too, for a child that clears or overwrites its environment.
 
 It imports nothing of the referee's, so that it starts quickly and holds little memory.
 """
@@ -11,12 +12,44 @@ from __future__ import annotations
 
 import contextlib
 import os
+import secrets
 import shutil
 import signal
 import sys
 
 MARK = "SEDMA_LAUNCH"
 _SWEEPS = 20
+_SERIALS = 1 << 20
+
+
+def new_mark() -> str:
+    """What the marks of one referee's bots begin with."""
+    return f"{1 << 41 | secrets.randbits(41)}."
+
+
+def bot_mark(referee_mark: str, serial: int) -> str:
+    return f"{referee_mark}{serial % _SERIALS}."
+
+
+def brand(pid: int, mark: str) -> None:
+    """Write a mark into the limit on real-time CPU use, which at that size limits nothing."""
+    if sys.platform == "linux":
+        import resource
+
+        referee, serial, _ = mark.split(".")
+        limits = (int(referee) * _SERIALS + int(serial), resource.RLIM_INFINITY)
+        with contextlib.suppress(OSError):
+            resource.prlimit(pid, resource.RLIMIT_RTTIME, limits)
+
+
+def _brand_of(pid: int) -> str:
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(OSError):
+            referee, serial = divmod(resource.prlimit(pid, resource.RLIMIT_RTTIME)[0], _SERIALS)
+            return bot_mark(f"{referee}.", serial)
+    return ""
 
 
 def kill_group(leader: int) -> None:
@@ -35,8 +68,9 @@ def kill_marked(marks: tuple[str, ...]) -> None:
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.environ().get(MARK, "").startswith(marks):
-                    found = True
+                is_branded = _brand_of(pid).startswith(marks)
+                if is_branded or process.environ().get(MARK, "").startswith(marks):
+                    found |= process.status() != psutil.STATUS_ZOMBIE
                     process.kill()
         if not found:
             return
