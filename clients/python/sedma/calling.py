@@ -89,15 +89,18 @@ class Caller:
         """The caller keeps `request` up to date, so that it can be sent again."""
         patience_s = 0.0
         while True:
+            call: Any = method(request, metadata=self._metadata)
             try:
-                for reply in method(request, metadata=self._metadata):
+                if call.initial_metadata():
                     patience_s = self._patience_s
-                    yield reply
+                yield from call
                 return
             except grpc.RpcError as error:
                 is_gone = error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
                 if not is_gone or patience_s <= 0:
                     raise self._explained(error) from None
+            finally:
+                call.cancel()
             time.sleep(_RETRY_S)
             patience_s -= _RETRY_S
 

@@ -101,7 +101,7 @@ class Client(Submitter):
         """The tournament after each change, until it has ended."""
         request = pb.WatchTournamentRequest(id=tournament, after_revision=after_revision)
         for reply in self._stream(self._tournaments.WatchTournament, request):
-            request.after_revision = reply.tournament.revision
+            request.id, request.after_revision = reply.tournament.id, reply.tournament.revision
             yield reply.tournament
 
     def pairings(self, tournament: str = "", entrant: str = "") -> Iterator[pb.Pairing]:

@@ -19,6 +19,7 @@ from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, MAX_TABLES, Connection, Refusal, Violation
 from .job import PRACTICE
 from .player import Player
+from .rates import Rate
 from .waves import Wave
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 MAX_STREAMS_PER_ENTRANT = 32
 MAX_STREAMS = 4096
+MAX_NEW_STREAMS = 200
+NEW_STREAMS_PERIOD_S = 10
 HELLO_LIMIT_S = 10.0
 _PING_EVERY_S = 15.0
 
@@ -36,6 +39,8 @@ class Presence:
     connections: int = 0
     tables: int = 0
     latency_ms: float | None = None
+    purposes: tuple[str, ...] = ()
+    """All that the connections are for; empty if one of them is for any tournament."""
 
 
 class RemotePlayer(Player):
@@ -134,6 +139,7 @@ class Lobby:
         self.arena = arena
         self._visitors: set[Visitor] = set()
         self._streams: Counter[str] = Counter()
+        self._arrivals = Rate(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)
         self._players: dict[str, list[RemotePlayer]] = defaultdict(list)
         self._listeners: dict[str | None, dict[Callable[[], None], None]] = defaultdict(dict)
         self._pinger = asyncio.get_running_loop().call_later(_PING_EVERY_S, self._ping_all)
@@ -148,6 +154,9 @@ class Lobby:
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
         if len(self._visitors) >= MAX_STREAMS:
             details = f"the server already has {MAX_STREAMS:,} streams open"
+            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+        if not self._arrivals.allows(account, monotonic()):
+            details = f"an entrant may open {MAX_NEW_STREAMS} streams in {NEW_STREAMS_PERIOD_S} s"
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
         visitor = Visitor(self, account)
         self._visitors.add(visitor)
@@ -191,7 +200,13 @@ class Lobby:
     def presence(self, account: str) -> Presence:
         online = [p for p in self._players.get(account, ()) if p.connection is not None]
         latencies = [player.latency_ms for player in online if player.latency_ms is not None]
-        return Presence(len(online), sum(p.tables for p in online), min(latencies, default=None))
+        purposes = sorted({player.purpose for player in online})
+        return Presence(
+            connections=len(online),
+            tables=sum(player.tables for player in online),
+            latency_ms=min(latencies, default=None),
+            purposes=() if "" in purposes else tuple(purposes),
+        )
 
     def listen(self, account: str | None, listener: Callable[[], None]) -> None:
         """Hear when `account` may have more room or less; for None, when anyone comes or goes."""

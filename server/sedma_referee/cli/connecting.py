@@ -32,8 +32,9 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
     """To SEDMA_ADDRESS with SEDMA_TOKEN, or else to the server of this data folder."""
     if as_entrant and not os.environ.get("SEDMA_TOKEN"):
         raise InputError("set SEDMA_TOKEN to the token that the organiser gave you")
+    is_remote = bool(os.environ.get("SEDMA_ADDRESS"))
     try:
-        client = Client() if os.environ.get("SEDMA_ADDRESS") else _nearby(data, as_entrant)
+        client = Client() if is_remote else _nearby(data, as_entrant)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except ValueError as error:
@@ -42,11 +43,16 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
         with client:
             yield client
     except ApiError as error:
-        raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(str(error)) from None
+        message = str(error)
+        if error.reason in ("TOKEN_NOT_VALID", "ROLE_NOT_ALLOWED") and (is_remote or as_entrant):
+            message += "; check SEDMA_TOKEN"
+            if not as_entrant and (data / SERVER_FILE).is_file():
+                message += f", or unset SEDMA_ADDRESS to be the admin of the server on {data}"
+        raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(message) from None
 
 
 def _nearby(data: Path, as_entrant: bool) -> Client:
-    if not (data / SERVER_FILE).is_file():
+    if not _is_served(data):
         raise InputError(
             f"no server is running on {data}; start one with sedma serve, "
             "or set SEDMA_ADDRESS and SEDMA_TOKEN"
@@ -54,3 +60,16 @@ def _nearby(data: Path, as_entrant: bool) -> Client:
     address = json.loads((data / SERVER_FILE).read_bytes())["address"]
     token = None if as_entrant else (data / "admin.token").read_text(encoding="utf-8-sig")
     return Client(address, token, ca_file="")
+
+
+def _is_served(data: Path) -> bool:
+    """A killed server leaves its address behind, where anything may be listening by now."""
+    from filelock import FileLock, Timeout
+
+    if not (data / SERVER_FILE).is_file():
+        return False
+    try:
+        with FileLock(data / "locks" / ".server.lock", blocking=False):
+            return False
+    except Timeout:
+        return True

@@ -91,10 +91,11 @@ def list_(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> N
             each.connections,
             each.tables,
             f"{each.latency_ms:.1f} ms" if each.HasField("latency_ms") else "",
+            ", ".join(each.only_for),
         )
         for each in entrants
     ]
-    show_table(["Entrant", "State", ">Connections", ">Matches now", ">Latency"], rows)
+    show_table(["Entrant", "State", ">Connections", ">Matches now", ">Latency", "Only for"], rows)
 
 
 @app.command()

@@ -5,16 +5,19 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import grpc
 import psutil
 
 from sedma import Clock, Rules
 from sedma.client import ApiError, Client
+from sedma.v1.tournaments_pb2 import Tournament
 
 from ..errors import SedmaError
 from ..launch.building import ensure_built
@@ -26,12 +29,15 @@ from .progress import progress_display
 from .terminal import as_json, say, show, show_json
 
 _POLL_S = 0.25
+_PATIENCE_S = 60
 
 
 def practise(
     data: Path, bot: str, against: str, matches: int, rules: Rules, clock: Clock, is_json: bool
 ) -> None:
     program = parse_bot(bot, Path.cwd())[1]
+    # Otherwise the bot would outlive this command, and go on reconnecting.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with connect(data, as_entrant=True) as client:
         program = ensure_built(program, say)
         id_ = client.practice(against, matches, rules=rules, clock=clock).id
@@ -56,7 +62,7 @@ def practise(
 
 def _follow(client: Client, id_: str, process: subprocess.Popen[bytes], program: Program) -> None:
     with progress_display() as update:
-        while (now := client.tournament(id_)).state == "running":
+        while (now := _look(client, id_)).state == "running":
             if process.poll() is not None:
                 raise SedmaError(
                     f"the bot ({shlex.join(program.command)}) exited with status "
@@ -65,7 +71,22 @@ def _follow(client: Client, id_: str, process: subprocess.Popen[bytes], program:
             update(now.matches, now.expected_matches, tables.progress(now))
             time.sleep(_POLL_S)
     if now.state != "finished":
-        raise SedmaError(f"{id_} was {now.state}, after {tables.progress(now)}")
+        raise SedmaError(
+            f"{id_} was {now.state}, after {tables.progress(now)}: by the organiser, "
+            "by a later practice with the same token, or for taking too long"
+        )
+
+
+def _look(client: Client, id_: str) -> Tournament:
+    """A server that restarts goes on with the practice, and the bot comes back by itself."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        try:
+            return client.tournament(id_)
+        except ApiError as error:
+            if error.code is not grpc.StatusCode.UNAVAILABLE or time.monotonic() > deadline:
+                raise
+        time.sleep(_POLL_S)
 
 
 @contextlib.contextmanager

@@ -13,6 +13,8 @@ from ..text import clean_name
 
 _SEPARATORS = ",;\t|"
 _LATEST_HEADER_LINE = 20
+# The file of tokens that an import writes is a roster too, and the server must not store those.
+_NEVER_SENT = "token"
 
 Row = tuple[int, list[str]]
 """A line number, and the cells."""
@@ -42,7 +44,7 @@ def read_roster(path: Path, name_column: str) -> dict[str, dict[str, str]]:
         roster[name] = {
             heading or f"column {at + 1}": cell
             for at, (heading, cell) in enumerate(zip(headings, cells, strict=False))
-            if at != names_at and (heading or cell)
+            if at != names_at and (heading or cell) and heading.casefold() != _NEVER_SENT
         }
     if not roster:
         raise InputError(f"{path} has no entrants under its header")

@@ -193,5 +193,6 @@ def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -
         tables.show_standings(response)
         show()
         show(f"Secret: {response.tournament.secret}")
-    if response.tournament.state == "cancelled":
+    # Cancelling is how a ladder ends.
+    if response.tournament.state == "cancelled" and tournament.stages[0].format != "ladder":
         raise SedmaError(f"{tournament.id} was cancelled")

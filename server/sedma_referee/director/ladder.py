@@ -19,10 +19,11 @@ from .tournament import Tournament
 LEAVE_MS = 5000
 """A ladder's pairing waits no longer than this for a bot that has gone."""
 LONGEST_REST_S = 600
+LONGEST_REMOTE_REST_S = 30
 
 
 class Ladder:
-    """Two bots that the host runs never leave, so they rest ever longer between their meetings."""
+    """Each meeting of two bots tells less than the last, so they rest ever longer in between."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -63,9 +64,10 @@ class Ladder:
         ):
             two = frozenset(pairing.entrants)
             need = weight(tuple(free[name] for name in pairing.entrants))
-            rest_s = min(met[two] ** 2, LONGEST_REST_S) if need == 1 else 0
+            rest_s = rest_seconds(met[two], is_local=need == 1)
             if need > max(room, 0) or monotonic() < self._last_met.get(two, -rest_s) + rest_s:
-                del free[next(name for name in pairing.entrants[::-1] if free[name].program)]
+                # A remote bot costs no room, and may yet be paired with another.
+                del free[min(pairing.entrants[::-1], key=lambda name: not free[name].program)]
                 continue
             number += 1
             new.append(replace(pairing, key=pairing_key(0, number, 1), round=number))
@@ -74,6 +76,13 @@ class Ladder:
             for name in two:
                 del free[name]
         return new
+
+
+def rest_seconds(meetings: int, *, is_local: bool) -> float:
+    """Bots that the host runs never leave, and would otherwise keep its cores busy for ever."""
+    if is_local:
+        return min(meetings**2, LONGEST_REST_S)
+    return min(meetings / 10, LONGEST_REMOTE_REST_S)
 
 
 def _join(connection: Connection, tournament: Tournament, bots: Collection[Bot]) -> None:

@@ -17,7 +17,7 @@ from sedma.v1 import tournaments_pb2 as pb
 from ..errors import BusyError
 from ..store.tournaments import ENDED
 from .access import Access, Caller, Role
-from .paging import LARGEST_PAGE, place
+from .paging import USUAL_PAGE, place
 from .reading import Reader
 
 MAX_CALLS = 64
@@ -39,21 +39,35 @@ class Desk:
         self.access = access
         self.reader = reader
         self._parts = (self, reader, *parts)
-        # More threads would not be quicker, and would take more of the interpreter from play.
-        self._threads = ThreadPoolExecutor(2, "desk")
+        # The organiser never queues behind a crowd. More threads would not be quicker, and would
+        # take more of the interpreter from play.
+        self._threads = {role: ThreadPoolExecutor(1, "desk") for role in Role}
         self._calls: Counter[Caller] = Counter()
+
+    @contextlib.contextmanager
+    def admitted(self, operation: str, token: str) -> Iterator[Caller]:
+        """Check the token, and count the block as one of its caller's open calls."""
+        caller = self.access.admit(token, operation)
+        most = MAX_PUBLIC_CALLS if caller.role is Role.PUBLIC else MAX_CALLS
+        if self._calls[caller] >= most:
+            raise BusyError(f"{most} calls like this one are open already; try again later")
+        self._calls[caller] += 1
+        try:
+            yield caller
+        finally:
+            self._calls[caller] -= 1
 
     async def call(self, operation: str, token: str, request: object) -> Any:
         method = self._method(operation)
         if not inspect.iscoroutinefunction(method):
             return await self.look(operation, token, lambda caller: method(caller, request))
-        with self._admitted(operation, token) as caller:
+        with self.admitted(operation, token) as caller:
             # A caller that hangs up must not leave a change half made.
             return await asyncio.shield(method(caller, request))
 
     async def stream(self, operation: str, token: str, request: object) -> AsyncGenerator[Any]:
         """An operation yields None while it waits, so that a revoked token ends its stream."""
-        with self._admitted(operation, token) as caller:
+        with self.admitted(operation, token) as caller:
             async with contextlib.aclosing(self._method(operation)(caller, request)) as replies:
                 async for reply in replies:
                     self.access.admit(token, operation)
@@ -62,20 +76,24 @@ class Desk:
 
     async def look(self, operation: str, token: str, work: Callable[[Caller], _T]) -> _T:
         """Do blocking work, such as rendering a page, for a caller who may do `operation`."""
-        with self._admitted(operation, token) as caller:
+        with self.admitted(operation, token) as caller:
             return await self._in_thread(work, caller)
 
     async def watch_tournament(
         self, caller: Caller, request: pb.WatchTournamentRequest
     ) -> AsyncIterator[pb.WatchTournamentResponse | None]:
-        seen, wanted = request.after_revision, pb.GetTournamentRequest(id=request.id)
+        wanted = pb.GetTournamentRequest(id=request.id)
+        seen: tuple[int, list[str]] | None = None
         while True:
             now = (await self._in_thread(self.reader.get_tournament, caller, wanted)).tournament
             wanted.id = now.id
-            yield pb.WatchTournamentResponse(tournament=now) if now.revision != seen else None
+            # A warning that play has stopped comes with no revision: the store may be the cause.
+            state = now.revision, list(now.warnings)
+            is_news = state != seen if seen else now.revision != request.after_revision
+            yield pb.WatchTournamentResponse(tournament=now) if is_news else None
             if now.state in ENDED:
                 return
-            seen = now.revision
+            seen = state
             await asyncio.sleep(FOLLOW_S)
 
     async def stream_records(
@@ -88,7 +106,7 @@ class Desk:
                 named = await self._in_thread(self.reader.tournament, caller, wanted.tournament)
                 is_last = named.row.has_ended
             rows, has_more = await self._in_thread(
-                self.reader.records, caller, wanted, beyond, LARGEST_PAGE
+                self.reader.records, caller, wanted, beyond, USUAL_PAGE
             )
             if rows:
                 beyond = rows[-1].seq
@@ -105,17 +123,6 @@ class Desk:
         method: Callable[..., Any] = next(getattr(p, name) for p in self._parts if hasattr(p, name))
         return method
 
-    @contextlib.contextmanager
-    def _admitted(self, operation: str, token: str) -> Iterator[Caller]:
-        caller = self.access.admit(token, operation)
-        most = MAX_PUBLIC_CALLS if caller.role is Role.PUBLIC else MAX_CALLS
-        if self._calls[caller] >= most:
-            raise BusyError(f"{most} calls like this one are open already; try again later")
-        self._calls[caller] += 1
-        try:
-            yield caller
-        finally:
-            self._calls[caller] -= 1
-
-    async def _in_thread(self, work: Callable[..., _T], *arguments: object) -> _T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+    async def _in_thread(self, work: Callable[..., _T], caller: Caller, *more: object) -> _T:
+        thread = self._threads[caller.role]
+        return await asyncio.get_running_loop().run_in_executor(thread, work, caller, *more)

@@ -6,16 +6,18 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 
 from google.protobuf.message import Message
 
 from sedma.v1 import tournaments_pb2 as pb
 
+from ..arena.rates import Rate
 from ..director import dry_run, rulings
 from ..director.event import Event
 from ..director.event_file import parse_event
 from ..director.local import new_secret
-from ..errors import ConflictError, InputError, RoleError
+from ..errors import BusyError, ConflictError, InputError, RoleError
 from ..formats import StageError, check_stages, expected_matches
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
@@ -27,6 +29,7 @@ from .practice import practice_event
 from .reading import Reader
 
 MAX_REQUEST_ID_CHARACTERS = 128
+MAX_PRACTICES_A_MINUTE = 30
 
 
 class Organiser:
@@ -34,6 +37,7 @@ class Organiser:
         self._reader, self._database = reader, reader.database
         self._host = host
         self._field = field
+        self._practices = Rate(MAX_PRACTICES_A_MINUTE, 60)
 
     async def create_tournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
@@ -53,6 +57,8 @@ class Organiser:
         self, caller: Caller, request: pb.StartPracticeRequest
     ) -> pb.StartPracticeResponse:
         event = practice_event(caller.name, request)
+        if not self._practices.allows(caller.name, monotonic()):
+            raise BusyError(f"an entrant may ask for {MAX_PRACTICES_A_MINUTE} practices a minute")
 
         def create(connection: Connection) -> str:
             running = tournaments.latest(

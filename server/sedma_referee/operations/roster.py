@@ -98,6 +98,7 @@ class Roster:
             connections=presence.connections,
             tables=presence.tables,
             latency_ms=presence.latency_ms,
+            only_for=presence.purposes,
         )
 
 

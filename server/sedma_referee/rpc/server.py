@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import ssl
 from collections.abc import AsyncIterator
@@ -18,6 +19,7 @@ from grpc_reflection.v1alpha import reflection
 
 from sedma.v1 import entrants_pb2, records_pb2, submissions_pb2, tournaments_pb2
 
+from .. import __version__
 from ..arena import Arena
 from ..arena.arena import SERVER_OPTIONS
 from ..arena.connection import Context, Guest, Refusal, bearer_token, play_handler
@@ -31,6 +33,7 @@ SERVICES: list[ServiceDescriptor] = [
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 MAX_MESSAGE_BYTES = 4 << 20
+REQUEST_LIMIT_S = 30
 _OPTIONS = (
     *SERVER_OPTIONS,
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -122,30 +125,44 @@ class RpcServer:
             async for data in requests:
                 yield parse(data)
 
-        def read(request: Any) -> object:
-            return parse_each(request) if method.client_streaming else parse(request)
+        async def read(requests: AsyncIterator[bytes], token: str) -> object:
+            if method.client_streaming:
+                return parse_each(requests)
+            with self._desk.admitted(method.name, token):
+                return parse(await _only_message(requests))
 
-        async def answer(request: Any, context: Context) -> bytes:
+        async def answer(requests: AsyncIterator[bytes], context: Context) -> bytes:
+            token = bearer_token(context)
             try:
-                reply = await self._desk.call(method.name, bearer_token(context), read(request))
+                reply = await self._desk.call(method.name, token, await read(requests, token))
             except Exception as error:
                 await _abort(context, error)
             return bytes(reply.SerializeToString())
 
-        async def stream(request: Any, context: Context) -> AsyncIterator[bytes]:
+        async def stream(requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
+            token = bearer_token(context)
             try:
-                replies = self._desk.stream(method.name, bearer_token(context), read(request))
+                replies = self._desk.stream(method.name, token, await read(requests, token))
+                # Tells a client that its stream has begun, though there may be nothing to send.
+                await context.send_initial_metadata((("sedma-version", __version__),))
                 async with contextlib.aclosing(replies):
                     async for reply in replies:
                         yield reply.SerializeToString()
             except Exception as error:
                 await _abort(context, error)
 
+        # For a unary handler gRPC would wait for the request, with no limit and whoever sent it.
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream)
-        if method.client_streaming:
-            return grpc.stream_unary_rpc_method_handler(answer)
-        return grpc.unary_unary_rpc_method_handler(answer)
+            return grpc.stream_stream_rpc_method_handler(stream)
+        return grpc.stream_unary_rpc_method_handler(answer)
+
+
+async def _only_message(requests: AsyncIterator[bytes]) -> bytes:
+    try:
+        async with asyncio.timeout(REQUEST_LIMIT_S):
+            return await anext(aiter(requests))
+    except (TimeoutError, StopAsyncIteration):
+        raise InputError(f"no request came within {REQUEST_LIMIT_S} s") from None
 
 
 async def _abort(context: Context, error: Exception) -> NoReturn:

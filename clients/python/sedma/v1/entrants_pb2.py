@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sedma.v1 import tournaments_pb2 as sedma_dot_v1_dot_tournaments__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sedma/v1/entrants.proto\x12\x08sedma.v1\x1a\x1asedma/v1/tournaments.proto\"\xa8\x01\n\x07\x45ntrant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x07\x64\x65tails\x18\x02 \x03(\x0b\x32\x10.sedma.v1.Detail\x12\x0f\n\x07revoked\x18\x03 \x01(\x08\x12\x0e\n\x06online\x18\x04 \x01(\x08\x12\x13\n\x0b\x63onnections\x18\x05 \x01(\r\x12\x0e\n\x06tables\x18\x06 \x01(\r\x12\x17\n\nlatency_ms\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_latency_ms\"*\n\x0b\x43redentials\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"!\n\x11\x41\x64\x64\x45ntrantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"@\n\x12\x41\x64\x64\x45ntrantResponse\x12*\n\x0b\x63redentials\x18\x01 \x01(\x0b\x32\x15.sedma.v1.Credentials\"<\n\x15ImportEntrantsRequest\x12#\n\x08\x65ntrants\x18\x01 \x03(\x0b\x32\x11.sedma.v1.Entrant\"D\n\x16ImportEntrantsResponse\x12*\n\x0b\x63redentials\x18\x01 \x03(\x0b\x32\x15.sedma.v1.Credentials\"<\n\x13ListEntrantsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"T\n\x14ListEntrantsResponse\x12#\n\x08\x65ntrants\x18\x01 \x03(\x0b\x32\x11.sedma.v1.Entrant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x12RotateTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"A\n\x13RotateTokenResponse\x12*\n\x0b\x63redentials\x18\x01 \x01(\x0b\x32\x15.sedma.v1.Credentials\"$\n\x14RevokeEntrantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x15RevokeEntrantResponse\x12\"\n\x07\x65ntrant\x18\x01 \x01(\x0b\x32\x11.sedma.v1.Entrant2\x9b\x03\n\x0e\x45ntrantService\x12G\n\nAddEntrant\x12\x1b.sedma.v1.AddEntrantRequest\x1a\x1c.sedma.v1.AddEntrantResponse\x12S\n\x0eImportEntrants\x12\x1f.sedma.v1.ImportEntrantsRequest\x1a .sedma.v1.ImportEntrantsResponse\x12M\n\x0cListEntrants\x12\x1d.sedma.v1.ListEntrantsRequest\x1a\x1e.sedma.v1.ListEntrantsResponse\x12J\n\x0bRotateToken\x12\x1c.sedma.v1.RotateTokenRequest\x1a\x1d.sedma.v1.RotateTokenResponse\x12P\n\rRevokeEntrant\x12\x1e.sedma.v1.RevokeEntrantRequest\x1a\x1f.sedma.v1.RevokeEntrantResponseB\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sedma/v1/entrants.proto\x12\x08sedma.v1\x1a\x1asedma/v1/tournaments.proto\"\xba\x01\n\x07\x45ntrant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x07\x64\x65tails\x18\x02 \x03(\x0b\x32\x10.sedma.v1.Detail\x12\x0f\n\x07revoked\x18\x03 \x01(\x08\x12\x0e\n\x06online\x18\x04 \x01(\x08\x12\x13\n\x0b\x63onnections\x18\x05 \x01(\r\x12\x0e\n\x06tables\x18\x06 \x01(\r\x12\x17\n\nlatency_ms\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08only_for\x18\x08 \x03(\tB\r\n\x0b_latency_ms\"*\n\x0b\x43redentials\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"!\n\x11\x41\x64\x64\x45ntrantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"@\n\x12\x41\x64\x64\x45ntrantResponse\x12*\n\x0b\x63redentials\x18\x01 \x01(\x0b\x32\x15.sedma.v1.Credentials\"<\n\x15ImportEntrantsRequest\x12#\n\x08\x65ntrants\x18\x01 \x03(\x0b\x32\x11.sedma.v1.Entrant\"D\n\x16ImportEntrantsResponse\x12*\n\x0b\x63redentials\x18\x01 \x03(\x0b\x32\x15.sedma.v1.Credentials\"<\n\x13ListEntrantsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"T\n\x14ListEntrantsResponse\x12#\n\x08\x65ntrants\x18\x01 \x03(\x0b\x32\x11.sedma.v1.Entrant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\"\n\x12RotateTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"A\n\x13RotateTokenResponse\x12*\n\x0b\x63redentials\x18\x01 \x01(\x0b\x32\x15.sedma.v1.Credentials\"$\n\x14RevokeEntrantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x15RevokeEntrantResponse\x12\"\n\x07\x65ntrant\x18\x01 \x01(\x0b\x32\x11.sedma.v1.Entrant2\x9b\x03\n\x0e\x45ntrantService\x12G\n\nAddEntrant\x12\x1b.sedma.v1.AddEntrantRequest\x1a\x1c.sedma.v1.AddEntrantResponse\x12S\n\x0eImportEntrants\x12\x1f.sedma.v1.ImportEntrantsRequest\x1a .sedma.v1.ImportEntrantsResponse\x12M\n\x0cListEntrants\x12\x1d.sedma.v1.ListEntrantsRequest\x1a\x1e.sedma.v1.ListEntrantsResponse\x12J\n\x0bRotateToken\x12\x1c.sedma.v1.RotateTokenRequest\x1a\x1d.sedma.v1.RotateTokenResponse\x12P\n\rRevokeEntrant\x12\x1e.sedma.v1.RevokeEntrantRequest\x1a\x1f.sedma.v1.RevokeEntrantResponseB\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,29 +34,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_ENTRANT']._serialized_start=66
-  _globals['_ENTRANT']._serialized_end=234
-  _globals['_CREDENTIALS']._serialized_start=236
-  _globals['_CREDENTIALS']._serialized_end=278
-  _globals['_ADDENTRANTREQUEST']._serialized_start=280
-  _globals['_ADDENTRANTREQUEST']._serialized_end=313
-  _globals['_ADDENTRANTRESPONSE']._serialized_start=315
-  _globals['_ADDENTRANTRESPONSE']._serialized_end=379
-  _globals['_IMPORTENTRANTSREQUEST']._serialized_start=381
-  _globals['_IMPORTENTRANTSREQUEST']._serialized_end=441
-  _globals['_IMPORTENTRANTSRESPONSE']._serialized_start=443
-  _globals['_IMPORTENTRANTSRESPONSE']._serialized_end=511
-  _globals['_LISTENTRANTSREQUEST']._serialized_start=513
-  _globals['_LISTENTRANTSREQUEST']._serialized_end=573
-  _globals['_LISTENTRANTSRESPONSE']._serialized_start=575
-  _globals['_LISTENTRANTSRESPONSE']._serialized_end=659
-  _globals['_ROTATETOKENREQUEST']._serialized_start=661
-  _globals['_ROTATETOKENREQUEST']._serialized_end=695
-  _globals['_ROTATETOKENRESPONSE']._serialized_start=697
-  _globals['_ROTATETOKENRESPONSE']._serialized_end=762
-  _globals['_REVOKEENTRANTREQUEST']._serialized_start=764
-  _globals['_REVOKEENTRANTREQUEST']._serialized_end=800
-  _globals['_REVOKEENTRANTRESPONSE']._serialized_start=802
-  _globals['_REVOKEENTRANTRESPONSE']._serialized_end=861
-  _globals['_ENTRANTSERVICE']._serialized_start=864
-  _globals['_ENTRANTSERVICE']._serialized_end=1275
+  _globals['_ENTRANT']._serialized_end=252
+  _globals['_CREDENTIALS']._serialized_start=254
+  _globals['_CREDENTIALS']._serialized_end=296
+  _globals['_ADDENTRANTREQUEST']._serialized_start=298
+  _globals['_ADDENTRANTREQUEST']._serialized_end=331
+  _globals['_ADDENTRANTRESPONSE']._serialized_start=333
+  _globals['_ADDENTRANTRESPONSE']._serialized_end=397
+  _globals['_IMPORTENTRANTSREQUEST']._serialized_start=399
+  _globals['_IMPORTENTRANTSREQUEST']._serialized_end=459
+  _globals['_IMPORTENTRANTSRESPONSE']._serialized_start=461
+  _globals['_IMPORTENTRANTSRESPONSE']._serialized_end=529
+  _globals['_LISTENTRANTSREQUEST']._serialized_start=531
+  _globals['_LISTENTRANTSREQUEST']._serialized_end=591
+  _globals['_LISTENTRANTSRESPONSE']._serialized_start=593
+  _globals['_LISTENTRANTSRESPONSE']._serialized_end=677
+  _globals['_ROTATETOKENREQUEST']._serialized_start=679
+  _globals['_ROTATETOKENREQUEST']._serialized_end=713
+  _globals['_ROTATETOKENRESPONSE']._serialized_start=715
+  _globals['_ROTATETOKENRESPONSE']._serialized_end=780
+  _globals['_REVOKEENTRANTREQUEST']._serialized_start=782
+  _globals['_REVOKEENTRANTREQUEST']._serialized_end=818
+  _globals['_REVOKEENTRANTRESPONSE']._serialized_start=820
+  _globals['_REVOKEENTRANTRESPONSE']._serialized_end=879
+  _globals['_ENTRANTSERVICE']._serialized_start=882
+  _globals['_ENTRANTSERVICE']._serialized_end=1293
 # @@protoc_insertion_point(module_scope)

@@ -32,6 +32,7 @@ class Entrant(_message.Message):
     CONNECTIONS_FIELD_NUMBER: _builtins.int
     TABLES_FIELD_NUMBER: _builtins.int
     LATENCY_MS_FIELD_NUMBER: _builtins.int
+    ONLY_FOR_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """At most 64 characters. No two differ in letter case alone."""
     revoked: _builtins.bool
@@ -48,6 +49,10 @@ class Entrant(_message.Message):
     def details(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Detail]:
         """The roster's other columns: at most 32, each of at most 500 characters."""
 
+    @_builtins.property
+    def only_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tournaments, or `practice`, that its connections are limited to. Empty if one is not."""
+
     def __init__(
         self,
         *,
@@ -58,10 +63,11 @@ class Entrant(_message.Message):
         connections: _builtins.int = ...,
         tables: _builtins.int = ...,
         latency_ms: _builtins.float | None = ...,
+        only_for: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "latency_ms", b"latency_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "connections", b"connections", "details", b"details", "latency_ms", b"latency_ms", "name", b"name", "online", b"online", "revoked", b"revoked", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "connections", b"connections", "details", b"details", "latency_ms", b"latency_ms", "name", b"name", "online", b"online", "only_for", b"only_for", "revoked", b"revoked", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__latency_ms: _TypeAlias = _typing.Literal["latency_ms"]  # noqa: Y015
     _WhichOneofArgType__latency_ms: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms"]  # noqa: Y015
