@@ -2,8 +2,73 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import IO
+
 from .calling import Caller
+from .v1 import submissions_pb2 as pb
+from .v1 import submissions_pb2_grpc as pb_grpc
+
+_CHUNK_BYTES = 1 << 18
+_LOOK_S = 0.5
 
 
 class Submitter(Caller):
-    pass
+    """An entrant leaves `entrant` empty. A `version` of 0 means the current one."""
+
+    @cached_property
+    def _submissions(self) -> pb_grpc.SubmissionServiceStub:
+        return pb_grpc.SubmissionServiceStub(self._channel)
+
+    def submission_rules(self) -> pb.GetSubmissionRulesResponse:
+        return self._call(self._submissions.GetSubmissionRules, pb.GetSubmissionRulesRequest())
+
+    def submit(self, archive: IO[bytes]) -> pb.Submission:
+        """Upload a .tar.gz of a bot folder. It returns before the check."""
+        chunks = iter(partial(archive.read, _CHUNK_BYTES), b"")
+        requests = (pb.SubmitRequest(chunk=chunk) for chunk in chunks)
+        return self._call(self._submissions.Submit, requests, timeout=None).submission
+
+    def submission(self, version: int = 0, entrant: str = "") -> pb.Submission:
+        request = pb.GetSubmissionRequest(entrant=entrant, version=version)
+        return self._call(self._submissions.GetSubmission, request).submission
+
+    def wait_for_check(self, version: int, entrant: str = "") -> pb.Submission:
+        """The version once it has passed, failed or is held. It outwaits a server's restart."""
+        request = pb.GetSubmissionRequest(entrant=entrant, version=version)
+        tries = 1 + int(self._patience_s / _LOOK_S)
+        while True:
+            now = self._call(self._submissions.GetSubmission, request, tries=tries).submission
+            if now.state not in ("queued", "checking"):
+                return now
+            time.sleep(_LOOK_S)
+
+    def submissions(self, entrant: str = "") -> Iterator[pb.Submission]:
+        """Newest first. The admin gets everyone's unless it names an entrant."""
+        request = pb.ListSubmissionsRequest(entrant=entrant)
+        for page in self._pages(self._submissions.ListSubmissions, request):
+            yield from page.submissions
+
+    def download(self, archive: IO[bytes], version: int = 0, entrant: str = "") -> None:
+        version = version or self.submission(0, entrant).version
+        request = pb.DownloadSubmissionRequest(entrant=entrant, version=version)
+        for reply in self._stream(self._submissions.DownloadSubmission, request):
+            request.offset += archive.write(reply.chunk)
+
+    def roll_back(self, version: int, entrant: str = "") -> pb.Submission:
+        request = pb.RollBackRequest(entrant=entrant, version=version)
+        return self._call(self._submissions.RollBack, request).submission
+
+    def set_deadline(self, time: str, entrant: str = "") -> list[pb.Deadline]:
+        """`time` has a zone, or is `now` or `none`. With `entrant`, it is an extension."""
+        request = pb.SetDeadlineRequest(entrant=entrant, time=time)
+        return list(self._call(self._submissions.SetDeadline, request).deadlines)
+
+    def logs(
+        self, tournament: str = "", pairing: str = "", entrant: str = ""
+    ) -> Iterator[pb.BotLog]:
+        request = pb.ReadLogsRequest(entrant=entrant, tournament=tournament, pairing=pairing)
+        for page in self._pages(self._submissions.ReadLogs, request):
+            yield from page.logs

@@ -25,6 +25,10 @@ _LONGEST_LINE_BYTES = 1000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
+class BuildError(SedmaError):
+    """One of a bot's own commands failed."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: int
@@ -70,6 +74,10 @@ def ensure_built(
             _build_alone(folder, manifest, announce, run)
         except OSError as error:
             raise SedmaError(printable(f"cannot build {folder}: {error}")) from None
+        except BuildError as error:
+            if run is run_here or not manifest.vendor:
+                raise
+            raise BuildError(f"{error}\n{_vendor_advice(program.source)}") from None
     if missing := commands.why_not_runnable(commands.resolve(manifest.run, folder), folder):
         raise SedmaError(
             printable(f"{manifest.name} was built, but {missing}; see run in {folder / MANIFEST}")
@@ -83,18 +91,26 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
     try:
         outcome = run(commands.resolve(words, folder), folder)
     except FileNotFoundError:
-        raise SedmaError(
+        raise BuildError(
             f"cannot build {name}: {printable(words[0])} is not installed, or not on the PATH "
             f"(needed for `{line}`)"
         ) from None
     if outcome.status:
         lines = _COLOUR.sub("", outcome.output).expandtabs().splitlines()[-SHOWN_LINES:]
-        raise SedmaError(
+        raise BuildError(
             f"cannot build {name}: `{line}` in {printable(str(folder))} ended with status "
             f"{outcome.status}"
             + (". Its last lines:" if lines else " and no output")
             + "".join(f"\n  {printable(one)}" for one in lines)
         )
+
+
+def _vendor_advice(source: str) -> str:
+    return printable(
+        "The sandbox has no network. If you trust this bot's vendor command, which runs outside "
+        f"it, `sedma submit {shlex.quote(source)} --dry-run --keep COPY` makes the folder that a "
+        "host would get. Then name COPY in its place"
+    )
 
 
 def _build_alone(

@@ -23,14 +23,16 @@ if TYPE_CHECKING:
 _NEVER_THE_BOTS = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", STAMP_FOLDER)
 )
-_VENV_MARK = "pyvenv.cfg"
+VENV_MARK = "pyvenv.cfg"
 
 
-def folder_program(folder: Path, source: str, manifest: Manifest) -> Program:
+def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
+    """The folder's files are read only if no `digest` is given."""
     command = commands.resolve(manifest.run, folder)
     if manifest.stdio:
         command = (*commands.BRIDGE, *command)
-    return Program("folder", source, command, folder, digest_of(folder_digests(folder, manifest)))
+    digest = digest or digest_of(folder_digests(folder, manifest))
+    return Program("folder", source, command, folder, digest)
 
 
 def file_digests(program: Program) -> dict[str, str]:
@@ -108,9 +110,9 @@ def _walk(folder: Path, excluded: GitIgnoreSpec | None) -> Iterator[str]:
             path = prefix + entry.name + "/" * is_folder
             if excluded is not None and excluded.match_file(path):
                 continue
-            if os.path.isfile(os.path.join(entry.path, _VENV_MARK)):
+            if os.path.isfile(os.path.join(entry.path, VENV_MARK)):
                 if excluded is None:
-                    yield f"{prefix}{entry.name}/{_VENV_MARK}"
+                    yield f"{prefix}{entry.name}/{VENV_MARK}"
             elif is_folder:
                 waiting.append(path)
             elif entry.is_symlink() or entry.is_file():

@@ -1,7 +1,9 @@
-"""Who plays in a server's tournament, and how. No request can make the server run a command."""
+"""Who plays in a server's tournament, and how. Outside the sandbox it runs only built-in bots."""
 
 from __future__ import annotations
 
+import asyncio
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +12,12 @@ from .. import house
 from ..arena import Bot
 from ..director.event import Entry, Event
 from ..director.tournament import Tournament
-from ..errors import InputError
+from ..errors import ConflictError, InputError, SedmaError
 from ..launch.naming import builtin_name, parse_bot, unused_name
-from ..store import Connection, Database, accounts
-from .submissions import Submissions
+from ..launch.program import Program
+from ..store import Connection, Database, accounts, submissions
+from ..text import timestamp
+from .submissions import Submissions, deadlines
 
 
 class Field:
@@ -21,52 +25,121 @@ class Field:
         self._database = database
         self._submissions = submissions
 
-    def settle(self, connection: Connection, event: Event) -> tuple[Event, dict[str, str]]:
-        """The event with everyone who would play if it began now, and why others are left out."""
-        entries = [self._checked(connection, entry) for entry in event.entries]
-        listed = [entry.source for entry in entries if entry.mode != "launched"]
-        if twice := next((name for name in listed if listed.count(name) > 1), None):
+    def settle(
+        self, connection: Connection, event: Event, *, is_final: bool = False
+    ) -> tuple[Event, dict[str, str]]:
+        """The event with everyone who would play if it began now, and why others are left out.
+
+        `is_final` says that it does begin now.
+        """
+        entries = [_checked(connection, entry) for entry in event.entries]
+        listed = Counter(entry.source for entry in entries if entry.mode != "launched")
+        if twice := next((name for name, times in listed.items() if times > 1), None):
             raise InputError(f"the entrant {twice!r} is listed twice, and would see both sides")
-        entries += self._others(connection, event, entries)
-        return replace(event, entries=tuple(entries)), {}
+        entries += _others(connection, event, entries)
+        hosted = [entry for entry in entries if entry.mode == "hosted"]
+        if (hosted or event.everyone == "hosted") and self._submissions.refusal:
+            raise ConflictError(self._submissions.refusal)
+        if not hosted:
+            return replace(event, entries=tuple(entries)), {}
+
+        current = submissions.current(connection)
+        unchecked = self._submissions.awaiting_check(connection)
+        left_out = {
+            entry.name: "has no upload that has passed its check"
+            + " yet; one is waiting" * (entry.source in unchecked)
+            for entry in hosted
+            if entry.source not in current
+        }
+        if is_final and event.stages[0].format == "ladder":
+            # It pins for each pairing, and takes an entrant's first upload at any time.
+            return replace(event, entries=tuple(entries)), {}
+        if is_final:
+            _require_checked(connection, [e.source for e in hosted if e.source in unchecked])
+        entries = [_pinned(entry, current) for entry in entries if entry.name not in left_out]
+        return replace(event, entries=tuple(entries)), left_out
 
     async def cast(self, tournament: Tournament) -> Mapping[str, Bot]:
-        return await self._database.read(self._cast, tournament)
+        if not tournament.is_ladder:
+            barred = tournament.disqualified
+            entries = tournament.event.entries
+            return await self.bots([e for e in entries if not (e.digest and e.name in barred)])
+        bots = {}
+        for entry in await self._database.read(self._on_ladder, tournament.event):
+            if entry.mode != "hosted":
+                bots[entry.name] = _unhosted(entry)
+            elif program := await self._submissions.workshop.program_if_built(entry.digest):
+                bots[entry.name] = _hosted(entry, program)
+        return bots
 
-    def bot(self, entry: Entry) -> Bot:
-        if entry.mode == "remote":
-            return Bot(entry.name, "remote", account=entry.source)
-        assert entry.source in house.NAMES
-        return Bot(entry.name, "launched", parse_bot(entry.source, Path())[1])
+    async def bots(self, entries: Sequence[Entry]) -> dict[str, Bot]:
+        """It waits for uploads that must be built again, as after a restore from a backup."""
+        bots = await asyncio.gather(*map(self._bot, entries))
+        return {bot.name: bot for bot in bots}
 
-    def _cast(self, connection: Connection, tournament: Tournament) -> dict[str, Bot]:
-        entries = list(tournament.event.entries)
-        if tournament.is_ladder:
-            entries += self._others(connection, tournament.event, entries)
-        return {entry.name: self.bot(entry) for entry in entries}
+    async def _bot(self, entry: Entry) -> Bot:
+        if entry.mode != "hosted":
+            return _unhosted(entry)
+        try:
+            return _hosted(entry, await self._submissions.workshop.program(entry.digest))
+        except (SedmaError, OSError) as error:
+            raise ConflictError(
+                f"the upload of {entry.source} must be built again, which failed: {error}"
+            ) from None
 
-    def _checked(self, connection: Connection, entry: Entry) -> Entry:
-        if entry.mode == "hosted":
-            raise InputError("this server takes no submissions")
-        if entry.mode != "launched":
-            return replace(entry, source=accounts.get(connection, entry.source).name)
-        if builtin_name(entry.source) is None:
-            raise InputError(
-                f"on a server, run may name only a built-in bot ({', '.join(house.NAMES)}); "
-                f"make {entry.name!r} an entrant or a submission"
-            )
-        return entry
+    def _on_ladder(self, connection: Connection, event: Event) -> list[Entry]:
+        """With the version that each would play now."""
+        entries = [*event.entries, *_others(connection, event, event.entries)]
+        if all(entry.mode != "hosted" for entry in entries):
+            return entries
+        current = {} if self._submissions.refusal else submissions.current(connection)
+        return [_pinned(e, current) for e in entries if e.mode != "hosted" or e.source in current]
 
-    def _others(self, connection: Connection, event: Event, listed: Sequence[Entry]) -> list[Entry]:
-        if event.everyone is None:
-            return []
-        if event.everyone == "hosted":
-            raise InputError("this server takes no submissions")
-        taken = {entry.name for entry in listed}
-        playing = {entry.source for entry in listed if entry.mode != "launched"}
-        others = []
-        for account in accounts.everyone(connection):
-            if account.token_hash is not None and account.name not in playing:
-                others.append(Entry(unused_name(account.name, taken), event.everyone, account.name))
-                taken.add(others[-1].name)
-        return others
+
+def _unhosted(entry: Entry) -> Bot:
+    if entry.mode == "remote":
+        return Bot(entry.name, "remote", account=entry.source)
+    assert entry.source in house.NAMES
+    return Bot(entry.name, "launched", parse_bot(entry.source, Path())[1])
+
+
+def _hosted(entry: Entry, program: Program) -> Bot:
+    return Bot(entry.name, "hosted", program, account=entry.source)
+
+
+def _pinned(entry: Entry, current: Mapping[str, tuple[int, str]]) -> Entry:
+    return replace(entry, digest=current[entry.source][1]) if entry.mode == "hosted" else entry
+
+
+def _checked(connection: Connection, entry: Entry) -> Entry:
+    if entry.mode != "launched":
+        return replace(entry, source=accounts.get(connection, entry.source).name)
+    if builtin_name(entry.source) is None:
+        raise InputError(
+            f"on a server, run may name only a built-in bot ({', '.join(house.NAMES)}); "
+            f"make {entry.name!r} an entrant or a submission"
+        )
+    return entry
+
+
+def _others(connection: Connection, event: Event, listed: Sequence[Entry]) -> list[Entry]:
+    if event.everyone is None:
+        return []
+    taken = {entry.name for entry in listed}
+    playing = {entry.source for entry in listed if entry.mode != "launched"}
+    others = []
+    for account in accounts.everyone(connection):
+        if account.token_hash is not None and account.name not in playing:
+            others.append(Entry(unused_name(account.name, taken), event.everyone, account.name))
+            taken.add(others[-1].name)
+    return others
+
+
+def _require_checked(connection: Connection, unchecked: Sequence[str]) -> None:
+    """Only after the deadline: before it, one entrant could put the start off for ever."""
+    times, now = submissions.all_deadlines(connection), timestamp()
+    if names := [name for name in unchecked if deadlines.missed(times, name, now)]:
+        raise ConflictError(
+            "uploads that came before the deadline have not been checked yet. Start again when "
+            f"sedma submissions shows none queued, checking or held for {', '.join(names)}"
+        )

@@ -46,7 +46,7 @@ class Version:
     report: str
 
 
-def add(connection: Connection, entrant: str, **values: Any) -> Version:
+def add(connection: Connection, entrant: str, /, **values: Any) -> Version:
     latest = select(func.max(_columns.version)).where(_columns.entrant == entrant)
     version = (connection.execute(latest).scalar() or 0) + 1
     usual = {"state": State.QUEUED, "built_bytes": 0, "repeats": 0, "expired": False, "report": ""}

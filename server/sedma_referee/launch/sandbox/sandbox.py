@@ -54,7 +54,7 @@ class Sandbox:
 
     def __init__(self, limits: Limits, hidden: Iterable[Path | str] = ()) -> None:
         self.limits = limits
-        self._hidden = [Path(folder).absolute() for folder in hidden]
+        self.hidden = [Path(folder).absolute() for folder in hidden]
         self._builds: set[Watch] = set()
         self._is_stopping = False
 
@@ -163,7 +163,7 @@ class Sandbox:
             try:
                 for path in (*map(Path, self.limits.mounts), *own):
                     _check_mount(path)
-                plan = view.plan_view(self._shared, self._hidden, own)
+                plan = view.plan_view(self._shared, self.hidden, own)
                 needs_copy = is_root() and allowance.folder is None
                 real = [path.resolve() for path in own if needs_copy]
                 invocation.show(plan, allowance, list(filter(view.is_closed_to_others, real)))

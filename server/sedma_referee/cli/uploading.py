@@ -1,0 +1,52 @@
+"""Between folders on this machine and the archives that a server takes and gives."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO
+
+from ..errors import InputError
+from ..launch.archives import MB, unpack
+from ..launch.uploads import NO_LIMITS, pack_upload
+from .terminal import say
+
+
+@contextlib.contextmanager
+def prepared(
+    folder: Path, keep: Path | None, limits: Mapping[str, int] | None
+) -> Iterator[IO[bytes]]:
+    """The archive of `folder`, which is also written into `keep`."""
+    if keep is not None:
+        require_new(keep)
+    with tempfile.TemporaryFile() as archive:
+        pack_upload(folder.resolve(), archive, say)
+        size = archive.tell()
+        say(f"The upload is {f'{size / MB:,.1f} MB' if size > MB else f'{size / 1024:,.1f} kB'}.")
+        if keep is not None:
+            write_folder(archive, keep)
+            say(f"Its files are in {keep}. Try them with: sedma check --sandbox {keep}")
+        if limits and size > limits["upload_mb"] * MB:
+            raise InputError(
+                f"the server takes at most {limits['upload_mb']:,} MB; "
+                "list what the bot does not need under exclude in bot.toml"
+            )
+        archive.seek(0)
+        yield archive
+
+
+def require_new(folder: Path) -> None:
+    if folder.exists() or folder.is_symlink():
+        raise InputError(f"{folder} exists already; choose another name")
+
+
+def write_folder(archive: IO[bytes], folder: Path) -> None:
+    archive.seek(0)
+    try:
+        unpack(archive, folder, NO_LIMITS)
+    except (InputError, OSError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise InputError(f"cannot write {folder}: {error}") from None
