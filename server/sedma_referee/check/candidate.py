@@ -22,7 +22,7 @@ from ..arena.connection import (
 )
 from ..arena.waves import Share
 from ..launch.output import OutputLog
-from ..launch.processes import CannotExecuteError, Process, wait_briefly
+from ..launch.processes import CannotExecuteError, Process
 from ..text import format_duration
 from . import advice
 from .advice import Failure
@@ -146,11 +146,11 @@ class Candidate:
         async with self._slot():
             await self._raise_any_trouble()
             self._hang_up(None)
-            if not await self._wait(process.exited.is_set, EXIT_S):
+            if not await self._clock.wait(process.exited, EXIT_S):
                 raise Failure(f"was still running {EXIT_S:g} s after the referee's goodbye")
         _raise_any_limit(process)
         if process.popen.returncode:
-            await wait_briefly(process.drained, _LAST_WORDS_S)
+            await self._clock.wait(process.drained, _LAST_WORDS_S)
             raise Failure(f"{process.ending()} after the referee's goodbye")
         if left := await asyncio.to_thread(survivors, children, _LAST_WORDS_S):
             raise Failure(f"exited, but left running: {', '.join(left)}", advice.CHILDREN)
@@ -240,7 +240,6 @@ class Candidate:
 
     async def _watch(self, process: Process) -> None:
         await process.exited.wait()
-        self._changed.set()
         if self._connection is not None:
             # Answers that it sent before it died still count.
             await asyncio.sleep(_LAST_WORDS_S)
@@ -248,13 +247,6 @@ class Candidate:
         self._changed.set()
 
     async def _until(self, is_done: Callable[[], bool], seconds: float) -> bool:
-        """Like `_wait`, but raises `Failure` if the bot breaks down first."""
-        await self._wait(lambda: is_done() or self._has_hung_up or bool(self._trouble), seconds)
-        if self._trouble or not is_done():
-            await self._raise_any_trouble()
-        return is_done()
-
-    async def _wait(self, is_done: Callable[[], bool], seconds: float) -> bool:
         """Says whether the condition came true in time, on the fair clock."""
         is_late = False
 
@@ -265,11 +257,13 @@ class Candidate:
 
         self._clock.set_alarm(ring, seconds)
         try:
-            while not is_done() and not is_late:
+            while not (is_done() or is_late or self._has_hung_up or self._trouble):
                 self._changed.clear()
                 await self._changed.wait()
         finally:
             self._clock.clear_alarm(ring)
+        if self._trouble or not is_done():
+            await self._raise_any_trouble()
         return is_done()
 
     async def _raise_any_trouble(self) -> None:
@@ -278,9 +272,9 @@ class Candidate:
             raise self._trouble
         if not self._has_hung_up or process is None:
             return
-        has_exited = await wait_briefly(process.exited, _LAST_WORDS_S)
+        has_exited = await self._clock.wait(process.exited, _LAST_WORDS_S)
         if has_exited:
-            await wait_briefly(process.drained, _LAST_WORDS_S)
+            await self._clock.wait(process.drained, _LAST_WORDS_S)
         _raise_any_limit(process)
         raise Failure(process.ending()) if has_exited else Failure("closed its stream", advice.STAY)
 
