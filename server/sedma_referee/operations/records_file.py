@@ -1,0 +1,146 @@
+"""Filling a store from a records file, so that it can be read like any other."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sedma.v1.records_pb2 import MatchRecord
+
+from ..director.event import Entry, Event
+from ..errors import InputError
+from ..formats import Pairing, Stage
+from ..records import outcome, read_records, require_true, summed_think
+from ..records.outcomes import _think_us_by_seat as think_us_by_seat
+from ..records.parts import clock_of, rules_of
+from ..store import Connection, Database, matches, pairings, tournaments
+from ..store.matches import NewMatch
+from ..store.tournaments import Kind, State, TournamentRow
+from ..text import slug
+
+FILE_KIND = "file"
+"""Of a tournament that came from a file, whose `origin` has what the file says of its secret."""
+_BATCH = 500
+# A file does not say what the format was. A ladder takes any pairings, and ranks by rating.
+_STAGES = (Stage("ladder", 0),)
+
+
+def store_records(database: Database, path: Path) -> None:
+    """Every record must be true. Matches under other rules or clocks are another tournament."""
+    with database.writing() as connection:
+        found: dict[object, _Filed] = {}
+        ids: set[str] = set()
+        for record in read_records(path):
+            try:
+                require_true(record)
+            except InputError as error:
+                raise InputError(f"{path}: {error}; `sedma verify` lists all that do not") from None
+            record.id, record.other_leg = record.id.lower(), record.other_leg.lower()
+            if record.id in ids:
+                raise InputError(f"{path} has two matches with the id {record.id[:100]!r}")
+            ids.add(record.id)
+            key = (record.tournament, rules_of(record), clock_of(record))
+            if key not in found:
+                found[key] = _Filed(connection, _create(connection, record, path), record)
+            found[key].add(record)
+        if not found:
+            raise InputError(f"{path} has no records")
+        for filed in found.values():
+            filed.finish()
+
+
+def _create(connection: Connection, record: MatchRecord, path: Path) -> TournamentRow:
+    name = record.tournament or path.stem
+    origin = {"commitment": record.shuffle.commitment, "secret": record.shuffle.secret}
+    stem = slug(name, "records", 64)
+    return tournaments.create(
+        connection, stem, name=name, kind=Kind.RUN, event="", secret=b"", origin=origin
+    )
+
+
+@dataclass
+class _Filed:
+    """One tournament of the file, as far as it has been read."""
+
+    connection: Connection
+    row: TournamentRow
+    first: MatchRecord
+    names: dict[str, None] = field(default_factory=dict)
+    disqualified: set[str] = field(default_factory=set)
+    commitments: set[str] = field(default_factory=set)
+    has_pairs: bool = False
+    pairings: dict[object, int] = field(default_factory=dict)
+    keys: Counter[str] = field(default_factory=Counter)
+    first_legs: dict[tuple[int, str], MatchRecord] = field(default_factory=dict)
+    batch: dict[int, dict[int, list[NewMatch]]] = field(default_factory=lambda: defaultdict(dict))
+    labels: int = 0
+
+    def add(self, record: MatchRecord) -> None:
+        self.names |= dict.fromkeys(record.seats)
+        self.disqualified.update(record.disqualified)
+        self.commitments.add(record.shuffle.commitment)
+        pairing = self._pairing(record)
+        record.tournament = self.row.id
+        record.ClearField("disqualified")
+        if other := self.first_legs.pop((pairing, record.other_leg), None):
+            self.has_pairs = True
+            self._label(pairing, [other, record])
+        elif record.other_leg:
+            self.first_legs[pairing, record.id] = record
+        else:
+            self._label(pairing, [record])
+
+    def finish(self) -> None:
+        for (pairing, _), record in self.first_legs.items():
+            self._label(pairing, [record])
+        self._flush()
+        entries = tuple(Entry(name, "launched", "") for name in self.names)
+        rules, clock = rules_of(self.first), clock_of(self.first)
+        event = Event(self.row.name, _STAGES, entries, rules, clock, duplicate=self.has_pairs)
+        tournaments.update(
+            self.connection,
+            self.row.seq,
+            kind=FILE_KIND,
+            state=State.FINISHED,
+            event=event.to_json(),
+            origin=self.row.origin if len(self.commitments) == 1 else {},
+            disqualified={name: {"stage": 0, "reason": ""} for name in self.disqualified},
+            created_at=self.first.started_at,
+        )
+
+    def _pairing(self, record: MatchRecord) -> int:
+        seats, secret = tuple(record.seats), record.shuffle.secret
+        sides = frozenset(seats[::2]), frozenset(seats[1::2])
+        void_reason = (record.void_reason or "No reason is given.") if record.voided else ""
+        identity = (record.pairing, frozenset(sides), secret, void_reason)
+        if identity not in self.pairings:
+            key = slug(record.pairing, "pairing")
+            self.keys[key] += 1
+            key += f".{self.keys[key]}" if self.keys[key] > 1 else ""
+            entrants = seats[:2] if all(len(side) == 1 for side in sides) else seats
+            revision = tournaments.update(self.connection, self.row.seq)
+            new = Pairing(key, 0, len(self.pairings) + 1, entrants, 0)
+            pairings.add(self.connection, self.row, [new], own_secrets=False)
+            (row,) = pairings.changed_since(self.connection, self.row.seq, revision)
+            own = bytes.fromhex(secret)
+            pairings.update(self.connection, row, secret=own, void_reason=void_reason)
+            self.pairings[identity] = row.seq
+        return self.pairings[identity]
+
+    def _label(self, pairing: int, legs: list[MatchRecord]) -> None:
+        self.batch[pairing][self.labels] = [_new_match(each, leg) for leg, each in enumerate(legs)]
+        self.labels += 1
+        if self.labels % _BATCH == 0:
+            self._flush()
+
+    def _flush(self) -> None:
+        for pairing, labels in self.batch.items():
+            matches.add(self.connection, pairing, labels, closes=True)
+        self.batch.clear()
+
+
+def _new_match(record: MatchRecord, leg: int) -> NewMatch:
+    times = think_us_by_seat(record)
+    result = outcome(record, [summed_think(each) for each in times])
+    return NewMatch(record, leg, result, [Counter(map(int.bit_length, each)) for each in times])

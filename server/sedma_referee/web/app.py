@@ -1,0 +1,129 @@
+"""The routes, the headers of every reply, and errors as pages."""
+
+from __future__ import annotations
+
+import asyncio
+import ipaddress
+import re
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .. import errors
+from ..logs import log
+from ..operations import Desk
+from . import downloads, pages, sessions, watching
+from .rendering import render
+from .site import Site
+from .visit import Handler, Visit, endpoint
+
+_ROUTES: dict[str, Handler] = {
+    "/": pages.home,
+    "/start": pages.start,
+    "/tournaments/{id}": pages.tournament_page,
+    "/tournaments/{id}/entrant": pages.entrant,
+    "/tournaments/{id}/matches": pages.match_list,
+    "/tournaments/{id}/pairings": pages.pairing_list,
+    "/tournaments/{id}/live": watching.live,
+    "/tournaments/{id}/live.json": watching.live_tables,
+    "/tournaments/{id}/records.jsonl": downloads.records,
+    "/tournaments/{id}/standings.csv": downloads.standings,
+    "/replay": watching.replay,
+    "/replay/deal.json": watching.deal,
+    "/replay/turn.json": downloads.turn,
+    "/replay/record.jsonl": downloads.record,
+    "/contract.zip": downloads.contract,
+    "/play.proto": downloads.play_proto,
+}
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "private, no-cache",
+}
+_STATUSES: dict[type, int] = {
+    errors.TokenError: 401,
+    errors.RoleError: 403,
+    errors.NotFoundError: 404,
+    errors.InputError: 400,
+    errors.BusyError: 503,
+}
+
+
+def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
+    routes = [Route(path, endpoint(handler)) for path, handler in _ROUTES.items()]
+    routes += [
+        Route("/metrics", endpoint(downloads.metrics)),
+        Route("/sign-in", endpoint(sessions.sign_in), methods=["GET", "POST"]),
+        Route("/sign-out", endpoint(sessions.sign_out), methods=["POST"]),
+    ]
+    app = Starlette(
+        routes=[
+            *routes,
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        exception_handlers=dict.fromkeys((errors.SedmaError, HTTPException, 500), _explain),
+    )
+    app.state.desk, app.state.site = desk, site
+    app.state.sessions, app.state.drawn = {}, {}
+    return _guarded(app, is_loopback)
+
+
+def _guarded(app: ASGIApp, is_loopback: bool) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        answer = app
+        # Otherwise any site could point its own name at 127.0.0.1, and read these pages.
+        if is_loopback and not _names_loopback(Headers(scope=scope).get("host", "")):
+            answer = PlainTextResponse("These pages answer only as localhost or 127.0.0.1.\n", 421)
+        await answer(scope, receive, send_with_headers)
+
+    return guard
+
+
+def _names_loopback(host: str) -> bool:
+    name = re.sub(r":\d*$", "", host).strip("[]").lower()
+    try:
+        return name == "localhost" or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    status, message = _status_of(error)
+    reply: Response = PlainTextResponse(message + "\n", status)
+    if "text/html" in request.headers.get("accept", ""):
+        visit = Visit(request)
+        template = "sign_in.html" if status == 401 else "error.html"
+        facts = {"status": status, "message": message, "next": visit.here(), "site": visit.site}
+        reply = visit.reply(await asyncio.to_thread(render, template, **facts), status=status)
+    if status == 401:
+        reply.headers["www-authenticate"] = "Bearer"
+        reply.delete_cookie(Visit(request).cookie_name)
+    return reply
+
+
+def _status_of(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        is_missing = error.status_code == 404
+        return error.status_code, "there is no such page" if is_missing else error.detail
+    for kind in type(error).__mro__:
+        if kind in _STATUSES:
+            return _STATUSES[kind], str(error)
+    log.error(f"a page failed: {error}", exc_info=error)
+    return 500, "the server failed; its log says why"

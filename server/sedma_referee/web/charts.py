@@ -1,0 +1,139 @@
+"""Where the marks of each chart go. The templates draw them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+from sedma import Clock
+from sedma.v1.tournaments_pb2 import HeadToHead, Standing
+
+from ..formats import RatingPoint
+
+NAMED_LINES = 8
+_MOST_LINES = 64
+_SHADES = 4
+"""On each side of even."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    def __call__(self, value: float) -> float:
+        """In percent of the way from `low` to `high`."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def ticks(self, most: int) -> range:
+        rough = max((self.high - self.low) / most, 1)
+        unit = 10 ** int(math.log10(rough))
+        step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough)
+        return range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step)
+
+
+def _around(values: Sequence[float]) -> Scale:
+    low, high = min([*values, 0]), max([*values, 0])
+    room = max((high - low) * 0.06, 5)
+    return Scale(low - room, high + room)
+
+
+def rating_scale(lines: Sequence[Standing]) -> Scale:
+    return _around([end for line in lines if line.rated for end in (line.elo_low, line.elo_high)])
+
+
+def _shade(result: HeadToHead) -> int:
+    """From 0, for all lost, to 8. A few matches cannot earn the deepest shades."""
+    lead = (result.wins - result.losses) / (result.wins + result.losses + 2)
+    return _SHADES + round(lead * (_SHADES + 0.49))
+
+
+class Cell(NamedTuple):
+    wins: int
+    score: str
+    shade: int
+    query: str
+
+
+def cross_rows(lines: Sequence[Standing]) -> Iterator[tuple[Standing, list[Cell | None]]]:
+    quoted = {line.name: quote(line.name, safe="") for line in lines}
+    for line in lines:
+        own = f"entrant={quoted[line.name]}&opponent="
+        cells = {
+            each.name: Cell(
+                each.wins, f"{each.wins}–{each.losses}", _shade(each), own + quoted[each.name]
+            )
+            for each in line.opponents
+            if each.name in quoted
+        }
+        yield line, [cells.get(name) for name in quoted]
+
+
+class History(NamedTuple):
+    matches: Scale
+    elo: Scale
+    lines: list[tuple[str, list[tuple[float, float]]]]
+    """Best first, in percent from the top left."""
+
+
+def history_chart(history: Sequence[RatingPoint], ranking: Sequence[str]) -> History:
+    series = {
+        name: [(at.matches, at.ratings[name].elo) for at in history if name in at.ratings]
+        for name in ranking[:_MOST_LINES]
+    }
+    x = Scale(0, history[-1].matches)
+    y = _around([elo for points in series.values() for _, elo in points])
+    lines = [
+        (name, [(x(matches), round(100 - y(elo), 2)) for matches, elo in points])
+        for name, points in series.items()
+        if points
+    ]
+    return History(x, y, lines)
+
+
+class Bar(NamedTuple):
+    left: float
+    height: float
+    turns: int
+    from_s: float
+    to_s: float
+
+
+class Histogram(NamedTuple):
+    """Times grow to the right, doubling with each bar. Places are in percent."""
+
+    bars: list[Bar]
+    width: float
+    ticks: list[tuple[float, float]]
+    limits: list[tuple[float, str, float]]
+
+
+def think_chart(counts: Sequence[int], clock: Clock) -> Histogram:
+    """Bar `n` of `counts` holds the times that are `n` bits long in microseconds."""
+
+    def bits(seconds: float) -> float:
+        return math.log2(seconds * 1e6) + 1
+
+    whole_ms = clock.move_time_ms + clock.bank_ms + clock.margin_ms
+    named = {whole_ms / 1000: "limit, with a full bank" if clock.bank_ms else "limit"}
+    if clock.bank_ms and clock.move_time_ms:
+        named[clock.move_time_ms / 1000] = "move time"
+    limits = {} if clock.unlimited or not whole_ms else named
+    first = next(size for size, turns in enumerate(counts) if turns)
+    places = [first, len(counts), *map(bits, limits)]
+    x, most = Scale(min(places) - 1.5, max(places) + 1.5), max(counts)
+    bars = [
+        Bar(x(size), max(100 * turns / most, 1.5), turns, (1 << size >> 1) / 1e6, 2**size / 1e6)
+        for size, turns in enumerate(counts)
+        if turns
+    ]
+    ticks = [(x(bits(10**power)), 10**power) for power in range(-6, 3)]
+    return Histogram(
+        bars,
+        x(x.low + 0.9),
+        [(place, seconds) for place, seconds in ticks if 4 < place < 96],
+        [(x(bits(seconds)), name, seconds) for seconds, name in limits.items()],
+    )

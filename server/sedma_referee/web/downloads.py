@@ -1,0 +1,93 @@
+"""Files to save, and metrics."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import AsyncIterator
+from itertools import islice
+
+from google.protobuf.json_format import MessageToJson
+from starlette.responses import Response, StreamingResponse
+
+from sedma.v1.tournaments_pb2 import GetStandingsRequest
+
+from ..errors import NotFoundError
+from ..launch.starters import proto_folder
+from ..operations import Caller
+from ..operations.spreadsheets import standings_csv
+from ..records import to_json_line, turn_at
+from ..text import slug
+from .visit import Visit, needs
+from .watching import asked_record
+
+_JSON_LINES = "application/jsonl"
+_CHUNK = 100
+
+
+def _saved_as(stem: str, suffix: str) -> dict[str, str]:
+    return {"content-disposition": f'attachment; filename="{slug(stem, "sedma", 120)}{suffix}"'}
+
+
+async def records(visit: Visit) -> Response:
+    tournament = await visit.look("StreamRecords", visit.tournament)
+    remaining = tournament.records(visit.reader.database)
+
+    def next_chunk(_: Caller) -> str:
+        return "".join(to_json_line(record) + "\n" for record in islice(remaining, _CHUNK))
+
+    async def chunks() -> AsyncIterator[str]:
+        while chunk := await visit.look("StreamRecords", next_chunk):
+            yield chunk
+
+    return StreamingResponse(chunks(), 200, _saved_as(tournament.id, ".jsonl"), _JSON_LINES)
+
+
+@needs("GetStandings")
+def standings(visit: Visit, caller: Caller) -> Response:
+    request = GetStandingsRequest(tournament=visit.request.path_params["id"])
+    response = visit.reader.get_standings(caller, request)
+    # Without the byte-order mark, Excel garbles every accent.
+    body = standings_csv(response).encode("utf-8-sig")
+    return Response(body, 200, _saved_as(f"{response.tournament.id}-standings", ".csv"), "text/csv")
+
+
+@needs("GetRecord")
+def record(visit: Visit, caller: Caller) -> Response:
+    found = asked_record(visit, caller)
+    return Response(to_json_line(found) + "\n", 200, _saved_as(found.id, ".jsonl"), _JSON_LINES)
+
+
+@needs("GetRecord")
+def turn(visit: Visit, caller: Caller) -> Response:
+    found, deal, move = asked_record(visit, caller), visit.number("deal"), visit.number("move")
+    text = MessageToJson(
+        turn_at(found, deal, move),
+        preserving_proto_field_name=True,
+        always_print_fields_with_no_presence=True,
+    )
+    headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
+    return Response(text + "\n", 200, headers, "application/json")
+
+
+@needs("GetTournament")
+def contract(visit: Visit, caller: Caller) -> Response:
+    folder, packed = proto_folder(), io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in sorted(folder.rglob("*.proto")):
+            archive.write(path, path.relative_to(folder))
+    return Response(packed.getvalue(), 200, _saved_as("sedma-contract", ".zip"), "application/zip")
+
+
+@needs("GetTournament")
+def play_proto(visit: Visit, caller: Caller) -> Response:
+    text = (proto_folder() / "sedma/v1/play.proto").read_bytes()
+    return Response(text, 200, _saved_as("play", ".proto"), "text/plain")
+
+
+async def metrics(visit: Visit) -> Response:
+    visit.desk.access.admit(visit.token, "GetStandings")
+    if visit.site.metrics is None:
+        raise NotFoundError("only `sedma serve` has metrics")
+    # They are read from the arena, which belongs to the event loop.
+    return Response(visit.site.metrics(), media_type="text/plain; version=0.0.4")

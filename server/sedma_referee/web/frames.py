@@ -1,0 +1,177 @@
+"""A table as the browser draws it. All that follows from the rules is worked out here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sedma import Card, Move, Trick
+from sedma.v1.records_pb2 import Fault, MatchRecord
+
+from ..arena import PublicTable
+from ..records import State, Step, WalkedDeal, walk
+from ..text import count, format_duration
+from .rendering import side_name
+
+Json = dict[str, Any]
+
+_SPELLING = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
+
+
+def deal_frames(record: MatchRecord, number: int) -> Json:
+    """Frame `n` is the table after `n` moves, at the turn that asks for move `n`."""
+    seats = record.seats[:]
+    if number >= len(record.deals):
+        return {**_seating(seats), "moves": [], "frames": [_no_deal(record)]}
+    (deal,) = walk(record, number)
+    score = [after - won for after, won in zip(deal.score, deal.game_points, strict=True)]
+    opening = f"The cards are dealt. {seats[deal.start.seat]} leads."
+    frames = [_frame(deal.start, score, None, opening)]
+    frames += [_frame(step.after, score, step, _story(seats, step)) for step in deal.steps]
+    frames[-1] |= {"score": deal.score, "result": _result(record, deal)}
+    if deal.fault:
+        frames[-1]["fault"] = _fault(seats, deal.fault)
+    return {**_seating(seats), "moves": [_move(step) for step in deal.steps], "frames": frames}
+
+
+def live_frame(table: PublicTable) -> Json:
+    """Until the next card is led, the last trick stays on the table."""
+    is_won = not table.trick.cards and bool(table.earlier_tricks)
+    trick, players = table.earlier_tricks[-1] if is_won else table.trick, len(table.seats)
+    frame = {
+        "hands": [[None] * size for size in table.hand_sizes],
+        "trick": _trick(trick, players, is_won),
+        "points": table.points,
+        "score": table.score,
+        "stock": table.stock_size,
+        "to_move": table.seat_to_move,
+        "story": f"Deal {table.deal}. {table.seats[table.seat_to_move]} is to move.",
+    }
+    moves = [
+        {
+            "trick": number,
+            "seat": seat,
+            "label": _label(card),
+            "winner": each.holder if place == len(each.cards) - 1 else None,
+        }
+        for number, each in enumerate(table.earlier_tricks)
+        for place, (seat, card) in enumerate(_by_seat(each, players))
+    ]
+    return {**_seating(list(table.seats)), "id": table.id, "frame": frame, "moves": moves}
+
+
+def _seating(seats: list[str]) -> Json:
+    return {"seats": seats, "sides": [side_name(seats, side) for side in (0, 1)]}
+
+
+def _frame(state: State, score: Sequence[int], step: Step | None, story: str) -> Json:
+    finished = step.finished if step else None
+    return {
+        "hands": [_cards(hand) for hand in state.hands],
+        "drawn": _cards(card for cards in step.drawn for card in cards) if step else [],
+        "trick": _trick(finished or state.trick, len(state.hands), finished is not None),
+        "points": state.points,
+        "score": score,
+        "stock": state.stock_size,
+        "to_move": None if state.is_over else state.seat,
+        "playable": [] if state.is_over else _cards(state.playable),
+        "may_stop": state.may_stop,
+        "story": story,
+    }
+
+
+def _trick(trick: Trick, players: int, is_won: bool) -> Json:
+    piles: list[list[str]] = [[] for _ in range(players)]
+    for seat, card in _by_seat(trick, players):
+        piles[seat].append(str(card))
+    holder = trick.holder if trick.cards else None
+    return {"piles": piles, "holder": holder, "is_won": is_won, "points": trick.points}
+
+
+def _by_seat(trick: Trick, players: int) -> list[tuple[int, Card]]:
+    return [((trick.leader + place) % players, card) for place, card in enumerate(trick.cards)]
+
+
+def _move(step: Step) -> Json:
+    return {
+        "trick": step.trick_number,
+        "seat": step.seat,
+        "label": _label(step.move),
+        "think": _think(step),
+        "turns": step.turns_trick,
+        "winner": step.finished.holder if step.finished else None,
+        "points": step.trick_points,
+    }
+
+
+def _story(seats: Sequence[str], step: Step) -> str:
+    card, trick = _label(step.move), step.finished or step.after.trick
+    if not isinstance(step.move, Card):
+        deed = "stops"
+    elif step.turns_trick:
+        deed = f"turns the trick with {card}"
+    elif not step.before.trick.cards:
+        deed = f"leads {card}"
+    else:
+        deed = f"takes the trick with {card}" if trick.holder == step.seat else f"plays {card}"
+    think = f" ({_think(step)})" if step.think_us is not None else ""
+    story = f"{seats[step.seat]} {deed}{think}."
+    if step.finished:
+        last = ", 10 of them for the last trick" if step.after.is_over else ""
+        points = f"{step.trick_points} points{last}" if step.trick_points else "no points"
+        story += f" {seats[trick.holder]} wins the trick: {points}."
+        if drawn := len(step.drawn[0]):
+            story += f" Each seat draws {count(drawn, 'card')}."
+    return story
+
+
+def _result(record: MatchRecord, deal: WalkedDeal) -> str:
+    ending = _ending(record) if deal.number == len(record.deals) - 1 else ""
+    if deal.fault:
+        return ending
+    side = int(deal.game_points[1] > 0)
+    points, won = deal.end.points, count(deal.game_points[side], "game point")
+    name = side_name(record.seats[:], side)
+    return f"The deal goes to {name}, by {points[side]} to {points[1 - side]}: {won}. {ending}"
+
+
+def _ending(record: MatchRecord) -> str:
+    side, score = record.winner, record.score
+    how = "forfeit" if record.forfeit else f"{score[side]} to {score[1 - side]}"
+    return f"The match goes to {side_name(record.seats[:], side)}, by {how}."
+
+
+def _no_deal(record: MatchRecord) -> Json:
+    """After a forfeit before the first deal, or while the other leg goes on for longer."""
+    players = len(record.seats)
+    frame = {
+        "hands": [[]] * players,
+        "trick": {"piles": [[]] * players, "holder": None, "is_won": False, "points": 0},
+        "points": [0, 0],
+        "score": record.score[:],
+        "stock": 0,
+        "to_move": None,
+        "story": "This leg had ended by now." if record.deals else "No cards were dealt.",
+        "result": _ending(record),
+    }
+    return frame | {"fault": _fault(record.seats, record.faults[0]) if not record.deals else None}
+
+
+def _fault(seats: Sequence[str], fault: Fault) -> Json:
+    details = [fault.explanation, fault.sent and f"It sent: {fault.sent}"]
+    if fault.allowed_ms:
+        details.append(f"It used {fault.used_ms:,} ms of the {fault.allowed_ms:,} ms allowed.")
+    title = f"Fault of {seats[fault.seat]} in seat {fault.seat}: {fault.kind.replace('_', ' ')}"
+    return {"seat": fault.seat, "title": title, "details": list(filter(None, details))}
+
+
+def _think(step: Step) -> str:
+    return "" if step.think_us is None else format_duration(step.think_us / 1e6)
+
+
+def _label(move: Move) -> str:
+    return str(move).translate(_SPELLING)
+
+
+def _cards(cards: Iterable[Card]) -> list[str]:
+    return list(map(str, cards))

@@ -1,0 +1,101 @@
+"""Serving the pages on the caller's event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import ipaddress
+import socket
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from ..errors import InputError
+from ..operations import Desk
+from .app import make_app
+from .site import Site
+
+USUAL_ADDRESS = ("127.0.0.1", 7771)
+MAX_CONNECTIONS = 1000
+"""Viewers must leave file descriptors for bots."""
+_FIRST_REQUEST_S = 20
+
+
+@contextlib.asynccontextmanager
+async def serve_pages(
+    desk: Desk, site: Site, address: tuple[str, int] | None, tls: tuple[Path, ...] | None
+) -> AsyncIterator[str]:
+    """Yields the URL. With no `address`, the usual one is taken, or else any loopback port."""
+    with _listen(address) as listener:
+        host, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(host)
+        config = uvicorn.Config(
+            make_app(desk, site, is_loopback=bound.is_loopback),
+            http=_Connection,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="critical",
+            access_log=False,
+            server_header=False,
+            ssl_certfile=tls[0] if tls else None,
+            ssl_keyfile=tls[1] if tls else None,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise InputError(f"the pages cannot use the certificate and key: {error}") from None
+        server = _Server(config)
+        serving = asyncio.create_task(server.serve([listener]))
+        named = f"[{host}]" if bound.version == 6 else host
+        named = socket.gethostname() if bound.is_unspecified else named
+        try:
+            yield f"{'https' if tls else 'http'}://{named}:{port}/"
+        finally:
+            server.should_exit = True
+            await serving
+
+
+def _listen(address: tuple[str, int] | None) -> socket.socket:
+    if address is None:
+        with contextlib.suppress(OSError):
+            return socket.create_server(USUAL_ADDRESS)
+    host, port = address or (USUAL_ADDRESS[0], 0)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, ValueError, TypeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        raise InputError(
+            f"cannot serve the pages on {host}:{port}: {cause}; name another address with --web"
+        ) from None
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the referee's."""
+        yield
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """No viewer is waited for."""
+        self.config.timeout_graceful_shutdown = 1
+        for connection in list(self.server_state.connections):
+            if isinstance(connection, _Connection):
+                connection.transport.abort()
+        await super().shutdown(sockets)
+
+
+class _Connection(H11Protocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        if len(self.connections) > MAX_CONNECTIONS:
+            transport.abort()
+        else:
+            self.loop.call_later(_FIRST_REQUEST_S, self._leave_if_silent)
+
+    def _leave_if_silent(self) -> None:
+        if self.cycle is None:
+            self.transport.abort()

@@ -1,0 +1,155 @@
+"""The pages of results."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import NamedTuple
+
+from markupsafe import Markup
+from starlette.responses import Response
+
+from sedma.v1 import records_pb2
+from sedma.v1 import tournaments_pb2 as pb
+
+from ..director.tournament import Tournament
+from ..errors import NotFoundError
+from ..launch.starters import LANGUAGES
+from ..operations import Caller, spectating
+from ..operations.messages import standings_message, tournament_message
+from ..operations.paging import page_of
+from ..operations.records_file import FILE_KIND
+from . import charts
+from .rendering import render
+from .visit import Visit, needs
+
+LINES = 64
+"""Entrants to a page of standings, of the cross table, or of opponents."""
+_REDRAW_S = 1.0
+_KEPT_DRAWINGS = 32
+_UNCHANGED = 204
+
+
+class _Drawing(NamedTuple):
+    revision: int
+    state: str
+    at: float
+    html: Markup
+
+
+@needs("ListTournaments")
+def home(visit: Visit, caller: Caller) -> Response:
+    request = pb.ListTournamentsRequest(page_size=20, page_token=visit.text("page"))
+    return visit.page(caller, "home.html", listed=visit.reader.list_tournaments(caller, request))
+
+
+@needs("GetSubmissionRules")
+def start(visit: Visit, caller: Caller) -> Response:
+    return visit.page(caller, "start.html", languages=LANGUAGES)
+
+
+@needs("GetStandings")
+def tournament_page(visit: Visit, caller: Caller) -> Response:
+    tournament = visit.tournament(caller)
+    if visit.number("seen") == tournament.row.revision:
+        return Response(status_code=_UNCHANGED)
+    drawing = _drawing(visit, tournament)
+    return visit.page(caller, "tournament.html", name=tournament.row.name, drawing=drawing)
+
+
+def _drawing(visit: Visit, tournament: Tournament) -> _Drawing:
+    """All who may see a tournament see the same, so a crowd costs no more than one viewer."""
+    drawn: dict[object, _Drawing] = visit.request.app.state.drawn
+    row, key = tournament.row, (tournament.id, visit.number("page"), visit.number("round"))
+    kept = drawn.get(key)
+    if kept and (
+        kept.revision == row.revision
+        or (kept.state == row.state == "running" and monotonic() < kept.at + _REDRAW_S)
+    ):
+        return kept
+    drawing = _Drawing(row.revision, row.state, monotonic(), Markup(_draw(tournament, *key[1:])))
+    if len(drawn) >= _KEPT_DRAWINGS:
+        drawn.clear()
+    drawn[key] = drawing
+    return drawing
+
+
+def _draw(tournament: Tournament, first: int, round_: int) -> str:
+    everyone = standings_message(tournament, {})
+    summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
+    course = spectating.Course({}, {}, [])
+    if summary.kind == FILE_KIND:
+        summary.commitment = tournament.row.origin.get("commitment", "")
+        summary.secret = tournament.row.origin.get("secret", "")
+    else:
+        course = spectating.course(tournament)
+    ranking, history = [line.name for line in everyone.standings], course.rating_history
+    return render(
+        "results.html",
+        t=summary,
+        lines=lines,
+        first=first,
+        size=LINES,
+        scale=charts.rating_scale(lines),
+        cross_rows=charts.cross_rows(lines),
+        course=course,
+        shown_round=round_,
+        history=charts.history_chart(history, ranking) if len(history) > 1 else None,
+        named_lines=charts.NAMED_LINES,
+    )
+
+
+@needs("GetStandings")
+def entrant(visit: Visit, caller: Caller) -> Response:
+    tournament, name = visit.tournament(caller), visit.text("name")
+    if visit.number("seen") == tournament.row.revision:
+        return Response(status_code=_UNCHANGED)
+    everyone = standings_message(tournament, {})
+    ranks = {line.name: line.rank for line in everyone.standings}
+    if name not in ranks:
+        raise NotFoundError(f"{name[:64]!r} is not an entrant of {tournament.row.name}")
+    line = everyone.standings[ranks[name] - 1]
+    opponents, more = page_of(
+        sorted(line.opponents, key=lambda each: ranks[each.name]),
+        pb.ListPairingsRequest(page_size=LINES, page_token=visit.text("page")),
+    )
+    wanted = records_pb2.RecordFilter(tournament=tournament.id, entrant=name, forfeits_only=True)
+    faults, has_more_faults = visit.reader.records(caller, wanted, 0, 10, newest_first=True)
+    counts = spectating.think_counts(tournament, name)
+    return visit.page(
+        caller,
+        "entrant.html",
+        t=everyone.tournament,
+        line=line,
+        entry=next(each for each in everyone.tournament.entrants if each.name == name),
+        ranks=ranks,
+        opponents=opponents,
+        more=more,
+        think=charts.think_chart(counts, tournament.event.clock) if any(counts) else None,
+        forfeited=[row.record for row in faults],
+        has_more_faults=has_more_faults,
+    )
+
+
+@needs("ListRecords")
+def match_list(visit: Visit, caller: Caller) -> Response:
+    summary = tournament_message(visit.tournament(caller))
+    wanted = records_pb2.RecordFilter(
+        tournament=summary.id,
+        pairing=visit.text("pairing"),
+        entrant=visit.text("entrant"),
+        opponent=visit.text("opponent"),
+        forfeits_only=bool(visit.text("forfeits")),
+    )
+    request = records_pb2.ListRecordsRequest(
+        filter=wanted, page_token=visit.text("page"), newest_first=True
+    )
+    listed = visit.reader.list_records(caller, request)
+    return visit.page(caller, "matches.html", t=summary, wanted=wanted, listed=listed)
+
+
+@needs("ListPairings")
+def pairing_list(visit: Visit, caller: Caller) -> Response:
+    summary = tournament_message(visit.tournament(caller))
+    request = pb.ListPairingsRequest(tournament=summary.id, page_token=visit.text("page"))
+    listed = visit.reader.list_pairings(caller, request)
+    return visit.page(caller, "pairings.html", t=summary, listed=listed)

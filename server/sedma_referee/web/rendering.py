@@ -1,0 +1,47 @@
+"""The templates, and the addresses that they link to."""
+
+from __future__ import annotations
+
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..text import count, format_duration
+
+
+def link(path: str, /, **parameters: object) -> str:
+    """Names and match ids go into the query, where a slash or two dots mean nothing."""
+    given = {key: value for key, value in parameters.items() if value not in (None, "")}
+    return f"{quote(path)}?{urlencode(given)}" if given else quote(path)
+
+
+def side_name(seats: list[str], side: int) -> str:
+    return " & ".join(dict.fromkeys(seats[side::2]))
+
+
+def _signed(number: float) -> str:
+    return f"{round(number):+,}".replace("-", "−") if round(number) else "0"
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(link=link, count=count, side_name=side_name)
+_templates.filters.update(
+    signed=_signed,
+    number="{:,}".format,
+    seconds=format_duration,
+    ms=lambda ms: format_duration(ms / 1000),
+    words=lambda key: key.replace("_", " "),
+    sentence=lambda text: text[:1].upper() + text[1:],
+    moment=lambda time: time and f"{time[:16].replace('T', ' ')} UTC",
+)
+
+
+def render(template: str, /, **facts: object) -> str:
+    return _templates.get_template(template).render(facts)

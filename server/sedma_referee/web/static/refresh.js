@@ -1,0 +1,31 @@
+// Keeps a page of results up to date, changing only what differs so that scrolling and focus stay.
+
+import { ask, repeat } from "./asking.js";
+
+const main = document.querySelector("main");
+
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE || old.nodeName !== fresh.nodeName) {
+    old.replaceWith(fresh);
+    return;
+  }
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
+  news.forEach((child, place) => (olds[place] ? patch(olds[place], child) : old.append(child)));
+  for (const child of olds.slice(news.length)) child.remove();
+}
+
+async function refresh() {
+  const url = new URL(location);
+  if (main.dataset.revision) url.searchParams.set("seen", main.dataset.revision);
+  const text = await (await ask(url))?.text().catch(() => "");
+  if (text) patch(main, new DOMParser().parseFromString(text, "text/html").querySelector("main"));
+}
+
+repeat(refresh, () => Number(main.dataset.every));

@@ -1,0 +1,170 @@
+// The replay's controls. A place is a deal and the number of its moves that have been made.
+
+import { askJson } from "./asking.js";
+import { Table } from "./table.js";
+
+const byId = (id) => document.getElementById(id);
+const root = byId("replay");
+const lastDeal = Number(root.dataset.deals) - 1;
+const playButton = root.querySelector("[data-action=play]");
+const legs = [...root.querySelectorAll(".leg")].map((node) => ({
+  match: node.dataset.match,
+  table: new Table(node),
+}));
+const place = { deal: -1, move: 0 };
+let timer = null;
+let queue = Promise.resolve();
+
+const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
+const lastMove = () => Math.max(...legs.map((leg) => leg.deal.moves.length));
+const isAtEnd = () => place.deal === lastDeal && place.move === lastMove();
+
+/** Steps run in the order in which they were asked for, even while a deal is being fetched. */
+function inTurn(step) {
+  queue = queue.then(step).catch(reportError);
+}
+
+async function go(deal, move) {
+  if (deal !== place.deal) {
+    const urls = legs.map(({ match }) => address("/replay/deal.json", { match, deal }));
+    const fetched = await Promise.all(urls.map(askJson));
+    if (!fetched.every(Boolean)) return;
+    legs.forEach((leg, index) => {
+      leg.deal = fetched[index];
+      leg.table.listMoves(leg.deal, (number) => byHand(() => go(deal, number + 1)));
+    });
+    place.deal = deal;
+  }
+  place.move = Math.max(0, Math.min(move, lastMove()));
+  draw();
+}
+
+function draw() {
+  const seat = byId("seat").value;
+  for (const { match, table, deal } of legs) {
+    const move = Math.min(place.move, deal.moves.length);
+    const frame = deal.frames[move];
+    table.show(deal, frame, seat === "" ? null : Number(seat));
+    table.markMoves(move);
+    Object.assign(table.find(".turn"), {
+      hidden: frame.to_move === null,
+      href: address("/replay/turn.json", { match, deal: place.deal, move }),
+      textContent: `Download the turn that ${deal.seats[frame.to_move]} is sent now`,
+    });
+  }
+  Object.assign(byId("move"), { max: lastMove(), value: place.move });
+  byId("deal").value = place.deal;
+  byId("place").value = `Move ${place.move} of ${lastMove()}`;
+  Object.assign(root.dataset, place);
+  publish(seat);
+}
+
+function publish(seat) {
+  const here = { match: legs[0].match, ...place, ...(seat && { seat }) };
+  const [alone, both] = [here, { ...here, both: 1 }].map((each) => address("/replay", each));
+  const [own, other] = legs.length > 1 ? [both, alone] : [alone, both];
+  byId("other-view")?.setAttribute("href", other);
+  byId("permalink")?.setAttribute("href", own);
+  if (!root.dataset.follow) history.replaceState(null, "", own);
+}
+
+function trickEnds() {
+  const { moves } = (legs.find((leg) => place.move < leg.deal.moves.length) ?? legs[0]).deal;
+  const ends = moves.flatMap((move, number) => (move.winner === null ? [] : [number + 1]));
+  return [0, ...ends, lastMove()];
+}
+
+function forward(move) {
+  if (place.move < lastMove()) return go(place.deal, move);
+  if (place.deal < lastDeal) return go(place.deal + 1, 0);
+}
+
+function back(move) {
+  if (place.move > 0) return go(place.deal, move);
+  if (place.deal > 0) return go(place.deal - 1, Infinity);
+}
+
+const STEPS = {
+  nextMove: () => forward(place.move + 1),
+  previousMove: () => back(place.move - 1),
+  nextTrick: () => forward(trickEnds().find((end) => end > place.move)),
+  previousTrick: () => back(trickEnds().findLast((end) => end < place.move)),
+  nextDeal: () => (place.deal < lastDeal ? go(place.deal + 1, 0) : go(lastDeal, Infinity)),
+  previousDeal: () => go(Math.max(place.move ? place.deal : place.deal - 1, 0), 0),
+  first: () => go(0, 0),
+  last: () => go(lastDeal, Infinity),
+};
+const KEYS = {
+  ArrowRight: "nextMove",
+  ArrowLeft: "previousMove",
+  ArrowDown: "nextTrick",
+  ArrowUp: "previousTrick",
+  PageDown: "nextDeal",
+  PageUp: "previousDeal",
+  Home: "first",
+  End: "last",
+  " ": "play",
+  v: "view",
+  V: "view",
+};
+
+function setPlaying(isPlaying) {
+  clearTimeout(timer);
+  playButton.setAttribute("aria-pressed", isPlaying);
+  // A trick that has been won, and a deal's result, need longer to be read.
+  const frame = legs[0].deal?.frames[place.move];
+  const linger = frame?.result ? 4 : frame?.trick.is_won ? 2 : 1;
+  timer = isPlaying ? setTimeout(() => inTurn(playOn), byId("pace").value * linger) : null;
+}
+
+async function playOn() {
+  const { follow } = root.dataset;
+  if (timer === null) return;
+  if (follow && place.move === lastMove()) {
+    const now = await askJson(follow);
+    const isNewer = now && isAtEnd() && now.latest !== legs[0].match;
+    if (now?.tables.length || isNewer) location.reload();
+  }
+  await STEPS.nextMove();
+  setPlaying(timer !== null && (Boolean(follow) || !isAtEnd()));
+}
+
+function byHand(step) {
+  setPlaying(false);
+  inTurn(step);
+}
+
+function act(action) {
+  if (action === "play") {
+    if (timer === null) inTurn(() => isAtEnd() && STEPS.first());
+    setPlaying(timer === null);
+  } else if (action === "view") {
+    byId("seat").selectedIndex = (byId("seat").selectedIndex + 1) % byId("seat").length;
+    inTurn(draw);
+  } else {
+    byHand(STEPS[action]);
+  }
+}
+
+for (const button of root.querySelectorAll("[data-action]")) {
+  button.addEventListener("click", () => act(button.dataset.action));
+}
+document.addEventListener("keydown", (event) => {
+  const isTheirs = event.target.matches(event.key === " " ? "select, button" : "select");
+  if (!KEYS[event.key] || isTheirs || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  act(KEYS[event.key]);
+});
+byId("move").addEventListener("input", ({ target: { valueAsNumber: move } }) => {
+  byHand(() => go(place.deal, move));
+});
+byId("deal").addEventListener("change", ({ target: { selectedIndex: deal } }) => {
+  byHand(() => go(deal, 0));
+});
+byId("seat").addEventListener("change", () => inTurn(draw));
+
+const asked = new URLSearchParams(location.search);
+byId("seat").value = asked.get("seat");
+byId("seat").selectedIndex = Math.max(byId("seat").selectedIndex, 0);
+inTurn(() => go(Number(asked.get("deal")), Math.trunc(asked.get("move")) || 0));
+setPlaying(Boolean(root.dataset.follow));

@@ -1,0 +1,173 @@
+// Draws the frames that the server makes. It knows where cards lie, and nothing of the rules.
+
+const SVG = "http://www.w3.org/2000/svg";
+const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
+const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
+// In percent of the table. Seats go clockwise from the near edge; `gap` is in widths of a card.
+const STOCK = [12, 17];
+const NEAR = { hand: [50, 82], pile: [50, 61], gap: 1.06, name: "near" };
+const FAR = { hand: [50, 18], pile: [50, 39], gap: 1.06, name: "far" };
+const LEFT = { hand: [13.5, 50], pile: [35, 50], gap: 0.38, name: "left" };
+const RIGHT = { hand: [86.5, 50], pile: [65, 50], gap: 0.38, name: "right" };
+const PLACES = { 2: [NEAR, FAR], 4: [NEAR, LEFT, FAR, RIGHT] };
+const PILE_GAP = 0.34;
+
+export function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+function put(node, [x, y], shift = 0) {
+  node.style.left = `calc(${x}% + ${shift} * var(--card))`;
+  node.style.top = `${y}%`;
+}
+
+function fan(cards, gap) {
+  return cards.map((card, place) => [card, place, (place - (cards.length - 1) / 2) * gap]);
+}
+
+export class Table {
+  constructor(root) {
+    root.append(document.getElementById("table").content.cloneNode(true));
+    this.find = (selector) => root.querySelector(selector);
+    this.felt = this.find(".felt");
+    this.cards = new Map();
+    this.collector = STOCK;
+  }
+
+  /** With `viewer`, that seat sits nearest and the other hands lie face down. */
+  show({ seats, sides }, frame, viewer = null) {
+    const around = PLACES[seats.length];
+    const places = seats.map((_, seat) => around.at(seat - (viewer ?? 0)));
+    this.showCards(this.layOut(frame, places, viewer));
+    this.collector = frame.trick.is_won ? places[frame.trick.holder].hand : STOCK;
+    this.showPlates(seats, frame, places);
+    this.showWords(sides, frame);
+  }
+
+  layOut(frame, places, viewer) {
+    const laid = [];
+    for (let layer = 0; layer < Math.ceil(frame.stock / 6); layer++) {
+      laid.push({ key: `stock-${layer}`, at: STOCK, shift: layer * 0.04, z: layer, marks: {} });
+    }
+    places.forEach(({ hand, pile, gap }, seat) => {
+      const isOpen = viewer === null || viewer === seat;
+      for (const [card, z, shift] of fan(frame.hands[seat], gap)) {
+        const face = isOpen ? card : null;
+        const idle = face && seat === frame.to_move && !frame.playable.includes(card);
+        const marks = { held: true, drawn: frame.drawn?.includes(card), idle };
+        laid.push({ key: card ?? `${seat}-${z}`, face, seat, at: hand, shift, z, marks });
+      }
+      const played = frame.trick.piles[seat];
+      for (const [face, z, shift] of fan(played, PILE_GAP)) {
+        const holding = seat === frame.trick.holder && z === played.length - 1;
+        const marks = { played: true, holding };
+        laid.push({ key: face, face, seat, from: hand, at: pile, shift, z: z + 5, marks });
+      }
+    });
+    return laid;
+  }
+
+  showCards(laid) {
+    const leaving = this.cards;
+    this.cards = new Map(laid.map((card) => [card.key, leaving.get(card.key) ?? this.add(card)]));
+    for (const [key, node] of leaving) {
+      if (!this.cards.has(key)) this.takeAway(node);
+    }
+    this.felt.getBoundingClientRect(); // New cards must have a place to move from.
+    for (const { key, face, seat, at, shift, z, marks } of laid) {
+      const node = this.cards.get(key);
+      node.setAttribute("class", ["card", ...Object.keys(marks).filter((m) => marks[m])].join(" "));
+      node.firstChild.setAttribute("href", `#card-${face ?? "back"}`);
+      const name = face && `${RANKS[face[0]] ?? face[0]} of ${SUITS[face[1]]}`;
+      node.setAttribute("aria-label", name ?? "a card, face down");
+      Object.assign(node.dataset, { card: face ?? "", seat: seat ?? "" });
+      node.style.zIndex = z;
+      put(node, at, shift);
+    }
+  }
+
+  add({ from = STOCK }) {
+    const node = document.createElementNS(SVG, "svg");
+    node.setAttribute("viewBox", "0 0 100 140");
+    node.setAttribute("class", "card");
+    node.setAttribute("role", "img");
+    node.append(document.createElementNS(SVG, "use"));
+    put(node, from);
+    return this.felt.appendChild(node);
+  }
+
+  takeAway(node) {
+    put(node, node.classList.contains("played") ? this.collector : STOCK);
+    node.setAttribute("class", "card leaving");
+    setTimeout(() => node.remove(), 400);
+  }
+
+  showPlates(seats, frame, places) {
+    for (const plate of this.felt.querySelectorAll(".plate")) plate.remove();
+    seats.forEach((name, seat) => {
+      const plate = element("div", `plate ${places[seat].name} side-${seat % 2}`);
+      plate.append(element("span", "seat", seat), element("bdi", "name", name));
+      if (seat === frame.to_move) {
+        plate.classList.add("to-move");
+        plate.append(element("span", "status", frame.may_stop ? "turn or stop?" : "to move"));
+      }
+      plate.classList.toggle("at-fault", seat === frame.fault?.seat);
+      this.felt.append(plate);
+    });
+    const { holder, is_won: isWon, points } = frame.trick;
+    const pot = this.find(".pot");
+    pot.hidden = holder === null;
+    pot.replaceChildren(
+      element("bdi", "name", seats[holder]),
+      element("span", "", `${isWon ? "wins" : "holds"} the trick`),
+      element("b", "", `${points} points`),
+    );
+  }
+
+  showWords(sides, frame) {
+    sides.forEach((name, side) => {
+      this.find(`.side.side-${side} .name`).textContent = name;
+      this.find(`.side.side-${side} .points`).textContent = frame.points[side];
+      this.find(`.side.side-${side} .game-points`).textContent = frame.score[side];
+    });
+    this.find(".stock").textContent = frame.stock ? `${frame.stock} to draw` : "";
+    this.find(".story").textContent = frame.story;
+    Object.assign(this.find(".result"), { hidden: !frame.result, textContent: frame.result });
+    const { title, details = [] } = frame.fault ?? {};
+    const lines = details.map((line) => element("p", "", line));
+    this.find(".fault").hidden = !frame.fault;
+    this.find(".fault").replaceChildren(element("b", "", title), ...lines);
+  }
+
+  /** A row for each trick. With `choose`, a move is a button that calls it with its number. */
+  listMoves({ seats, moves }, choose) {
+    const rows = [];
+    moves.forEach((move, number) => {
+      const row = (rows[move.trick] ??= element("li", ""));
+      const chip = element(choose ? "button" : "span", `move side-${move.seat % 2}`);
+      chip.append(element("b", /[♥♦]/.test(move.label) ? "red" : "", move.label));
+      if (move.think) chip.append(element("small", "", move.think));
+      chip.title = `${seats[move.seat]} in seat ${move.seat}${move.turns ? " turns the trick" : ""}`;
+      chip.classList.toggle("turns", Boolean(move.turns));
+      if (choose) chip.addEventListener("click", () => choose(number));
+      row.append(chip);
+      if (move.winner !== null) {
+        const gain = move.points === undefined ? "won" : `+${move.points}`;
+        const badge = element("span", `gain side-${move.winner % 2}`, gain);
+        badge.title = `Won by ${seats[move.winner]}`;
+        row.append(badge);
+      }
+    });
+    this.find(".tricks").replaceChildren(...rows);
+  }
+
+  markMoves(made) {
+    const list = this.find(".tricks");
+    list.querySelectorAll(".move").forEach((chip, number) => {
+      chip.classList.toggle("coming", number >= made);
+      chip.classList.toggle("latest", number === made - 1);
+    });
+    const row = list.querySelector(".latest")?.parentElement;
+    list.scrollTop = row ? row.offsetTop - list.clientHeight / 2 : 0;
+  }
+}
