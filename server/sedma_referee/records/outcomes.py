@@ -15,7 +15,7 @@ def outcome(record: MatchRecord, think: Sequence[Think] | None = None) -> Outcom
     """The result of a true record. Without `think`, by seat, the moves are replayed to find it."""
     seats, winner = tuple(record.seats), record.winner
     if think is None:
-        think = [summed_think(times) for times in _think_us_by_seat(record)]
+        think = [summed_think(times) for times in think_us_by_seat(record)]
     if not record.forfeit:
         return Outcome(seats, winner, (record.score[0], record.score[1]), think=tuple(think))
     fault, target = record.faults[0], record.rules.target
@@ -28,7 +28,7 @@ def summed_think(times_us: Sequence[int]) -> Think:
     return Think(len(times_us), sum(times_us), max(times_us, default=0))
 
 
-def _think_us_by_seat(record: MatchRecord) -> list[list[int]]:
+def think_us_by_seat(record: MatchRecord) -> list[list[int]]:
     rules = rules_of(record)
     times: list[list[int]] = [[] for _ in range(rules.players)]
     for entry in record.deals:
