@@ -68,12 +68,18 @@ def _table(path: Path, text: str, name_column: str) -> tuple[list[str], list[Row
     named = [heading.casefold() for heading in headings if heading]
     if twice := next((heading for heading in named if named.count(heading) > 1), None):
         raise InputError(f"{path}, line {header_line}: two columns are headed {twice!r}")
-    rows = _rows(text, _SEPARATORS[at])
+    # Strictly, since a quote that is never closed would swallow the entrants after it.
+    rows = _rows(text, _SEPARATORS[at], strict=True)
     return headings, [row for row in rows if row[0] > header_line and row[1] != headings]
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num, cells
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:
+    file = io.StringIO(text)
+    reader, line = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict), 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"{error}; check the quotes on line {line}") from None

@@ -79,7 +79,7 @@ class Organiser:
         event, left_out = await self._database.read(self._field.settle, asked)
         _check_field(event)
         arena = self._host.arena
-        bots = [await asyncio.to_thread(self._field.bot, entry) for entry in event.entries]
+        bots = list((await self._field.bots(event.entries)).values())
         logs = self._database.folder / "logs" / "dry-run"
         problems = await dry_run.start_each(arena, event, bots, logs)
         remote = [bot for bot in bots if bot.program is None]
@@ -185,7 +185,7 @@ class Organiser:
             asked = Event.from_json(row.origin["asked"])
             if asked.stages[0].format == "ladder":
                 asked = replace(asked, everyone=None)  # They join as they come.
-            event, left_out = self._field.settle(connection, asked)
+            event, left_out = self._field.settle(connection, asked, is_final=True)
             _check_field(event)
             event = replace(event, everyone=Event.from_json(row.event).everyone)
             origin = row.origin | {"warnings": _warnings(left_out)}

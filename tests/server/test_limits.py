@@ -1,0 +1,156 @@
+"""Each limit, and a client that breaks them all beside bots on a clock."""
+
+import asyncio
+import contextlib
+import threading
+
+import grpc
+import pytest
+
+from sedma.client import ApiError
+from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
+from sedma_referee.arena import MAX_TABLES, remote
+from sedma_referee.arena.rates import Rate
+from sedma_referee.operations.desk import MAX_CALLS
+from sedma_referee.operations.organising import MAX_PRACTICES_A_MINUTE
+from tests.server.remote_bots import (
+    Code,
+    bearer,
+    begin,
+    channel,
+    event,
+    faults,
+    hello_frame,
+    open_stream,
+    presence,
+    refused,
+)
+from tests.support import wait_until
+
+HELLO = hello_frame()
+STRAY = play_pb2.PlayRequest(actions=[{"turn_id": 1, "stop": True}]).SerializeToString()
+ABUSES = {
+    "long frame": ([HELLO, b"\0" * (2 << 20)], Code.INVALID_ARGUMENT, "the limit is 1,048,576"),
+    "huge frame": ([HELLO, b"\0" * (5 << 20)], Code.RESOURCE_EXHAUSTED, "larger than max"),
+    "garbage": ([HELLO, b"\xff\xff"], Code.INVALID_ARGUMENT, "not a PlayRequest"),
+    "no hello": ([STRAY], Code.INVALID_ARGUMENT, "no hello"),
+    "long name": ([hello_frame(name="x" * 65)], Code.INVALID_ARGUMENT, "longer than 64"),
+    "many actions": ([HELLO, STRAY * 5000], Code.INVALID_ARGUMENT, "more than 4,096 actions"),
+    "flood": ([HELLO, *[STRAY * 10] * 500], Code.RESOURCE_EXHAUSTED, "100 frames or actions"),
+}
+
+
+@pytest.mark.parametrize(("frames", "code", "words"), ABUSES.values(), ids=ABUSES)
+def test_a_stream_past_a_limit_is_closed_with_the_reason(
+    server, enter, connect, frames, code, words
+):
+    (ann,) = enter(1)
+    status, details = connect(server, ann, first=frames).ending()
+    assert status is code and words in details, details
+    wait_until(lambda: not presence(server, ann).online)
+
+
+def test_max_tables_is_capped(server, enter, connect):
+    bot = connect(server, enter(1)[0], max_tables=2**31).welcomed()
+    assert bot.welcome.max_tables == MAX_TABLES
+
+
+def test_an_entrant_has_only_so_many_streams(server, enter, connect):
+    ann, bob = enter(2)
+    bots = [connect(server, ann).welcomed() for _ in range(remote.MAX_STREAMS_PER_ENTRANT)]
+    assert connect(server, ann).ending() == (
+        Code.RESOURCE_EXHAUSTED,
+        "an entrant may have at most 32 streams open",
+    )
+    connect(server, bob).welcomed()
+    bots[0].close()
+    wait_until(lambda: presence(server, ann).connections < len(bots))
+    connect(server, ann).welcomed()
+
+
+def test_the_lobby_has_only_so_many_streams_and_opens_them_only_so_fast():
+    async def fill():
+        lobby = remote.Lobby(None)
+        for _ in range(remote.MAX_NEW_STREAMS):
+            lobby.leave(lobby.admit("restless"))
+        with pytest.raises(remote.Refusal, match="may open 200 streams in 10 s"):
+            lobby.admit("restless")
+        for number in range(remote.MAX_STREAMS):
+            lobby.admit(f"bot {number}")
+        with pytest.raises(remote.Refusal, match="already has 4,096 streams") as caught:
+            lobby.admit("one more")
+        assert caught.value.code is Code.RESOURCE_EXHAUSTED
+
+    asyncio.run(fill())
+
+
+def test_a_rate_recovers_however_often_it_has_refused():
+    rate = Rate(2, 10)
+    answers = [rate.allows("ann", now) for now in (0, 5, 6, 9, 10, 11, 15)]
+    assert answers == [True, True, False, False, True, False, True]
+    assert rate.allows("bob", 15)
+
+
+def test_an_entrant_has_only_so_many_calls_open(server, enter):
+    ann, bob = enter(2)
+    request = tournaments_pb2.WatchTournamentRequest(
+        id=server.admin.create_tournament(event(ann, bob)).id
+    )
+    client = server.client(ann.token)
+    with channel(server) as through:
+        watch = tournaments_pb2_grpc.TournamentServiceStub(through).WatchTournament
+        watches = [watch(request, metadata=bearer(ann.token)) for _ in range(MAX_CALLS)]
+        assert all(map(next, watches))
+        with refused(Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED"):
+            client.tournament(request.id)
+        assert server.client(bob.token).tournament(request.id)
+
+    def is_answered():
+        with contextlib.suppress(ApiError):
+            return client.tournament(request.id)
+
+    wait_until(is_answered)
+
+
+def test_a_token_is_checked_before_the_request_is_waited_for(server):
+    never = threading.Event()
+    with channel(server) as through:
+        add = through.stream_unary("/sedma.v1.EntrantService/AddEntrant")
+        assert add.future(iter(never.wait, True), timeout=20).code() is Code.UNAUTHENTICATED
+    never.set()
+
+
+def test_practice_can_be_asked_for_only_so_often(server, enter):
+    client = server.client(enter(1)[0].token)
+    for _ in range(MAX_PRACTICES_A_MINUTE):
+        client.practice()
+    with refused(Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED", "practices a minute"):
+        client.practice()
+
+
+def abuse(server, token, stop):
+    """Every abuse at once, from streams that are never read. Bounded by the number of rounds."""
+    records = records_pb2.StreamRecordsRequest(follow=True).SerializeToString()
+    with channel(server) as through:
+        follow = through.unary_stream("/sedma.v1.RecordService/StreamRecords")
+        kept = [follow(records) for _ in range(40)]
+        kept += [open_stream(through, token, iter(stop.wait, True)) for _ in range(16)]
+        for _ in range(6):
+            calls = [open_stream(through, token, iter(each[0])) for each in ABUSES.values()]
+            calls += [open_stream(through, who, iter([HELLO])) for who in [token, "wrong"] * 25]
+            for call in calls:
+                with contextlib.suppress(grpc.RpcError, grpc.FutureTimeoutError):
+                    call.exception(timeout=0.1)
+            kept += calls
+    stop.set()
+
+
+def test_an_abusive_client_costs_no_other_bot_its_clock(server, enter, connect):
+    ann, bob, vandal = enter(3)
+    for entrant in (ann, bob):
+        connect(server, entrant, think_s=0.02).welcomed()
+    id_ = begin(server, ann, bob, matches=1000, clock='move_time = "2s"\nbank = 0')
+    abuse(server, vandal.token, threading.Event())
+    so_far = server.admin.tournament(id_).matches
+    wait_until(lambda: server.admin.tournament(id_).matches > so_far)
+    assert faults(server.admin.records(id_)) == []
