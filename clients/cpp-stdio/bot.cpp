@@ -1,6 +1,5 @@
 // Your strategy. Edit `choose`. Print to std::cerr only: std::cout carries the answers.
 
-#include <algorithm>
 #include <vector>
 
 #include "sedma/sedma.h"
@@ -14,8 +13,11 @@ int cost(Card card) {
 }
 
 Card cheapest(const std::vector<Card>& cards) {
-  return *std::min_element(cards.begin(), cards.end(),
-                           [](Card a, Card b) { return cost(a) < cost(b); });
+  Card best = cards.at(0);
+  for (Card card : cards) {
+    if (cost(card) < cost(best)) best = card;
+  }
+  return best;
 }
 
 // Returns one of `turn.playable`, or `sedma::kStop` if `turn.may_stop`.

@@ -92,12 +92,12 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
     def accept(self):
         return self._streams.get(timeout=PATIENCE_S)
 
-    def start(self, *command, **env):
-        """Start a bot in the test's folder. Its output, of both kinds, is in `log`."""
+    def start(self, *command, cwd=None, **env):
+        """Start a bot in `cwd`, or else the test's folder. All its output is in `log`."""
         with (self.folder / "log").open("w") as log:
             process = subprocess.Popen(
                 command,
-                cwd=self.folder,
+                cwd=cwd or self.folder,
                 env=os.environ | {"SEDMA_ADDRESS": self.address, "SEDMA_TOKEN": TOKEN} | env,
                 stdout=log,
                 stderr=log,

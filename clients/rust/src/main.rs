@@ -32,7 +32,7 @@ fn choose(turn: &Turn) -> Move {
 
 fn cheapest(turn: &Turn) -> Move {
     let card = turn.playable().min_by_key(|&card| cost(card));
-    card.map_or(Move::Stop, Move::Play)
+    Move::Play(card.expect("a seat that may not stop has a card to play"))
 }
 
 /// How much we would rather keep this card.
