@@ -22,7 +22,7 @@ from ..arena.connection import (
 )
 from ..arena.waves import Share
 from ..launch.output import OutputLog
-from ..launch.processes import CannotExecuteError, Process
+from ..launch.processes import CannotExecuteError, Process, describe_status
 from ..text import format_duration
 from . import advice
 from .advice import Failure
@@ -39,6 +39,8 @@ class Candidate:
 
     def __init__(self, arena: Arena, bot: Bot, log_file: Path, startup_s: float) -> None:
         self.output = OutputLog(log_file)
+        """What the latest process wrote. The file has that of the earlier ones too."""
+        self._earlier_bytes = 0
         self.hello: Hello | None = None
         self.has_dialled = False
         """Whether the latest process opened a stream. It is known once that process has failed."""
@@ -64,10 +66,16 @@ class Candidate:
     def max_tables(self) -> int:
         return max(1, min(self.hello.max_tables if self.hello else 0, MAX_TABLES))
 
+    @property
+    def written_bytes(self) -> int:
+        return self._earlier_bytes + self.output.total_bytes
+
     async def start(self) -> float:
         """Start a process and wait for its hello. Returns how many seconds that took."""
         self._expect_stream("")
         self._trouble = None
+        self._earlier_bytes = self.written_bytes
+        self.output = OutputLog(self.output.path)
         began = self._clock.hold()
         try:
             async with self._slot():
@@ -149,7 +157,7 @@ class Candidate:
             if not await self._clock.wait(process.exited, EXIT_S):
                 raise Failure(f"was still running {EXIT_S:g} s after the referee's goodbye")
         _raise_any_limit(process)
-        if process.popen.returncode:
+        if process.ending() != describe_status(0):
             await self._clock.wait(process.drained, _LAST_WORDS_S)
             raise Failure(f"{process.ending()} after the referee's goodbye")
         if left := await asyncio.to_thread(survivors, children, _LAST_WORDS_S):
@@ -163,6 +171,7 @@ class Candidate:
         if process is not None:
             self._watcher.cancel()
             await self._arena.launcher.stop(process)
+        self.output.close()
 
     def greet(self, connection: Connection) -> Candidate:
         if not self._awaits_hello:

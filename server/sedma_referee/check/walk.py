@@ -50,7 +50,6 @@ async def check_bot(
         await walk.run()
     finally:
         await candidate.stop()
-        candidate.output.close()
     tables = candidate.max_tables if dealer.frames_us else 0
     think = ThinkTimes.of(dealer.single_us, tables, dealer.frames_us)
     claimed = candidate.max_tables if candidate.hello is not None else None
@@ -185,7 +184,7 @@ class _Walk:
         return f"back in {format_duration(seconds)}"
 
     async def _output(self) -> str:
-        written = self._candidate.output.total_bytes
+        written = self._candidate.written_bytes
         turns = self._dealer.turns
         if written > max(HEAD_BYTES, turns * FLOOD_BYTES_A_TURN):
             raise Failure(f"printed {written:,} bytes in {count(turns, 'turn')}")
