@@ -1,8 +1,9 @@
 """1,000 slow remote bots on a short clock: python -m tests.benchmarks.thousand_bots
 
 Each has a connection of its own and thinks 500 ms over each turn, with 1 s allowed and no bank.
-They are tasks of this process, so a late answer can also be this process's fault: the longest
-time between its reading a turn and writing the answer is printed too.
+It plays two matches at once, so that nearly all of them are thinking at any moment. They are tasks
+of this process, so a late answer can also be this process's fault: the longest time between its
+reading a turn and writing the answer is printed too.
 """
 
 import argparse
@@ -39,10 +40,9 @@ class Crowd:
     async def play(self, token):
         async with self._endpoint.aio_channel() as channel:
             call = play_pb2_grpc.RefereeServiceStub(channel).Play(metadata=bearer(token))
-            await call.write(play_pb2.PlayRequest(hello=play_pb2.Hello()))
-            await call.read()
-            self.connected += 1
+            await call.write(play_pb2.PlayRequest(hello=play_pb2.Hello(max_tables=2)))
             async for frame in call:
+                self.connected += frame.HasField("welcome")
                 self.faults.update(n.fault.kind for n in frame.notices if n.fault.explanation)
                 if frame.turns:
                     began = time.monotonic()
@@ -50,7 +50,6 @@ class Crowd:
                     await call.write(first_cards(frame.turns))
                     self.slowest_s = max(self.slowest_s, time.monotonic() - began)
                     self.turns += len(frame.turns)
-            self.connected -= 1
 
 
 async def measure(server, count):

@@ -142,13 +142,12 @@ def test_only_a_turn_and_a_record_have_room_for_cards():
 
 
 def test_no_leg_of_a_duplicate_pair_is_shown_before_the_other(server):
-    id_ = server.admin.create_tournament(event("random", "greedy", matches=400), start=True).id
+    id_ = server.admin.create_tournament(event("random", "greedy", matches=100), start=True).id
     seen = set()
     for record in server.client().records(id_, follow=True):
-        if len(seen) < 40:
-            assert server.admin.record(record.other_leg).deals[0].deck == record.deals[0].deck
+        assert server.admin.record(record.other_leg).deals[0].deck == record.deals[0].deck
         seen.add(record.id)
-    assert len(seen) == 400
+    assert len(seen) == 100
 
 
 def test_no_token_or_secret_reaches_the_log_or_the_store(server, enter, connect):

@@ -1,6 +1,8 @@
 """What each call does, and how it fails."""
 
 import hashlib
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -11,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 from sedma.v1 import records_pb2, records_pb2_grpc, tournaments_pb2, tournaments_pb2_grpc
 from tests.server.remote_bots import Code, begin, channel, event, faults, finished, refused, unique
-from tests.support import python_command, wait_until
+from tests.support import ROOT, environment, python_command, wait_until
 
 INVALID = Code.INVALID_ARGUMENT, "INVALID_INPUT"
 MISSING = Code.NOT_FOUND, "NOT_FOUND"
@@ -247,3 +249,11 @@ def test_health_and_reflection_need_no_token(server):
             request = health_pb2.HealthCheckRequest(service=name)
             reply = health_pb2_grpc.HealthStub(through).Check(request)
             assert reply.status == reply.SERVING
+
+
+def test_the_example_in_the_manual_runs(server):
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    example = page.partition("```python\n")[2].partition("```")[0]
+    variables = environment(**server.variables(server.admin_token))
+    output = subprocess.check_output([sys.executable, "-c", example], env=variables, text=True)
+    assert "finished 2\n" in output and output.endswith("FAILED_PRECONDITION WRONG_STATE\n")

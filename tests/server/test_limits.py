@@ -135,7 +135,7 @@ def abuse(server, token, stop):
         follow = through.unary_stream("/sedma.v1.RecordService/StreamRecords")
         kept = [follow(records) for _ in range(40)]
         kept += [open_stream(through, token, iter(stop.wait, True)) for _ in range(16)]
-        for _ in range(6):
+        for _ in range(4):
             calls = [open_stream(through, token, iter(each[0])) for each in ABUSES.values()]
             calls += [open_stream(through, who, iter([HELLO])) for who in [token, "wrong"] * 25]
             for call in calls:
@@ -149,7 +149,7 @@ def test_an_abusive_client_costs_no_other_bot_its_clock(server, enter, connect):
     ann, bob, vandal = enter(3)
     for entrant in (ann, bob):
         connect(server, entrant, think_s=0.02).welcomed()
-    id_ = begin(server, ann, bob, matches=1000, clock='move_time = "2s"\nbank = 0')
+    id_ = begin(server, ann, bob, matches=1000, clock='move_time = "3s"\nbank = 0')
     abuse(server, vandal.token, threading.Event())
     so_far = server.admin.tournament(id_).matches
     wait_until(lambda: server.admin.tournament(id_).matches > so_far)

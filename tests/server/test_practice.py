@@ -73,7 +73,13 @@ def test_practice_never_holds_up_a_tournament(server, enter, connect):
 
 
 @pytest.mark.parametrize(
-    "request_", [{"matches": 3}, {"matches": 1002}, {"clock": Clock(bank_ms=61_000)}]
+    "request_",
+    [
+        {"matches": 3},
+        {"matches": 1002},
+        {"matches": 26, "rules": Rules(target=1000)},
+        {"clock": Clock(bank_ms=61_000)},
+    ],
 )
 def test_practice_has_bounds(server, enter, request_):
     with refused(Code.INVALID_ARGUMENT, "INVALID_INPUT"):

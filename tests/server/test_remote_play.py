@@ -100,7 +100,7 @@ def test_a_connection_plays_only_what_it_is_for(server, enter, connect):
     connect(server, bob).welcomed()
     assert presence(server, ann).only_for == ["other", "practice"]
     problems = [each.problem for each in server.admin.dry_run(event(ann, bob)).entrants]
-    assert problems == ["is not connected", ""]
+    assert problems == ["is connected only for other, practice", ""]
     missed = begin(server, ann, bob, clock='no_show = "200ms"')
     assert faults(finished(server, missed)) == [(ann.name, "no_show")] * 2
 

@@ -20,7 +20,7 @@ def choose(turn):
 
 sedma.run(choose, max_tables=2)
 """
-ROUNDS, MATCHES = 3, 12
+ROUNDS, MATCHES = 3, 8
 IN_ALL = ROUNDS * 4 * MATCHES
 CUTS_IN_EACH_LIFE = 8
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..errors import InputError
 
@@ -45,7 +45,3 @@ class Address:
     @property
     def is_everywhere(self) -> bool:
         return self.host in ("0.0.0.0", "::")
-
-    def from_here(self) -> Address:
-        """How this machine reaches it."""
-        return replace(self, host="127.0.0.1") if self.is_everywhere else self

@@ -30,6 +30,7 @@ from .reading import Reader
 
 MAX_REQUEST_ID_CHARACTERS = 128
 MAX_PRACTICES_A_MINUTE = 30
+_ABSENT = "is not connected"
 
 
 class Organiser:
@@ -85,7 +86,8 @@ class Organiser:
         remote = [bot for bot in bots if bot.program is None]
         for bot in remote:
             if not arena.lobby.is_online(bot.account, slug(event.name, "event")):
-                problems[bot.name] = "is not connected"
+                others = ", ".join(arena.lobby.presence(bot.account).purposes)
+                problems[bot.name] = f"is connected only for {others}" if others else _ABSENT
         at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
         everyone = {name: problems.get(name, "") for name in event.names} | left_out
         return pb.DryRunResponse(

@@ -13,6 +13,8 @@ from ..launch.naming import builtin_name, unused_name
 
 USUAL_MATCHES = 10
 MAX_MATCHES = 1000
+MAX_GAME_POINTS = 25_000
+"""Matches times target: this bounds the memory and disk that one request can take."""
 MAX_LIMIT_MS = 60_000
 
 
@@ -27,6 +29,8 @@ def practice_event(entrant: str, request: StartPracticeRequest) -> Event:
         rules = Rules(**{field.name: value for field, value in request.rules.ListFields()})
     except ValueError as error:
         raise InputError(str(error)[:200]) from None
+    if matches * rules.target > MAX_GAME_POINTS:
+        raise InputError(f"in practice, matches times target may be at most {MAX_GAME_POINTS:,}")
     return Event(
         name="Practice",
         stages=(Stage("round_robin", matches),),

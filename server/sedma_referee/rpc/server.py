@@ -41,6 +41,8 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
+    # A connection with no call open holds a file descriptor that a bot may need.
+    ("grpc.max_connection_idle_ms", 300_000),
     # A whole field reconnects at once after a restart.
     ("grpc.server.max_pending_requests", 8192),
     ("grpc.server.max_pending_requests_hard_limit", 16384),

@@ -1178,7 +1178,7 @@ class StartPracticeRequest(_message.Message):
     """Random text of at most 128 characters. A repeat of the request returns the same practice."""
     @_builtins.property
     def rules(self) -> _play_pb2.Rules:
-        """A field left at zero takes its default."""
+        """A field left at zero takes its default. `matches` times `target` is at most 25,000."""
 
     @_builtins.property
     def clock(self) -> _play_pb2.Clock:
