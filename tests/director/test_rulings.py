@@ -73,6 +73,14 @@ def test_disqualifying_after_the_end_marks_records_and_recomputes_standings(orga
     assert sum(list(record.disqualified) == [winner] for record in cup.records) == 8
 
 
+def test_a_knockout_s_results_stand_when_an_entrant_who_had_a_bye_is_disqualified(organise):
+    cup = organise([Stage("knockout", 2)], {"a": "greedy", "b": "greedy", "c": "resigns"})
+    before = cup.play().matches
+    cup.rule(disqualify, "a", "It read the other hands")
+    assert (cup.tournament.row.state, cup.tournament.matches) == ("finished", before)
+    assert cup.order == ["b", "c", "a"]
+
+
 def test_the_matches_to_come_leave_out_those_of_the_disqualified(organise):
     cup = organise([Stage("round_robin", 2)], 4)
     expected = []

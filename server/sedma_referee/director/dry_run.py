@@ -11,8 +11,8 @@ from ..arena import Arena, Bot, Job
 from ..formats import expected_matches
 from .event import Event
 
-# Means for bots of equal strength, rounded up.
-_TURNS_PER_DEAL = {2: 45, 4: 39}
+# Means for two equal bots. The first game point takes one deal, and each further one this many.
+_TURNS_PER_DEAL = {2: 44, 4: 37}
 _DEALS_PER_GAME_POINT = 1.4
 
 
@@ -22,7 +22,7 @@ def longest_seconds(event: Event, at_once: int) -> float:
     if matches is None or event.clock.unlimited:
         return 0.0
     rules, clock = event.rules, event.clock
-    deals = 1 if rules.target == 1 else math.ceil(rules.target * _DEALS_PER_GAME_POINT)
+    deals = 1 + (rules.target - 1) * _DEALS_PER_GAME_POINT
     turns = deals * _TURNS_PER_DEAL[rules.players]
     match_ms = turns * (clock.move_time_ms + clock.increment_ms) + rules.players * clock.bank_ms
     return math.ceil(matches / at_once) * match_ms / 1000

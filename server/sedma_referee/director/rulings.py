@@ -8,6 +8,7 @@ from ..errors import ConflictError, InputError, NotFoundError
 from ..store import Connection, pairings, tournaments
 from ..store.tournaments import State
 from ..text import clean_name, did_you_mean
+from .schedule import is_played_out
 from .tournament import Tournament
 
 MAX_REASON_CHARACTERS = 500
@@ -69,7 +70,7 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
 
 def _reopen_if_needed(connection: Connection, id_: str) -> None:
     tournament = Tournament.load(connection, id_)
-    if tournament.row.state == State.FINISHED and not tournament.plan.finished:
+    if tournament.row.state == State.FINISHED and not is_played_out(connection, tournament):
         tournaments.set_state(connection, tournament.row, State.RUNNING)
 
 

@@ -37,16 +37,23 @@ def unplayed(planned: Tournament, stored: Tournament) -> list[PairingRow]:
 
 
 def finish(connection: Connection, tournament: Tournament) -> None:
-    """End it, unless it needs another plan first."""
-    if _is_overtaken(connection, tournament):
-        return
-    left_over = _left_over(tournament)
-    for row in left_over:
-        pairings.update(connection, row, void_reason=SUPERSEDED)
-    if left_over:
-        tournaments.update(connection, tournament.row.seq, is_ruling=True)
-    else:
-        tournaments.set_state(connection, tournament.row, State.FINISHED)
+    if not _is_overtaken(connection, tournament):
+        is_over = is_played_out(connection, Tournament.load(connection, tournament.id, tournament))
+        # Either way this counts as a ruling, which makes the director look again.
+        state = State.FINISHED if is_over else State(tournament.row.state)
+        tournaments.set_state(connection, tournament.row, state)
+
+
+def is_played_out(connection: Connection, tournament: Tournament) -> bool:
+    """If its plan is finished, this also stores the plan and voids what rulings left out of it."""
+    while tournament.plan.finished:
+        store_plan(connection, tournament)
+        for row in _left_over(tournament):
+            pairings.update(connection, row, void_reason=SUPERSEDED)
+        before, tournament = tournament, Tournament.load(connection, tournament.id, tournament)
+        if tournament is before:
+            return True
+    return False
 
 
 def _left_over(tournament: Tournament) -> list[PairingRow]:

@@ -1,0 +1,67 @@
+"""Event files, and looking into the data folder of a command that may still be running."""
+
+import json
+import re
+import shlex
+import sqlite3
+from contextlib import closing, suppress
+
+from sedma_referee.director.tournament import Tournament
+from sedma_referee.errors import NotFoundError
+from sedma_referee.store import Database
+from tests.support import ROOT, SEDMA, background, json_lines, python_command, wait_until
+
+SHORT = ("--players", 2, "--target", 1, "--concurrency", 1)
+
+
+def bot(name, *options):
+    return python_command(ROOT / "tests" / "bots" / f"{name}.py", *options)
+
+
+def write_event(folder, top, bots):
+    """`cup.toml`, of one-deal matches for two, with a clock that no load can run down."""
+    tables = [f"[[bots]]\nname = {json.dumps(n)}\nrun = {json.dumps(r)}" for n, r in bots.items()]
+    fixed = '[rules]\nplayers = 2\ntarget = 1\n[clock]\nmove_time = "10m"\nstartup = "10m"'
+    (folder / "cup.toml").write_text("\n".join([top, fixed, *tables]), encoding="utf-8")
+
+
+def stored(folder, id_="cup"):
+    """The tournament, or None before it has been made."""
+    try:
+        with Database(folder / "sedma-data") as database, database.reading() as connection:
+            return Tournament.load(connection, id_)
+    except NotFoundError:
+        return None
+
+
+def started(folder, *arguments):
+    """A context for the command, which writes to `out.log`."""
+    return background([*SEDMA, *arguments], cwd=folder, log=folder / "out.log")
+
+
+def wait_for_matches(process, folder, least):
+    """Returns how many the store has, void ones too. It asks SQLite alone, since it asks often."""
+    address = (folder / "sedma-data" / "sedma.db").as_uri() + "?mode=ro"
+
+    def enough():
+        assert process.poll() is None, (folder / "out.log").read_text()
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as db:
+            (count,) = db.execute("SELECT count(*) FROM matches").fetchone()
+            return count >= least and count
+
+    return wait_until(enough)
+
+
+def printed_commands(text, verb):
+    """The arguments of each `sedma VERB` that the text offers."""
+    return [shlex.split(line) for line in re.findall(rf"sedma ({verb} .*)", text)]
+
+
+def timeless(text):
+    """The records of a file, without their times."""
+    records = json_lines(text)
+    for record in records:
+        del record["started_at"], record["ended_at"]
+        for deal in record["deals"]:
+            del deal["think_us"]
+    return records

@@ -1,0 +1,70 @@
+import json
+import signal
+
+import pytest
+
+from sedma_referee.rules import commitment
+from tests.cli.commands import SHORT, bot, printed_commands, started, stored, wait_for_matches
+from tests.support import json_lines, sedma
+
+
+def test_json_is_the_only_output_and_the_log_is_json_lines(tmp_path, here):
+    flags = ("--matches", 10, "--seed", 1, "--json", "--log-json", "--records", "out.jsonl")
+    done = sedma("match", "random", "Žižka=greedy", *SHORT, *flags, cwd=tmp_path)
+    result, records = json.loads(done.stdout), json_lines((tmp_path / "out.jsonl").read_text())
+    assert list(result) == ["matches", "decisions", "seconds", "standings", "sprt"]
+    moves = sum(len(deal["moves"].split()) for record in records for deal in record["deals"])
+    assert (result["matches"], result["decisions"], result["sprt"]) == (10, moves, None)
+    best, worst = result["standings"]
+    assert list(best) == ["name", "wins", "losses", "forfeits", "elo", "elo_low", "elo_high"]
+    assert best["name"] == "Žižka"
+    assert best["wins"] == sum(r["seats"][r["winner"]] == "Žižka" for r in records)
+    assert best["elo"] == pytest.approx(-worst["elo"])
+    log, secret = json_lines(done.stderr), records[0]["shuffle"]["secret"]
+    events = [line["event"] for line in log]
+    assert events.index(f"Commitment: {commitment(bytes.fromhex(secret))}") < events.index(
+        "a pairing began"
+    )
+    assert [event for event in events if secret in event] == events[-1:]
+    assert log[events.index("a pairing began")]["tournament"] == "match-1"
+    assert "decks of 10 were checked" in here("verify", "out.jsonl").stdout
+
+    again = ("match", "greedy", "greedy", "--from", records[5]["id"], "--concurrency", 1)
+    sedma(*again, cwd=tmp_path)
+    legs = json_lines(here("export", "match-2").stdout)
+    assert [leg["deals"][0]["deck"] for leg in legs] == [records[5]["deals"][0]["deck"]] * 2
+    assert (legs[0]["rules"], legs[0]["seats"]) == (records[5]["rules"], ["greedy", "greedy-2"])
+
+
+def test_an_interrupted_sprt_resumes_to_the_same_verdict_and_shows_its_worst_deals(tmp_path, here):
+    match = ("match", "random", "greedy", "--players", 2, "--target", 1, "--move-time", "10m")
+    match += ("--seed", 3, "--sprt", 0, 5, "--alpha", 0.01)
+    with started(tmp_path, *match, "--max-tables", 1, "--concurrency", 1) as process:
+        wait_for_matches(process, tmp_path, 2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 1
+    assert "add --resume" in (tmp_path / "out.log").read_text()
+    whole = sedma(*match, "--json", "--concurrency", 3, cwd=tmp_path)
+    result = json.loads(whole.stdout)
+    assert result["sprt"]["verdict"] == "H0"
+
+    changed = here("match", "--resume", "--target", 2, status=2).stderr
+    assert "since match-1 began: target was 1 and is 2" in changed
+    rest = sedma("match", "--resume", "--concurrency", 1, cwd=tmp_path).stdout
+    assert stored(tmp_path, "match-1").matches == result["matches"]
+    assert "SPRT: H0" in rest
+    assert f"LLR {result['sprt']['llr']:.2f} (-2.99, 4.55)" in rest
+    replays = printed_commands(rest, "replay")
+    assert len(replays) == 5
+    for words in replays:
+        shown = here(*words).stdout
+        assert words[1] in shown
+        assert words[1][:-1] + "b" in shown
+
+
+def test_a_bot_that_cannot_start_is_explained_and_loses_its_sprt_at_once(tmp_path):
+    broken = "broken=" + bot("exits_at_start")
+    done = sedma("match", broken, "greedy", *SHORT, "--sprt", 0, 10, cwd=tmp_path)
+    assert "weights.bin is missing" in done.stderr
+    assert "SPRT: H0" in done.stdout
+    assert stored(tmp_path, "match-1").matches < 300

@@ -1,0 +1,98 @@
+import json
+import math
+from dataclasses import replace
+
+import pytest
+
+from sedma import Clock
+from sedma_referee.director.dry_run import longest_seconds
+from sedma_referee.formats import Stage
+from sedma_referee.rules import commitment
+from sedma_referee.store import Database
+from tests.cli.commands import bot, printed_commands, started, stored, wait_for_matches, write_event
+from tests.director.playing import Organiser, new_event
+from tests.support import json_lines, sedma
+
+
+def test_a_hung_bot_holds_up_only_its_own_until_it_is_disqualified(tmp_path, here):
+    bots = {"hung": bot("silent"), "ann": "greedy", "bob": "random"}
+    write_event(tmp_path, "matches = 4", bots)
+    with started(tmp_path, "run", "cup.toml", "--concurrency", 3) as process:
+        wait_for_matches(process, tmp_path, 4)
+        first = stored(tmp_path).row.secret.hex()
+        here("void", "cup", "r1-p1", "--reason", "A power cut")
+        wait_for_matches(process, tmp_path, 8)
+        ruled = here("disqualify", "cup", "hung", "--reason", "It never moves")
+        assert "hung is disqualified: It never moves" in ruled.stdout
+        assert process.wait(120) == 0
+    assert f"Secret: {first}" in (tmp_path / "out.log").read_text()
+
+    voided = here("void", "cup", "r1-p1", "--reason", "Another").stdout
+    fresh = stored(tmp_path).replays["r1-p1"]
+    assert commitment(fresh) in voided
+    assert fresh.hex() not in voided
+    (again,) = printed_commands(voided, "run")
+    replayed = sedma(*again, "--concurrency", 1, "--records", "all.jsonl", cwd=tmp_path).stdout
+    assert fresh.hex() in replayed
+    records = json_lines((tmp_path / "all.jsonl").read_text())
+    assert [r["void_reason"] for r in records] == ["A power cut"] * 4 + ["Another"] * 4 + [""] * 4
+    assert len({record["deals"][0]["deck"] for record in records}) == 6
+    assert "decks of 12 were checked" in here("verify", "all.jsonl").stdout
+    assert "void: A power cut" in here("pairings").stdout
+
+
+def test_a_finished_event_is_reported_again_and_a_changed_one_refused(tmp_path, here):
+    folder = tmp_path / "ann"
+    folder.mkdir()
+    (folder / "bot.toml").write_text(f'name = "ann"\nrun = {json.dumps(bot("punctual"))}')
+    (folder / "weights").write_text("1")
+    bots = {"ann": "./ann", "bob": "random"}
+    write_event(tmp_path, "matches = 2", bots)
+    first = sedma("run", "cup.toml", "--json", "--concurrency", 1024, cwd=tmp_path)
+    assert "warning: --concurrency 1024 is more than the" in first.stderr
+    write_event(tmp_path, "# Only the spelling differs.\nMatches = 2", bots)
+    assert here("run", "cup.toml", "--json").stdout == first.stdout
+
+    def refusal(*flags):
+        line = here("run", "cup.toml", *flags, status=2).stderr
+        assert line.endswith("or add --fresh to start a new tournament\n")
+        return line
+
+    assert "it was played without --no-clock" in refusal("--no-clock")
+    for top, others, change in [
+        ("matches = 4", bots, "matches was 2 and is 4"),
+        ("matches = 2\nseed = 1", bots, "the seed"),
+        ("matches = 2\nduplicate = false", bots, "duplicate was true and is false"),
+        ("matches = 2", bots | {"bob": "greedy"}, "bob was 'random' and is 'greedy'"),
+        ("matches = 2", bots | {"cyd": "greedy"}, "the bot cyd is new"),
+        ("matches = 2", dict(reversed(bots.items())), "the order of the bots"),
+    ]:
+        write_event(tmp_path, top, others)
+        assert change in refusal()
+    write_event(tmp_path, "matches = 2", bots)
+    (folder / "weights").write_text("2")
+    assert "ann's file weights was changed" in refusal()
+    assert "cup-2" in sedma("run", "cup.toml", "--fresh", cwd=tmp_path).stdout
+    assert stored(tmp_path).matches == stored(tmp_path, "cup-2").matches == 2
+
+
+def test_a_dry_run_starts_each_bot_and_stores_nothing(tmp_path):
+    bots = {"ann": "greedy", "bob": "random", "broken": bot("exits_at_start")}
+    write_event(tmp_path, "matches = 10", bots)
+    done = sedma("run", "cup.toml", "--dry-run", cwd=tmp_path, status=1)
+    assert done.stdout.startswith("ann is ready\nbob is ready\nbroken ")
+    assert "weights.bin is missing" in done.stdout
+    assert "30 matches: about " in done.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["cup.toml"]
+
+
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize("target", [1, 3, 10])
+def test_the_dry_run_s_duration_is_near_that_of_real_matches(tmp_path, players, target):
+    matches = 2 * math.ceil(40 / target)
+    bots = {"a": "random", "b": "random"}
+    event = new_event([Stage("round_robin", matches)], bots, players, target, duplicate=False)
+    with Database(tmp_path, create=True) as database:
+        turns = Organiser(database, event).play().decisions
+    event = replace(event, clock=Clock(move_time_ms=1000, bank_ms=0, margin_ms=0))
+    assert longest_seconds(event, 1) == pytest.approx(turns, rel=0.2)

@@ -1,0 +1,118 @@
+import contextlib
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine, inspect
+
+from sedma_referee.errors import InputError, SedmaError
+from sedma_referee.formats import Stage
+from sedma_referee.records import outcome
+from sedma_referee.store import Database, matches, schema, tournaments
+from tests.director.playing import Organiser, new_event
+
+
+@pytest.fixture
+def cup(tmp_path):
+    with Database(tmp_path, create=True) as database:
+        organiser = Organiser(database, new_event([Stage("round_robin", 4)], 2))
+        organiser.play()
+        yield organiser
+
+
+def execute(folder, statement):
+    with contextlib.closing(sqlite3.connect(folder / "sedma.db")) as connection, connection:
+        connection.execute(statement)
+
+
+def described(connection):
+    """With what Alembic's own comparison leaves out: primary keys, and conditions of indexes."""
+    inspector = inspect(connection)
+    keys = {name: inspector.get_pk_constraint(name) for name in schema.metadata.tables}
+    indexes = connection.exec_driver_sql("SELECT sql FROM sqlite_master WHERE type = 'index'")
+    return keys, set(indexes.scalars()) - {None}
+
+
+def test_the_migrations_give_exactly_the_schema(tmp_path):
+    with Database(tmp_path, create=True) as database, database.reading() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+        with create_engine("sqlite://").connect() as wanted:
+            schema.metadata.create_all(wanted)
+            assert described(connection) == described(wanted)
+
+
+def test_the_store_is_private_and_durable(tmp_path):
+    with Database(tmp_path, create=True) as database, database.reading() as connection:
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
+
+
+def test_several_may_create_one_store_at_once(tmp_path):
+    def stored(_):
+        with Database(tmp_path / "new", create=True) as database, database.reading() as connection:
+            return tournaments.latest(connection)
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(stored, range(6))) == [[]] * 6
+
+
+def test_reading_makes_no_store(tmp_path):
+    with pytest.raises(InputError, match="nothing is stored"):
+        Database(tmp_path / "missing")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_later_release_s_store_is_refused_and_left_alone(tmp_path):
+    Database(tmp_path, create=True).close()
+    execute(tmp_path, "UPDATE alembic_version SET version_num = '9999'")
+    before = (tmp_path / "sedma.db").read_bytes()
+    with pytest.raises(InputError, match="later release; upgrade"):
+        Database(tmp_path, create=True)
+    assert (tmp_path / "sedma.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[::-1], lambda data: data[:20_000]])
+def test_a_damaged_store_is_named_and_left_alone(tmp_path, damage):
+    Database(tmp_path, create=True).close()
+    file = tmp_path / "sedma.db"
+    file.write_bytes(damaged := damage(file.read_bytes()))
+    with pytest.raises(SedmaError, match=r"sedma\.db: .*; restore a backup"):
+        Database(tmp_path, create=True)
+    assert file.read_bytes() == damaged
+
+
+def test_a_damaged_record_is_named(cup, tmp_path):
+    execute(tmp_path, "UPDATE matches SET record = x'00' WHERE id = 'cup.r1-p1.1a'")
+    with pytest.raises(SedmaError, match=r"cup\.r1-p1\.1a is damaged"):
+        list(cup.tournament.records(cup.database))
+
+
+def test_no_match_counts_twice_and_a_failed_commit_leaves_nothing(cup):
+    record = cup.records[0]
+    before = cup.tournament
+    seq = before.current["r1-p1"].seq
+    again = matches.NewMatch(record, 0, outcome(record), [{}, {}])
+    with pytest.raises(SedmaError, match="UNIQUE"), cup.database.writing() as connection:
+        tournaments.update(connection, before.row.seq, seconds=1e6)
+        matches.add(connection, seq, {0: [again]})
+    assert (cup.tournament.row, cup.tournament.matches) == (before.row, 4)
+
+
+def test_stored_records_hold_no_secret(cup):
+    with cup.database.reading() as connection:
+        assert matches.get(connection, "CUP.r1-p1.0a").record.shuffle.secret == ""
+
+
+def test_a_repeated_name_gets_a_new_id(cup):
+    second = Organiser(cup.database, cup.tournament.event)
+    with cup.database.reading() as connection:
+        assert tournaments.get(connection, "cup").id == "cup"
+        assert tournaments.get(connection, "cup-2").id == second.id
+        with pytest.raises(InputError, match="did you mean 'cup-2'"):
+            tournaments.get(connection, "cup2")
