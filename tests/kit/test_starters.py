@@ -58,6 +58,14 @@ def test_a_new_project_builds_and_passes_every_step_of_the_check(projects, name)
     assert report["claimed_max_tables"] == (1 if is_stdio else 64)
 
 
+def test_a_kit_whose_toolchain_is_missing_is_skipped_with_the_reason(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    projects = Projects(tmp_path, tmp_path)
+    assert projects.available() == ["python-starter"]
+    with pytest.raises(pytest.skip.Exception, match="the rust kit needs cargo"):
+        projects.built("rust")
+
+
 @needs_all
 def test_all_starters_and_the_stdio_example_play_a_round_robin_with_no_faults(projects, tmp_path):
     if not shutil.which("perl"):

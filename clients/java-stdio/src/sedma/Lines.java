@@ -25,9 +25,20 @@ public final class Lines {
     var turns = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = turns.readLine(); line != null; line = turns.readLine()) {
       if (!line.isBlank()) {
-        answers.println(choose.apply(Turn.parse(line)));
+        answers.println(answer(choose, line));
         answers.flush();
       }
+    }
+  }
+
+  private static String answer(Function<Turn, Move> choose, String line) {
+    try {
+      return choose.apply(Turn.parse(line)).toString();
+    } catch (RuntimeException | AssertionError | StackOverflowError error) {
+      error.printStackTrace();
+      System.err.println("The turn was: " + line);
+      // An answer that is no move forfeits this match, and leaves the program to play the next.
+      return "exception";
     }
   }
 }
