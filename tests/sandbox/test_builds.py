@@ -54,6 +54,18 @@ def test_a_build_that_is_too_large_leaves_nothing_new(tmp_path):
     assert sorted(os.listdir(tmp_path / "bot")) == [".sedma-build", "bot.py", "bot.toml"]
 
 
+def test_a_build_gives_way_to_play_and_cannot_hide_a_link_in_a_deep_folder(sandbox, tmp_path):
+    code = """
+        open("made.sh", "w").write(f"echo {os.nice(0)}")
+        for _ in range(30):
+            os.mkdir(b"\\xff" * 200), os.chdir(b"\\xff" * 200)
+        os.symlink("/absent", "link")
+    """
+    bot = build(sandbox, tmp_path / "bot", code)
+    assert int(printed(sandbox, bot)[0]) >= 10
+    assert not list(bot.folder.rglob("link"))
+
+
 def test_a_build_can_be_stopped_from_another_thread(sandbox, tmp_path):
     code = "open('begun', 'w').close(); time.sleep(200)"
     with ThreadPoolExecutor() as pool:
@@ -74,6 +86,7 @@ def test_a_build_can_be_stopped_from_another_thread(sandbox, tmp_path):
             "for n in 'abc': open(n, 'wb').write(os.urandom(1 << 20))",
             "2 MB of disk space",
         ),
+        ({"build_disk_mb": 2}, "for n in range(600): open(str(n), 'w')", "2 MB of disk space"),
     ],
 )
 def test_a_build_that_goes_over_a_limit_is_told_which(tmp_path, limit, code, story):
@@ -82,7 +95,7 @@ def test_a_build_that_goes_over_a_limit_is_told_which(tmp_path, limit, code, sto
 
 
 def test_a_missing_toolchain_points_to_the_mounts(sandbox, tmp_path):
-    with pytest.raises(SedmaError, match=r"(?s)no-such-compiler.*not found.*mounts"):
+    with pytest.raises(SedmaError, match=r"(?s)no-such-compiler.*not found.*--mount"):
         build(sandbox, tmp_path / "bot", "", "no-such-compiler")
 
 

@@ -141,5 +141,6 @@ def _require_checked(connection: Connection, unchecked: Sequence[str]) -> None:
     if names := [name for name in unchecked if deadlines.missed(times, name, now)]:
         raise ConflictError(
             "uploads that came before the deadline have not been checked yet. Start again when "
-            f"sedma submissions shows none queued, checking or held for {', '.join(names)}"
+            f"sedma submissions shows none queued, checking or held for {', '.join(names)}. "
+            "To play an earlier version instead, roll back to it"
         )

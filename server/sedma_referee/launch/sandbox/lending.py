@@ -16,6 +16,8 @@ from .bubblewrap import NOBODY, is_root, tool
 from .limits import SandboxError
 from .usage import folder_bytes
 
+_LONGEST_PATH = 3000
+
 
 @contextlib.contextmanager
 def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]:
@@ -29,6 +31,8 @@ def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]
         if is_root():
             _call("chown", "-hR", f"{owner.st_uid}:{owner.st_gid}", folder)
         _call("chmod", "-R", "u+rwX,ug-s", folder)
+        # No tool could be given the name of what lies deeper.
+        _call("find", folder, "-path", "?" * _LONGEST_PATH + "*", "-delete")
         # Two copies of the bot could talk through a named pipe, even on a read-only mount.
         _find(folder, "-type", "p", "-delete")
         # The referee goes on to hash what was made, and would follow a link or read any amount.
@@ -76,7 +80,9 @@ def _remove(paths: Iterable[bytes]) -> None:
 
 
 def _call(name: str, *arguments: str | Path, given: bytes = b"") -> bytes:
-    done = subprocess.run([tool(name), *arguments], input=given, capture_output=True, check=False)
+    # With no locale, the tools take names as bytes.
+    command, environment = [tool(name), *arguments], {"PATH": os.environ.get("PATH", os.defpath)}
+    done = subprocess.run(command, input=given, env=environment, capture_output=True, check=False)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").partition("\n")[0][:300]
         raise SandboxError(printable(f"cannot prepare the bot's folder: {complaint}"))

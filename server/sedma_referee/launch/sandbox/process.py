@@ -51,6 +51,10 @@ class SandboxedProcess(Process):
             self._watch.run()
         except OSError as error:
             self._failure = str(error)
+        self.popen.wait()
+        # The sandbox is always killed, however the command in it ended.
+        if self._watch.status is not None:
+            self.popen.returncode = self._watch.status
         super()._wait()
 
 

@@ -66,7 +66,7 @@ class Sandbox:
             raise SandboxError(
                 "the referee's Python does not work in the sandbox "
                 f"({printable(_last_line(outcome.output))}). Its files must be readable by every "
-                "user, and any folder that it needs outside /usr must be named in the mounts"
+                "user, and any folder that it needs outside /usr must be named with --mount"
             )
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < _OLDEST_LINUX:
             raise SandboxError(f"the sandbox needs Linux 5.14 or later, not {platform.release()}")
@@ -90,7 +90,7 @@ class Sandbox:
         own = {folder: Shown.WRITABLE} | {path: Shown.READABLE for path in kept if path.exists()}
         outcome = self._run(command, folder, own, allowance)
         if outcome.status == NOT_FOUND:
-            hint = "sandbox: a toolchain outside /usr must be named in the sandbox's mounts"
+            hint = "sandbox: a toolchain outside /usr needs the host's --mount DIR"
             return Outcome(NOT_FOUND, f"{outcome.output}\n{hint}")
         return outcome
 

@@ -12,6 +12,7 @@ from pathlib import Path
 _NUMBER = re.compile(rb"^(\w+):\s+(\d+)", re.MULTILINE)
 _INIT = "1"
 _KERNEL_BYTES_PER_FILE = 1024
+_BLOCK_BYTES = 4096
 
 
 @dataclass
@@ -108,11 +109,12 @@ def _bytes(kilobytes: dict[bytes, int], *names: bytes) -> int:
 def folder_bytes(folder: Path) -> int | None:
     """The disk space that `folder` takes, or None if a part of it is locked against counting."""
     sizes = []
-    # Small files take more room than they show. Sparse files and hard links take less.
-    for options in ("-sxB1", "-sxbl"):
-        command = ["du", options, "--", str(folder)]
+    # Small files take more room than they show. Sparse files and hard links take less. Empty ones
+    # take none, and could still use up the file system.
+    for options, unit in (("-sxB1", 1), ("-sxbl", 1), ("-sxl --inodes", _BLOCK_BYTES)):
+        command = ["du", *options.split(), "--", str(folder)]
         counted = subprocess.run(command, capture_output=True, env={"PATH": os.defpath})
         if b"Permission denied" in counted.stderr:
             return None
-        sizes.append(int(counted.stdout.partition(b"\t")[0] or 0))
+        sizes.append(unit * int(counted.stdout.partition(b"\t")[0] or 0))
     return max(sizes)

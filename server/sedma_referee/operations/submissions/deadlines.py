@@ -13,7 +13,7 @@ from ...store.submissions import EVERYONE
 from ...text import timestamp
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(.*)")
-_OFFSET = re.compile(r"(?:UTC|GMT)?([+-]\d\d(?::?\d\d)?)", re.IGNORECASE)
+_OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", re.IGNORECASE)
 _EXAMPLES = "2027-03-01T18:00+01:00, 2027-03-01T17:00Z or '2027-03-01 18:00 Europe/Prague'"
 
 
@@ -39,7 +39,8 @@ def _in_zone(local: datetime, zone: str) -> datetime:
     if zone.upper() in ("Z", "UTC", "GMT"):
         return local.replace(tzinfo=UTC)
     if offset := _OFFSET.fullmatch(zone):
-        return datetime.fromisoformat(local.isoformat() + offset[1])
+        sign, hours, minutes = offset.groups("00")
+        return datetime.fromisoformat(f"{local.isoformat()}{sign}{hours:0>2}:{minutes}")
     try:
         # Abbreviations stand for several zones, or ignore summer time.
         moment = local.replace(tzinfo=ZoneInfo(zone if "/" in zone else "/"))

@@ -1,0 +1,142 @@
+"""Uploads in a server's life: queues, restarts, tournaments, logs and backups."""
+
+import io
+import os
+import signal
+
+import pytest
+
+from sedma.client import ApiError
+from tests.submissions.uploading import Entrant, digests_played, event, play, shell_bot
+from tests.support import Server, sedma, wait_until
+
+WAITS = "until [ -e {gate}/open ]; do sleep 0.1; done"
+
+
+@pytest.fixture
+def gate(tmp_path, working_sandbox):
+    """A folder that the sandbox shows, so that a test can hold up a build or a bot."""
+    (tmp_path / "gate").mkdir()
+    return tmp_path / "gate"
+
+
+def states(entrant):
+    return [version.state for version in entrant.client.submissions()][::-1]
+
+
+def test_the_queue_is_bounded_outlasts_restarts_and_holds_up_a_start(tmp_path, gate):
+    with Server(tmp_path, "--mount", gate, "--concurrency", 1) as server:
+        ann, bob = Entrant(server, "ann"), Entrant(server, "bob")
+        ann.client.submit(shell_bot("first", WAITS.format(gate=gate)))
+        wait_until(lambda: states(ann) == ["checking"])
+        ann.client.submit(shell_bot("second"))
+        ann.client.submit(shell_bot(build="exit 1"))
+        bob.client.submit(shell_bot(build="exit 2"))
+        with pytest.raises(ApiError, match="3 of your uploads are waiting"):
+            ann.client.submit(shell_bot())
+        assert (states(ann), states(bob)) == (["checking", "queued", "queued"], ["queued"])
+        server.admin.set_deadline("now")
+        with pytest.raises(ApiError, match=r"have not been checked yet.*ann, bob"):
+            server.admin.create_tournament(event("cup"), start=True)
+
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(60) == 0
+        server.start()
+        wait_until(lambda: list((server.data / "builds").glob("*/bot/build.sh")))
+        server.kill()
+        server.start()
+        (gate / "open").touch()
+        ann.client.wait_for_check(3)
+        assert (states(ann), states(bob)) == (["passed", "passed", "failed"], ["failed"])
+        assert ann.client.submission().version == 2
+        assert "Traceback" not in server.log
+
+
+def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp_path, gate):
+    with Server(tmp_path, "--mount", gate) as server:
+        ann, bob, eve = (Entrant(server, name) for name in ("ann", "bob", "eve"))
+        ann.submit(shell_bot("early"))
+        bob.submit(shell_bot("what bob saw"))
+        readiness = {e.name: e.problem for e in server.admin.dry_run(event("cup")).entrants}
+        assert readiness.pop("eve") == "has no upload that has passed its check"
+        assert readiness == {"greedy": "", "ann": "", "bob": ""}
+        prepared = server.admin.create_tournament(event("cup"))
+        assert "eve is left out" in prepared.warnings[0]
+
+        (gate / "open").touch()
+        waits = f"sed -i '1a {WAITS.format(gate=gate)}' play.sh"
+        pinned = ann.submit(shell_bot("\x1b[31mann at play", waits))
+        (gate / "open").unlink()
+        server.admin.start("cup")
+        wait_until(lambda: any(b"ann at" in p.read_bytes() for p in logs_of_cup(server)))
+        assert not list(ann.client.logs())
+        key = next(server.admin.pairings("cup", "ann")).key
+        with pytest.raises(ApiError, match="is not over"):
+            list(ann.client.logs("cup", key))
+        ann.client.roll_back(1)
+        sedma("backup", tmp_path / "restored" / "sedma-data", cwd=tmp_path)
+        digests = {"ann": {pinned.digest}, "bob": {bob.client.submission().digest}}
+
+    (gate / "open").touch()
+    with Server(tmp_path / "restored", "--mount", gate) as server:
+        assert play(server, "cup") == digests
+        shown = sedma("logs", cwd=tmp_path, **server.variables(ann.token)).stdout
+        assert "\\x1b[31mann at play" in shown
+        assert "bob saw" not in shown
+        with pytest.raises(ApiError, match="no upload of eve plays"):
+            list(server.client(eve.token).logs("cup"))
+        assert len(list(server.admin.logs(entrant="ann"))) == shown.count("== cup ") >= 4
+
+
+def logs_of_cup(server):
+    return (server.data / "logs" / "cup").rglob("*.log")
+
+
+def test_a_ladder_takes_newcomers_and_pins_for_each_pairing(tmp_path, working_sandbox):
+    with Server(tmp_path) as server:
+        ladder = server.admin.create_tournament(event("practice ladder", "ladder"), start=True).id
+        ann = Entrant(server, "ann")
+        for greeting in ("one", "two"):
+            digest = ann.submit(shell_bot(greeting)).digest
+            wait_until(lambda: digest in digests_played(server, ladder).get("ann", ()))  # noqa: B023
+        server.admin.cancel(ladder)
+        assert {log.text for log in ann.client.logs()} == {"one\n", "two\n"}
+
+
+def test_old_versions_make_room_unless_they_play(tmp_path, working_sandbox):
+    def heavy(kilobytes, build=""):
+        return shell_bot(build=build, weights=os.urandom(kilobytes << 10))
+
+    with Server(tmp_path, "--limit", "stored_mb=1") as server:
+        ann = Entrant(server, "ann")
+        current = ann.submit(heavy(200))
+        ann.submit(heavy(400, "exit 1"), "failed")
+        with pytest.raises(ApiError, match="over your 1 MB"):
+            ann.client.submit(heavy(700))
+        ann.client.download(io.BytesIO(), 2)
+        last = ann.submit(heavy(400, "exit 1"), "failed")
+        assert [version.expired for version in ann.client.submissions()] == [False, True, False]
+        with pytest.raises(ApiError, match="removed to make room"):
+            ann.client.download(io.BytesIO(), 2)
+        kept = {path.name.partition(".")[0] for path in (server.data / "uploads").iterdir()}
+        assert kept == {current.digest, last.digest}
+
+
+def test_a_failure_of_the_sandbox_is_never_the_entrants(tmp_path, gate):
+    with Server(tmp_path, "--mount", gate) as server:
+        ann = Entrant(server, "ann")
+        gate.rmdir()
+        assert "no fault of the bot's" in ann.submit(shell_bot(), "held").report
+        server.kill()
+        server.start()
+        assert "does not exist" in server.client().submission_rules().refusal
+        for call in (
+            lambda: server.client(ann.token).submit(shell_bot()),
+            lambda: server.client(server.admin_token).create_tournament(event("cup")),
+        ):
+            with pytest.raises(ApiError, match="takes no uploads, because the sandbox cannot"):
+                call()
+        server.kill()
+        gate.mkdir()
+        server.start()
+        assert ann.client.wait_for_check(1).state == "passed"
