@@ -12,7 +12,7 @@ from ..director.event import Entry, Event
 from ..errors import InputError
 from ..formats import Pairing, Stage
 from ..records import outcome, read_records, require_true, summed_think
-from ..records.outcomes import _think_us_by_seat as think_us_by_seat
+from ..records.outcomes import think_us_by_seat
 from ..records.parts import clock_of, rules_of
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
@@ -129,7 +129,7 @@ class _Filed:
         return self.pairings[identity]
 
     def _label(self, pairing: int, legs: list[MatchRecord]) -> None:
-        self.batch[pairing][self.labels] = [_new_match(each, leg) for leg, each in enumerate(legs)]
+        self.batch[pairing][self.labels] = [new_match(each, leg) for leg, each in enumerate(legs)]
         self.labels += 1
         if self.labels % _BATCH == 0:
             self._flush()
@@ -140,7 +140,7 @@ class _Filed:
         self.batch.clear()
 
 
-def _new_match(record: MatchRecord, leg: int) -> NewMatch:
+def new_match(record: MatchRecord, leg: int) -> NewMatch:
     times = think_us_by_seat(record)
     result = outcome(record, [summed_think(each) for each in times])
     return NewMatch(record, leg, result, [Counter(map(int.bit_length, each)) for each in times])

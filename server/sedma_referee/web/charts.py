@@ -96,6 +96,7 @@ def history_chart(history: Sequence[RatingPoint], ranking: Sequence[str]) -> His
 
 class Bar(NamedTuple):
     left: float
+    width: float
     height: float
     turns: int
     from_s: float
@@ -106,12 +107,11 @@ class Histogram(NamedTuple):
     """Times grow to the right, doubling with each bar. Places are in percent."""
 
     bars: list[Bar]
-    width: float
     ticks: list[tuple[float, float]]
     limits: list[tuple[float, str, float]]
 
 
-def think_chart(counts: Sequence[int], clock: Clock) -> Histogram:
+def think_chart(counts: Sequence[int], worst_s: float, clock: Clock) -> Histogram:
     """Bar `n` of `counts` holds the times that are `n` bits long in microseconds."""
 
     def bits(seconds: float) -> float:
@@ -125,15 +125,17 @@ def think_chart(counts: Sequence[int], clock: Clock) -> Histogram:
     first = next(size for size, turns in enumerate(counts) if turns)
     places = [first, len(counts), *map(bits, limits)]
     x, most = Scale(min(places) - 1.5, max(places) + 1.5), max(counts)
-    bars = [
-        Bar(x(size), max(100 * turns / most, 1.5), turns, (1 << size >> 1) / 1e6, 2**size / 1e6)
-        for size, turns in enumerate(counts)
-        if turns
-    ]
+
+    def bar(size: int, turns: int) -> Bar:
+        # The last bar ends at the worst time, or it might seem to pass a limit that was kept.
+        from_s, to_s = (1 << size >> 1) / 1e6, min(2**size / 1e6, max(worst_s, 1e-6))
+        width = x(x.low + min(max(bits(to_s) - size, 0.15), 0.92))
+        return Bar(x(size), width, max(100 * turns / most, 1.5), turns, from_s, to_s)
+
+    bars = [bar(size, turns) for size, turns in enumerate(counts) if turns]
     ticks = [(x(bits(10**power)), 10**power) for power in range(-6, 3)]
     return Histogram(
         bars,
-        x(x.low + 0.9),
         [(place, seconds) for place, seconds in ticks if 4 < place < 96],
         [(x(bits(seconds)), name, seconds) for seconds, name in limits.items()],
     )

@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
+from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 
 from ..director.tournament import Tournament
 from ..errors import NotFoundError
@@ -42,9 +43,12 @@ def home(visit: Visit, caller: Caller) -> Response:
     return visit.page(caller, "home.html", listed=visit.reader.list_tournaments(caller, request))
 
 
-@needs("GetSubmissionRules")
-def start(visit: Visit, caller: Caller) -> Response:
-    return visit.page(caller, "start.html", languages=LANGUAGES)
+async def start(visit: Visit) -> Response:
+    operation, uploads = "GetSubmissionRules", None
+    if visit.site.address:
+        uploads = await visit.desk.call(operation, visit.token, GetSubmissionRulesRequest())
+    facts = {"languages": LANGUAGES, "uploads": uploads}
+    return await visit.look(operation, lambda caller: visit.page(caller, "start.html", **facts))
 
 
 @needs("GetStandings")
@@ -76,7 +80,7 @@ def _drawing(visit: Visit, tournament: Tournament) -> _Drawing:
 def _draw(tournament: Tournament, first: int, round_: int) -> str:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
-    course = spectating.Course({}, {}, [])
+    course = spectating.Course()
     if summary.kind == FILE_KIND:
         summary.commitment = tournament.row.origin.get("commitment", "")
         summary.secret = tournament.row.origin.get("secret", "")
@@ -114,7 +118,7 @@ def entrant(visit: Visit, caller: Caller) -> Response:
     )
     wanted = records_pb2.RecordFilter(tournament=tournament.id, entrant=name, forfeits_only=True)
     faults, has_more_faults = visit.reader.records(caller, wanted, 0, 10, newest_first=True)
-    counts = spectating.think_counts(tournament, name)
+    counts, worst_s = spectating.think_counts(tournament, name), line.think_worst_ms / 1000
     return visit.page(
         caller,
         "entrant.html",
@@ -124,7 +128,7 @@ def entrant(visit: Visit, caller: Caller) -> Response:
         ranks=ranks,
         opponents=opponents,
         more=more,
-        think=charts.think_chart(counts, tournament.event.clock) if any(counts) else None,
+        think=charts.think_chart(counts, worst_s, tournament.event.clock) if any(counts) else None,
         forfeited=[row.record for row in faults],
         has_more_faults=has_more_faults,
     )

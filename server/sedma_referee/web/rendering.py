@@ -36,7 +36,7 @@ _templates.filters.update(
     signed=_signed,
     number="{:,}".format,
     seconds=format_duration,
-    ms=lambda ms: format_duration(ms / 1000),
+    ms=lambda ms: format_duration(ms / 1000).replace(" ", "\N{NO-BREAK SPACE}"),
     words=lambda key: key.replace("_", " "),
     sentence=lambda text: text[:1].upper() + text[1:],
     moment=lambda time: time and f"{time[:16].replace('T', ' ')} UTC",

@@ -49,7 +49,7 @@ function draw() {
     Object.assign(table.find(".turn"), {
       hidden: frame.to_move === null,
       href: address("/replay/turn.json", { match, deal: place.deal, move }),
-      textContent: `Download the turn that ${deal.seats[frame.to_move]} is sent now`,
+      textContent: `Download the turn that seat ${frame.to_move} was sent here, for a debugger`,
     });
   }
   Object.assign(byId("move"), { max: lastMove(), value: place.move });

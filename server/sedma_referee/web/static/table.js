@@ -7,10 +7,10 @@ const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 const STOCK = [12, 17];
 const NEAR = { hand: [50, 82], pile: [50, 61], gap: 1.06, name: "near" };
 const FAR = { hand: [50, 18], pile: [50, 39], gap: 1.06, name: "far" };
-const LEFT = { hand: [13.5, 50], pile: [35, 50], gap: 0.38, name: "left" };
-const RIGHT = { hand: [86.5, 50], pile: [65, 50], gap: 0.38, name: "right" };
+const LEFT = { hand: [14, 50], pile: [34.5, 50], gap: 0.36, name: "left" };
+const RIGHT = { hand: [86, 50], pile: [65.5, 50], gap: 0.36, name: "right" };
 const PLACES = { 2: [NEAR, FAR], 4: [NEAR, LEFT, FAR, RIGHT] };
-const PILE_GAP = 0.34;
+const PILE_GAP = 0.35;
 
 export function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });

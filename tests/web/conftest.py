@@ -1,0 +1,44 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from sedma import Rules
+from sedma_referee.formats import Stage
+from sedma_referee.store import Database
+from tests.support import PATIENCE_S
+from tests.web.filling import Filler
+from tests.web.viewing import ODD_NAMES, viewing
+
+
+@pytest.fixture(scope="package")
+def shown(tmp_path_factory):
+    """`sedma view` on a store with a finished tournament, `odd`, and room for more."""
+    folder = tmp_path_factory.mktemp("shown")
+    with Database(folder / "sedma-data", create=True) as database:
+        Filler(database, "odd", [Stage("round_robin", 20)], ODD_NAMES, Rules(target=3)).play_all()
+        with viewing(folder) as (pages, _):
+            yield SimpleNamespace(pages=pages, database=database, folder=folder)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_S * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which any error, warning or dialog fails the test."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.set_default_timeout(PATIENCE_S * 1000)
+        tab = context.new_page()
+        tab.complaints = []
+        for event in ("console", "pageerror", "dialog"):
+            tab.on(event, lambda what: tab.complaints.append(str(what)))
+        yield tab
+        assert tab.complaints == []

@@ -1,0 +1,141 @@
+"""The replay viewer in a browser, held against the record."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from sedma import Card, Rules, Turn
+from sedma_referee.rules import Deal, parse_move
+from sedma_referee.table import Fault, FaultKind
+from tests.records.samples import as_dict, forfeited, never_begun, write_lines
+from tests.support import wait_until
+from tests.web.viewing import MARKUP, get, viewing
+
+pytestmark = pytest.mark.xdist_group("web")
+
+MATCH = "odd.r1-p1.0a"
+ON_TABLE = """leg => {
+  const cards = (kind) => [...leg.querySelectorAll(`.card.${kind}`)]
+    .map((card) => [Number(card.dataset.seat), card.firstChild.href.baseVal.slice(6)]).sort();
+  const numbers = (kind) => [...leg.querySelectorAll(kind)].map((each) => +each.textContent);
+  return {
+    held: cards("held"), played: cards("played"), holding: cards("holding"),
+    points: numbers(".points"), score: numbers(".game-points"),
+  };
+}"""
+
+
+def record_of(pages, match=MATCH):
+    return json.loads(get(f"{pages}/replay/record.jsonl", match=match).body)
+
+
+def position(record, number, moves):
+    entry = record["deals"][number]
+    deal = Deal(Rules(**record["rules"]), map(Card.parse, entry["deck"].split()), entry["leader"])
+    for move in entry["moves"].split()[:moves]:
+        deal.play(parse_move(move))
+    return deal
+
+
+def held(deal):
+    return sorted([seat, str(card)] for seat, hand in enumerate(deal.hands) for card in hand)
+
+
+def wait_for(page, deal, move):
+    page.wait_for_selector(f'#replay[data-deal="{deal}"][data-move="{move}"]')
+
+
+def on_table(page, leg=0):
+    return page.locator(".leg").nth(leg).evaluate(ON_TABLE)
+
+
+def test_stepping_through_a_deal_shows_what_the_record_says(shown, page):
+    record = record_of(shown.pages)
+    entry, winners = record["deals"][0], []
+    page.goto(f"{shown.pages}/replay?match={MATCH}")
+    for made, move in enumerate(entry["moves"].split(), 1):
+        page.keyboard.press("ArrowRight")
+        wait_for(page, 0, made)
+        seen, deal = on_table(page), position(record, 0, made)
+        trick = deal.trick if deal.trick_cards else deal.earlier_tricks[-1]
+        played = [[(trick.leader + at) % 4, str(card)] for at, card in enumerate(trick.cards)]
+        assert (seen["held"], seen["played"]) == (held(deal), sorted(played))
+        assert move == "stop" or move == played[-1][1]
+        assert seen["points"] == list(deal.points)
+        assert [seat for seat, _ in seen["holding"]] == [trick.holder]
+        winners += [] if deal.trick_cards else [trick.holder]
+        assert page.url.endswith(f"deal=0&move={made}")
+    assert winners == entry["trick_winners"]
+    assert (seen["points"], seen["score"]) == (entry["points"], entry["game_points"])
+    page.keyboard.press("End")
+    expect(page.locator(".result")).to_contain_text(
+        f"The match goes to {record['seats'][record['winner']]}"
+    )
+    assert on_table(page)["score"] == record["score"]
+
+
+def test_jumps_and_play(shown, page):
+    record = record_of(shown.pages)
+    first_trick = next(n for n in range(1, 20) if position(record, 0, n).earlier_tricks)
+    page.goto(f"{shown.pages}/replay?match={MATCH}")
+    for key, deal, move in [
+        ("ArrowDown", 0, first_trick),
+        ("PageDown", 1, 0),
+        ("ArrowLeft", 0, len(record["deals"][0]["moves"].split())),
+        ("PageUp", 0, 0),
+    ]:
+        page.keyboard.press(key)
+        wait_for(page, deal, move)
+    page.locator(".move").nth(first_trick).click()
+    wait_for(page, 0, first_trick + 1)
+    page.get_by_role("button", name="Previous trick").click()
+    wait_for(page, 0, first_trick)
+    page.get_by_role("button", name="Play", exact=True).click()
+    wait_until(lambda: int(page.get_attribute("#replay", "data-move")) > first_trick + 1)
+
+
+def test_an_address_opens_its_move_in_one_seats_view_and_gives_its_turn(shown, page):
+    deal = position(record_of(shown.pages), 1, 6)
+    page.goto(f"{shown.pages}/replay?match={MATCH}&deal=1&move=6&seat={deal.seat}")
+    wait_for(page, 1, 6)
+    faces = [[seat, card if seat == deal.seat else "back"] for seat, card in held(deal)]
+    assert on_table(page)["held"] == faces
+    with page.expect_download() as download:
+        page.locator(".turn").click()
+    turn = Turn.load(download.value.path())
+    assert (turn.deal, turn.seat, list(turn.hand)) == (1, deal.seat, list(deal.hands[deal.seat]))
+
+
+def test_both_legs_lie_side_by_side(shown, page):
+    page.goto(f"{shown.pages}/replay?match={MATCH}&move=3")
+    wait_for(page, 0, 3)
+    page.get_by_text("Both legs side by side").click()
+    page.wait_for_url("**&both=1")
+    wait_for(page, 0, 3)
+    records = [record_of(shown.pages, MATCH), record_of(shown.pages, MATCH[:-1] + "b")]
+    for leg, record in enumerate(records):
+        assert on_table(page, leg)["held"] == held(position(record, 0, 3))
+        expect(page.locator(".side.side-0 .name").nth(leg)).to_have_text(record["seats"][0])
+    page.keyboard.press("End")
+    expect(page.locator(".result").nth(1)).to_contain_text("The match goes to")
+    assert [on_table(page, leg)["score"] for leg in (0, 1)] == [each["score"] for each in records]
+
+
+def test_a_fault_links_to_its_move_and_its_words_stay_text(tmp_path, page):
+    record = forfeited(7, fault=Fault(FaultKind.RESIGN, f"It resigned: {MARKUP}", MARKUP))
+    absent = as_dict(never_begun()) | {"id": "absent", "seats": ["cyd", "dan"] * 2}
+    offender = record.seats[record.faults[0].seat]
+    with viewing(tmp_path, write_lines(tmp_path, as_dict(record), absent)) as (pages, _):
+        page.goto(f"{pages}/tournaments/records/entrant?name={offender}")
+        expect(page.locator("#faults")).to_contain_text(MARKUP)
+        page.get_by_text("Resign at deal 0, move 7").click()
+        wait_for(page, 0, 7)
+        expect(page.locator(".fault")).to_contain_text(f"It sent: {MARKUP}")
+        expect(page.locator(".fault")).to_contain_text("1,200 ms")
+        expect(page.locator(".plate.at-fault")).to_contain_text(offender)
+        assert page.locator("main img").count() == 0
+        page.goto(f"{pages}/tournaments/records/entrant?name=dan")
+        page.get_by_text("No show before the first deal").click()
+        expect(page.locator(".fault")).to_contain_text("It was not connected.")
+        page.goto("about:blank")

@@ -1,0 +1,158 @@
+"""The pages of results, as `sedma view` serves them while another process writes."""
+
+import csv
+import io
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from sedma import Rules
+from sedma_referee.formats import Stage
+from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.records import to_json_line
+from tests.support import ROOT
+from tests.table.playing import SECRET
+from tests.web.filling import Filler
+from tests.web.viewing import MARKUP, ODD_NAMES, get
+
+pytestmark = pytest.mark.xdist_group("web")
+
+NAMES = [f"bot-{number}" for number in range(70)]
+
+
+def stored(shown, id_):
+    return Reader(shown.database).tournament(PUBLIC, id_)
+
+
+def test_standings_change_without_a_reload(shown, page):
+    filler = Filler(shown.database, "live", [Stage("round_robin", 10)], NAMES[:3])
+    page.goto(f"{shown.pages}/tournaments/live")
+    page.evaluate("window.isTheSameLoad = true")
+    expect(page.locator(".progress")).to_contain_text("0 of 30 matches")
+    filler.play_planned(most=1)
+    expect(page.locator(".progress")).to_contain_text("10 of 30 matches, about 10 s left")
+    assert SECRET.hex() not in page.content()
+    filler.play_all()
+    expect(page.locator("#secret")).to_have_text(SECRET.hex())
+    lines = stored(shown, "live").standings
+    expect(page.locator("#standings .name")).to_have_text([line.name for line in lines])
+    expect(page.locator("#standings .wins")).to_have_text([str(line.wins) for line in lines])
+    assert page.locator("#standings .range").first.bounding_box()["width"] > 10
+    assert page.evaluate("window.isTheSameLoad")
+
+
+def test_every_name_stays_text_and_has_a_page(shown, page):
+    for name in ODD_NAMES:
+        page.goto(f"{shown.pages}/tournaments/odd")
+        page.locator("#standings").get_by_text(name, exact=True).click()
+        expect(page.locator("#entrant")).to_have_text(name)
+        assert page.locator("#opponents tr").count() == len(ODD_NAMES) - 1
+        assert page.locator("main img, main script").count() == 0
+
+
+def test_a_cell_of_the_cross_table_leads_to_its_matches(shown, page):
+    page.goto(f"{shown.pages}/tournaments/odd")
+    row = page.locator("#cross-table tbody tr", has_text=MARKUP)
+    wins = int(row.locator("td a").first.inner_text().split("–")[0])
+    row.locator("td a").first.click()
+    expect(page.locator("tbody tr")).to_have_count(20)
+    assert page.locator("td.strong", has_text=MARKUP).count() == wins
+    page.get_by_text("Replay").first.click()
+    expect(page.locator(".plate", has_text=MARKUP)).to_have_count(2)
+    assert page.locator("main img").count() == 0
+
+
+def test_swiss_rounds_and_the_bracket_fit_a_phone(shown, page):
+    stages = [Stage("swiss", 4, rounds=3, advance=5), Stage("knockout", 4)]
+    Filler(shown.database, "cup", stages, [*ODD_NAMES, "x" * 64], Rules(2, 1)).play_all()
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{shown.pages}/tournaments/cup")
+    winner = stored(shown, "cup").standings[0].name
+    expect(page.locator(".round:last-child .won .name")).to_have_text(winner)
+    page.get_by_text("Round 1", exact=True).click()
+    rounds = stored(shown, "cup").plan.pairings
+    first = [name for p in rounds if (p.stage, p.round) == (0, 1) for name in p.entrants]
+    expect(page.locator("#swiss-0 .name")).to_have_text(first)
+    for path in ("", "/matches", "/pairings", "/live", f"/entrant?name={'x' * 64}"):
+        page.goto(f"{shown.pages}/tournaments/cup{path}")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+
+
+def test_a_ladder_draws_ratings_over_time_and_pages_its_standings(shown):
+    Filler(shown.database, "ladder", [Stage("ladder", 2)], NAMES).play_ladder(300)
+    first, second = (get(f"{shown.pages}/tournaments/ladder", page=at).text for at in (0, 64))
+    assert first.count("<polyline") == 64
+    ranks = [re.findall(r'class="rank[^>]*>(\d+)<', text) for text in (first, second)]
+    assert ranks == [list(map(str, range(1, 65))), list(map(str, range(65, 71)))]
+
+
+def test_the_list_of_matches_is_paged_without_gaps(shown):
+    url, ids = "/tournaments/odd/matches", []
+    while url:
+        text = get(shown.pages + url).text
+        found = re.findall(r'href="/replay\?match=([\w.-]+)">Replay', text)
+        assert len(found) == 50
+        ids += found
+        url = "".join(re.findall(r'rel="next" href="([^"]+)"', text))
+    assert sorted(ids) == sorted(each.id for each in stored(shown, "odd").records(shown.database))
+
+
+def test_think_times_add_up_and_stand_against_the_limit(shown):
+    text = get(f"{shown.pages}/tournaments/odd/entrant", name="..").text
+    tallies = [t for t in stored(shown, "odd").counted_tallies if ".." in t.entrants]
+    turns = sum(tally.totals[tally.entrants.index("..")].turns for tally in tallies)
+    bars = re.findall(r"<title>([\d,]+) turns? from", text)
+    assert sum(int(bar.replace(",", "")) for bar in bars) == turns
+    assert "move time: 100 ms" in text
+
+
+def test_downloads(shown):
+    tournament = stored(shown, "odd")
+    records = get(f"{shown.pages}/tournaments/odd/records.jsonl")
+    assert records.headers["transfer-encoding"] == "chunked"
+    assert records.text.splitlines() == list(map(to_json_line, tournament.records(shown.database)))
+    table = get(f"{shown.pages}/tournaments/odd/standings.csv").body.decode("utf-8-sig")
+    names = {row["name"] for row in csv.DictReader(io.StringIO(table))}
+    assert names == {*ODD_NAMES[:-1], "'=1+1"}
+    play = (ROOT / "proto/sedma/v1/play.proto").read_bytes()
+    contract = zipfile.ZipFile(io.BytesIO(get(f"{shown.pages}/contract.zip").body))
+    assert get(f"{shown.pages}/play.proto").body == contract.read("sedma/v1/play.proto") == play
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/nowhere", 404, "no such page"),
+        ("/tournaments/odds", 404, "did you mean"),
+        ("/tournaments/odd/entrant?name=%3Cb%3E", 404, "&lt;b&gt;&#39; is not an entrant"),
+        ("/tournaments/odd/matches?page=x", 400, "page token"),
+        ("/tournaments/odd?round=-1", 400, "whole number"),
+        ("/tournaments/%00%ff", 404, "no tournament"),
+        ("/replay", 404, "No match"),
+        ("/replay?match=odd.r1-p1.0a&deal=99", 404, "no deal 99"),
+        ("/replay/turn.json?match=odd.r1-p1.0a&move=99", 404, "no move 99"),
+        ("/static/../app.py", 404, "no such page"),
+        ("/metrics", 404, "sedma serve"),
+    ],
+)
+def test_a_wrong_address_is_explained_under_the_same_policy(shown, path, status, words):
+    reply = get(shown.pages + path, headers={"accept": "text/html"})
+    assert (reply.status, words in reply.text) == (status, True), reply.text
+    policy = reply.headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:1", 200),
+        ("[::1]:1", 200),
+        ("example.test", 421),
+        ("127.0.0.1.example.test", 421),
+    ],
+)
+def test_loopback_answers_only_to_its_own_names(shown, host, status):
+    assert get(f"{shown.pages}/", headers={"host": host}).status == status
