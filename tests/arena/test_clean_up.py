@@ -36,7 +36,7 @@ def test_nothing_outlives_the_run(tmp_path, ending):
     pids, log = tmp_path / "pids", tmp_path / "log"
     # This opponent notices nothing, so it does not end by itself when its stream does.
     opponent = bot_text("slow", "bob", seconds=600 if ending else 0, diary=tmp_path)
-    flags = (*ONE_DEAL, "--matches", 2, "--move-time", "700s")
+    flags = (*ONE_DEAL, "--matches", 2, "--move-time", "700s", "--concurrency", 2)
     command = [*SEDMA, "match", bot_text("leaves_children", pids=pids), opponent, *flags]
     with background(command, cwd=tmp_path, log=log) as process:
         others = []

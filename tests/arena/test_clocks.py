@@ -14,7 +14,7 @@ from tests.support import PATIENCE_S, SEDMA, background, json_lines, sedma, wait
 
 def test_the_bank_pays_for_what_goes_beyond_move_time_and_margin(tmp_path):
     clock = Clock(move_time_ms=200, margin_ms=300, bank_ms=60_000, increment_ms=40)
-    rogue = bot("slow", seconds=1, times=1, diary=tmp_path)
+    rogue = bot("slow", seconds=2, times=1, diary=tmp_path)
     records = play(job(tmp_path, rogue, pairs=2, clock=clock))
     assert not faults(records)
     [leader] = [diary for diary in diaries(tmp_path) if diary.turns[0].seat == 0]
@@ -66,7 +66,7 @@ def test_a_frozen_referee_times_nobody_out(tmp_path, whole_tree):
     ]
     # The margin is for a loaded machine's own delays, and is still far less than the freeze.
     clock = ("--move-time", "200ms", "--bank", "0s", "--margin", "1s", "--startup-time", "7s")
-    flags = (*ONE_DEAL, "--matches", 4, "--concurrency", 2, "--records", "all.jsonl")
+    flags = (*ONE_DEAL, "--matches", 12, "--concurrency", 2, "--records", "all.jsonl")
     log = tmp_path / "log"
     with background([*SEDMA, "match", *bots, *clock, *flags], cwd=tmp_path, log=log) as process:
         referee = psutil.Process(process.pid)
@@ -78,7 +78,7 @@ def test_a_frozen_referee_times_nobody_out(tmp_path, whole_tree):
         assert process.wait(PATIENCE_S) == 0, log.read_text()
     assert any(start > thawed_at for diary in diaries(tmp_path) for start, _ in diary.thinking())
     records = json_lines((tmp_path / "all.jsonl").read_text())
-    assert [record["faults"] for record in records] == [[]] * 4
+    assert [record["faults"] for record in records] == [[]] * 12
 
 
 @pytest.mark.parametrize("concurrency", [1, 2])

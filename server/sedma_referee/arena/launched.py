@@ -33,7 +33,7 @@ _STARTING_SLOT_S = 1.5
 
 
 class LaunchedPlayer(Player):
-    """`changed` is called when it has said hello, and when it has given up."""
+    """`changed` is called when it has said hello, and when a process of its has failed."""
 
     hello_limit_s: float | None = None
 
@@ -55,6 +55,8 @@ class LaunchedPlayer(Player):
         """Why it forfeits the rest of the pairing, once it does."""
         self.cause = ""
         """How its latest process failed, as a clause."""
+        self.unrecorded: Fault | None = None
+        """Its latest failure that forfeited no match, and so shows in no record."""
         self._job, self._bot, self._program = job, bot, bot.program
         self._share = share
         self._changed = changed
@@ -65,7 +67,6 @@ class LaunchedPlayer(Player):
         self._awaits_hello = False
         self._takes_turns = False
         self._has_overtime_slot = False
-        self._has_warned = False
         self._trouble: Fault | None = None
         self._trouble_us = 0
         self._owed: Fault | None = None
@@ -190,6 +191,7 @@ class LaunchedPlayer(Player):
                 self._changed(self)
             await self._broken.wait()
             self._rule(await self._diagnose())
+            self._changed(self)
         except asyncio.CancelledError:
             grace_s = GOODBYE_S if self.connection and not self._overdue else 0.0
             raise
@@ -257,27 +259,18 @@ class LaunchedPlayer(Player):
             fault = Fault(kind, f"{self.name} {clause}.")
             if kind is FaultKind.RESOURCE_LIMIT and not self._pending:
                 self._owed = fault
-            is_unnoticed = not (self._pending or self._overdue or self._owed)
+            elif not (self._pending or self._overdue):
+                self.unrecorded = Fault(kind, f"{self.name} {clause} between turns.")
             self._forfeit_pending(fault, self._trouble_us)
             self._strikes += 1
             if self._strikes < MAX_STRIKES:
-                self._tell_of_replacement(clause, is_unnoticed)
+                self._log.info("a bot's process is being replaced", cause=clause)
                 return
             story = (
                 f"{self.name} failed {MAX_STRIKES} times with no match played out in between, "
                 f"{rest}: it {clause}."
             )
         self.give_up(Fault(kind, story))
-        self._changed(self)
-
-    def _tell_of_replacement(self, clause: str, is_unnoticed: bool) -> None:
-        """A failure that forfeits no match shows in no record, so the first gets a warning."""
-        if is_unnoticed and not self._has_warned:
-            self._has_warned = True
-            story = f"{self.name} {clause} between turns, and is being started again."
-            self._log.warning(story, **self.output())
-        else:
-            self._log.info("a bot's process is being replaced", cause=clause)
 
     async def _dismiss(self, grace_s: float) -> None:
         self._awaits_hello = self._takes_turns = False

@@ -234,6 +234,9 @@ class PairingRun:
             for twin in self._launched:
                 if twin.name == player.name:
                     twin.give_up(player.verdict)
+        elif (fault := player.unrecorded) and (player.name, fault.kind) not in self._reported:
+            self._reported.add((player.name, fault.kind))
+            self._log.warning(fault.explanation, entrant=player.name, **player.output())
         self._changed.set()
 
     def _report(self, player: Player, kind: str, explanation: str, match_id: str) -> None:
