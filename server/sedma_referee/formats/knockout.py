@@ -98,10 +98,18 @@ class Knockout(Scheduler):
                 return _Node(box, played)
             if self.barred.isdisjoint(names):
                 return _Node(replace(box, slots=(upper, lower)), played)
-        free = self.walkover(pairing)
+        free = self._stored_walkover(pairing) or self.walkover(pairing)
         bye = number == 1 and len(names) == 1
         through = free.pairing.entrants[0] if free else None
         return _Node(replace(box, winner=through, decided_by="bye" if bye else "walkover"), free)
+
+    def _stored_walkover(self, pairing: Pairing) -> Played | None:
+        """A bye or walkover stands like any complete pairing, even if its entrant is barred."""
+        stored = self.stored.get(pairing.key)
+        if stored is None or len(stored.pairing.entrants) != 1:
+            return None
+        (name,), names = stored.pairing.entrants, set(pairing.entrants)
+        return stored if name in names and self.barred.issuperset(names - {name}) else None
 
     def _extended(self, pairing: Pairing) -> Played:
         """The pairing with its results, and one more pair if it is level and may have one."""
