@@ -18,10 +18,10 @@ def bot(name, *options):
     return python_command(ROOT / "tests" / "bots" / f"{name}.py", *options)
 
 
-def write_event(folder, top, bots):
-    """`cup.toml`, of one-deal matches for two, with a clock that no load can run down."""
+def write_event(folder, top, bots, players=2):
+    """`cup.toml`, of one-deal matches, with a clock that no load can run down."""
     tables = [f"[[bots]]\nname = {json.dumps(n)}\nrun = {json.dumps(r)}" for n, r in bots.items()]
-    fixed = '[rules]\nplayers = 2\ntarget = 1\n[clock]\nmove_time = "10m"\nstartup = "10m"'
+    fixed = f'[rules]\nplayers = {players}\ntarget = 1\n[clock]\nmove_time = "10m"\nstartup = "10m"'
     (folder / "cup.toml").write_text("\n".join([top, fixed, *tables]), encoding="utf-8")
 
 

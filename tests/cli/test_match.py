@@ -1,11 +1,14 @@
 import json
+import os
+import pty
 import signal
+import subprocess
 
 import pytest
 
 from sedma_referee.rules import commitment
 from tests.cli.commands import SHORT, bot, printed_commands, started, stored, wait_for_matches
-from tests.support import json_lines, sedma
+from tests.support import SEDMA, environment, json_lines, sedma
 
 
 def test_json_is_the_only_output_and_the_log_is_json_lines(tmp_path, here):
@@ -68,3 +71,24 @@ def test_a_bot_that_cannot_start_is_explained_and_loses_its_sprt_at_once(tmp_pat
     assert "weights.bin is missing" in done.stderr
     assert "SPRT: H0" in done.stdout
     assert stored(tmp_path, "match-1").matches < 300
+
+
+@pytest.mark.parametrize(
+    ("flags", "progress"),
+    [(["--matches", 100_000], b" left"), (["--sprt", 0, 0.1], b" matches, LLR ")],
+)
+def test_a_terminal_shows_how_it_is_going(tmp_path, flags, progress):
+    command = [*SEDMA, *map(str, ["match", "greedy", "random", *SHORT, "--max-tables", 1, *flags])]
+    screen, terminal = pty.openpty()
+    streams = {"stdout": terminal, "stderr": terminal}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment(TERM="xterm"), **streams) as run:
+        os.close(terminal)
+        shown = b""
+        try:
+            while progress not in shown:
+                shown += os.read(screen, 4096)
+        finally:
+            run.kill()
+            os.close(screen)
+    assert shown.index(b"Commitment: ") < shown.index(progress)
+    assert b"Secret" not in shown

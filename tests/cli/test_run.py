@@ -13,6 +13,28 @@ from tests.cli.commands import bot, printed_commands, started, stored, wait_for_
 from tests.director.playing import Organiser, new_event
 from tests.support import json_lines, sedma
 
+STAGES = """matches = 2
+seed = 1
+stages = [
+    {format = "Round Robin", seating = "individual", advance = 3},
+    {format = "swiss", rounds = 1, advance = 2},
+    {format = "gauntlet", advance = 2},
+    {format = "knockout", extra_pairs = 1},
+]"""
+
+
+def test_stages_of_every_format_end_with_true_records(tmp_path, here):
+    bots = dict.fromkeys(["ann", "bob", "cyd"], bot("punctual")) | {"quitter": bot("resigns")}
+    write_event(tmp_path, STAGES, bots, players=4)
+    done = sedma("run", "cup.toml", "--concurrency", 1, "--records", "all.jsonl", cwd=tmp_path)
+    assert "Excused" in done.stdout
+    assert "Fault of quitter" in here(*printed_commands(done.stdout, "replay")[0]).stdout
+    assert here("verify", "all.jsonl").stdout.startswith("Verified 14 matches")
+    lines = json.loads(here("standings", "--json").stdout)["standings"]
+    assert [line["excused"] for line in lines] == [2, 2, 2, 0]
+    assert (lines[-1]["name"], lines[-1]["forfeits_by_kind"]) == ("quitter", {"resign": 6})
+    assert sum(line["byes"] for line in lines) == 1
+
 
 def test_a_hung_bot_holds_up_only_its_own_until_it_is_disqualified(tmp_path, here):
     bots = {"hung": bot("silent"), "ann": "greedy", "bob": "random"}

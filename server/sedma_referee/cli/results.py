@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+import gc
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,7 +40,7 @@ def standings(
 
     if is_json and (is_csv or output):
         raise InputError("choose one of --json and --csv")
-    with open_source(data) as source:
+    with _one_burst(), open_source(data) as source:
         response = source.standings(tournament)
     if is_json:
         show_json(as_json(response))
@@ -51,6 +54,18 @@ def standings(
         show_standings(response)
         show()
         show_seal(response.tournament)
+
+
+@contextlib.contextmanager
+def _one_burst() -> Iterator[None]:
+    """A large field makes a million objects and no garbage, and its fit is too small to share."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pairings(
