@@ -60,6 +60,9 @@ def freeze(referee, whole_tree, seconds):
 
 @pytest.mark.parametrize("whole_tree", [False, True], ids=["referee", "whole tree"])
 def test_a_frozen_referee_times_nobody_out(tmp_path, whole_tree):
+    def is_playing():
+        return any(path.stat().st_size > 500 for path in tmp_path.glob("*.diary"))
+
     bots = [
         bot_text("slow_starter", "ann", seconds=0.5),
         bot_text("slow", "bob", seconds=0.05, diary=tmp_path),
@@ -72,7 +75,8 @@ def test_a_frozen_referee_times_nobody_out(tmp_path, whole_tree):
         referee = psutil.Process(process.pid)
         wait_until(lambda: len(referee.children()) > 1)
         freeze(referee, whole_tree, 7.5)
-        wait_until(lambda: any(len(path.read_bytes()) > 500 for path in tmp_path.glob("*.diary")))
+        wait_until(lambda: is_playing() or process.poll() is not None)
+        assert is_playing(), log.read_text()
         freeze(referee, whole_tree, 3)
         thawed_at = time.time()
         assert process.wait(PATIENCE_S) == 0, log.read_text()

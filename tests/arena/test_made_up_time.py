@@ -115,6 +115,7 @@ class Seat(Player):
         connection = SimpleNamespace(
             hello=Hello(max_tables=tables),
             send=lambda data: self.frames.append(PlayResponse.FromString(data)),
+            welcome=lambda *_: None,
             allow=lambda _: None,
             count_unsolicited=lambda _: None,
         )

@@ -11,8 +11,9 @@ from typing import Any, Protocol
 import grpc
 from google.protobuf.message import DecodeError
 
-from sedma.v1.play_pb2 import Hello, PlayRequest
+from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse, Welcome
 
+from .. import __version__
 from ..logs import log
 from .timing import FairClock
 
@@ -83,6 +84,17 @@ class Connection:
             # Not at once: the caller is in the middle of a frame.
             unread = Violation("does not read its stream", grpc.StatusCode.RESOURCE_EXHAUSTED)
             asyncio.get_running_loop().call_soon(self.close, unread)
+
+    def welcome(self, epoch: int, entrant: str, max_tables: int, ping: int = 0) -> None:
+        welcome = Welcome(
+            epoch=epoch,
+            entrant=entrant,
+            max_tables=max_tables,
+            max_frame_bytes=MAX_FRAME_BYTES,
+            max_unsolicited_per_second=UNSOLICITED_PER_SECOND,
+            referee_version=__version__,
+        )
+        self.send(PlayResponse(welcome=welcome, ping=ping).SerializeToString())
 
     def close(self, reason: Refusal | None = None) -> None:
         """End the stream once what was sent has been written. No reason means goodbye."""

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import shlex
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -176,7 +175,8 @@ class LaunchedPlayer(Player):
         watcher = None
         grace_s = 0.0
         try:
-            async with self._starting_slot():
+            # Starting is work too, and must not crowd a bot whose clock is running.
+            async with self._arena.slots.held(self._share):
                 if self.verdict is not None:
                     return
                 watcher = self._start(token)
@@ -200,18 +200,6 @@ class LaunchedPlayer(Player):
             if watcher is not None:
                 watcher.cancel()
             await self._dismiss(grace_s)
-
-    @contextlib.asynccontextmanager
-    async def _starting_slot(self) -> AsyncIterator[None]:
-        """Starting is work too, and must not crowd a bot whose clock is running."""
-        slots, granted = self._arena.slots, asyncio.Event()
-        slots.request(self._share, granted.set)
-        try:
-            await granted.wait()
-            yield
-        finally:
-            if not slots.withdraw(granted.set):
-                slots.release(self._share)
 
     def _start(self, token: str) -> asyncio.Task[None] | None:
         for event in (self._settled, self._broken, self._hung_up):

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from sedma import STOP, Card
 from sedma.v1 import play_pb2, records_pb2
 
-from .. import __version__
 from ..table import Fault, FaultKind, wire
 from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
-from .connection import MAX_FRAME_BYTES, MAX_TABLES, UNSOLICITED_PER_SECOND, Connection
+from .connection import MAX_TABLES, Connection
 from .waves import Wave
 
 if TYPE_CHECKING:
@@ -116,15 +115,7 @@ class Player(ABC):
         self.connection = connection
         self.about.name, self.about.version = hello.name, hello.version
         self.max_tables = max(1, min(hello.max_tables, most_tables, MAX_TABLES))
-        welcome = play_pb2.Welcome(
-            epoch=self._arena.epoch,
-            entrant=self.name,
-            max_tables=self.max_tables,
-            max_frame_bytes=MAX_FRAME_BYTES,
-            max_unsolicited_per_second=UNSOLICITED_PER_SECOND,
-            referee_version=__version__,
-        )
-        connection.send(play_pb2.PlayResponse(welcome=welcome, ping=ping).SerializeToString())
+        connection.welcome(self._arena.epoch, self.name, self.max_tables, ping)
         self._forget_overdue()
 
     def _send_pending(self) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -47,6 +48,18 @@ class Slots:
         if again is not None:
             self._queue[again] = share
         self._grant()
+
+    @contextlib.asynccontextmanager
+    async def held(self, share: Share) -> AsyncIterator[None]:
+        """Wait for a slot, and keep it for the block."""
+        granted = asyncio.Event()
+        self.request(share, granted.set)
+        try:
+            await granted.wait()
+            yield
+        finally:
+            if not self.withdraw(granted.set):
+                self.release(share)
 
     def _grant(self) -> None:
         queue = self._queue
