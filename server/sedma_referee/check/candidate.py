@@ -9,17 +9,10 @@ from pathlib import Path
 
 import grpc
 
-from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse, Welcome
+from sedma.v1.play_pb2 import Action, Hello, PlayRequest
 
-from .. import __version__
 from ..arena import MAX_TABLES, Arena, Bot
-from ..arena.connection import (
-    MAX_FRAME_BYTES,
-    UNSOLICITED_PER_SECOND,
-    Connection,
-    Refusal,
-    Violation,
-)
+from ..arena.connection import Connection, Refusal, Violation
 from ..arena.waves import Share
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, describe_status
@@ -178,15 +171,7 @@ class Candidate:
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this process is no longer wanted")
         self._awaits_hello = False
         self._connection, self.hello = connection, connection.hello
-        welcome = Welcome(
-            epoch=self._arena.epoch,
-            entrant=self._bot.name,
-            max_tables=self.max_tables,
-            max_frame_bytes=MAX_FRAME_BYTES,
-            max_unsolicited_per_second=UNSOLICITED_PER_SECOND,
-            referee_version=__version__,
-        )
-        connection.send(PlayResponse(welcome=welcome).SerializeToString())
+        connection.welcome(self._arena.epoch, self._bot.name, self.max_tables)
         self._changed.set()
         return self
 
@@ -234,18 +219,14 @@ class Candidate:
     @contextlib.asynccontextmanager
     async def _slot(self) -> AsyncIterator[None]:
         """The bot works only when no tournament wants the core."""
-        slots, granted = self._arena.slots, asyncio.Event()
-        slots.request(self._share, granted.set)
-        try:
-            await granted.wait()
+        async with self._arena.slots.held(self._share):
             if self._process is not None:
                 self._process.resume()
-            yield
-        finally:
-            if self._connection is not None:
-                self._pause()
-            if not slots.withdraw(granted.set):
-                slots.release(self._share)
+            try:
+                yield
+            finally:
+                if self._connection is not None:
+                    self._pause()
 
     async def _watch(self, process: Process) -> None:
         await process.exited.wait()
