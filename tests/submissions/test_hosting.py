@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 
 import pytest
@@ -64,7 +65,7 @@ def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp
         assert "eve is left out" in prepared.warnings[0]
 
         (gate / "open").touch()
-        waits = f"sed -i '1a {WAITS.format(gate=gate)}' play.sh"
+        waits = f"sed -i '2a {WAITS.format(gate=gate)}' play.sh"
         pinned = ann.submit(shell_bot("\x1b[31mann at play", waits))
         (gate / "open").unlink()
         server.admin.start("cup")
@@ -86,6 +87,24 @@ def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp
         with pytest.raises(ApiError, match="no upload of eve plays"):
             list(server.client(eve.token).logs("cup"))
         assert len(list(server.admin.logs(entrant="ann"))) == shown.count("== cup ") >= 4
+
+
+def test_a_version_that_no_longer_builds_halts_play_and_forfeits_nothing(tmp_path, gate):
+    with Server(tmp_path, "--mount", gate) as server:
+        ann, bob = Entrant(server, "ann"), Entrant(server, "bob")
+        (gate / "compiler").touch()
+        ann.submit(shell_bot(build=f"cat {gate}/compiler || exit"))
+        digest = bob.submit(shell_bot()).digest
+        server.kill()
+        (gate / "compiler").unlink()
+        shutil.rmtree(server.data / "builds")
+        server.start()
+        admin = server.admin = server.client(server.admin_token)
+        admin.create_tournament(event("cup"), start=True)
+        assert "of ann must be built again" in wait_until(lambda: admin.tournament().warnings)[0]
+        assert not list(admin.records("cup"))
+        admin.disqualify("cup", "ann", "It does not build.")
+        assert play(server, "cup") == {"bob": {digest}}
 
 
 def logs_of_cup(server):

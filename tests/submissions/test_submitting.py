@@ -11,7 +11,7 @@ import pytest
 from sedma.client import ApiError
 from sedma_referee.launch.starters import new_project
 from tests.submissions.uploading import Entrant, archive, link, shell_bot
-from tests.support import PATIENCE_S, Server, sedma, wait_until
+from tests.support import Server, sedma, wait_until
 
 pytestmark = pytest.mark.xdist_group("submitting")
 
@@ -79,7 +79,7 @@ def test_a_build_sees_no_data_cannot_rewrite_the_manifest_and_vendor_is_not_run(
     manifest = f'run = "x"\nbuild = "sh build.sh"\nvendor = "touch {marker}"'
     script = f"cat {server.data}/admin.token; echo 'run = \"y\"' > bot.toml"
     report = ann.submit(archive(("bot.toml", manifest), ("build.sh", script)), "failed").report
-    assert "`sh build.sh` ended with status" in report
+    assert "`sh build.sh` in . ended with status" in report
     assert "Read-only file system" in report
     assert server.admin_token not in report
     assert str(server.folder) not in report
@@ -154,7 +154,8 @@ def test_the_deadline_stops_uploads_and_roll_backs_unless_it_is_extended(server,
     assert server.admin.roll_back(1, ann.name).current
 
     late = Entrant(server, "late")
-    server.admin.set_deadline("2999-01-01 12:00 Europe/Prague", "late")
+    extension = ("2999-01-01", "12:00", "-05:00", "--entrant", "late")
+    assert "17:00" in sedma("submissions", "deadline", *extension, cwd=server.folder).stdout
     late.submit(shell_bot(build="exit 1"), "failed")
     assert [each.entrant for each in late.client.submission_rules().deadlines] == ["", "late"]
     assert [each.entrant for each in ann.client.submission_rules().deadlines] == [""]
@@ -167,13 +168,27 @@ def test_an_upload_that_begins_in_time_and_ends_late_is_refused(server, ann):
     class Slow:
         def read(self, _):
             if has_begun.is_set():
-                wait_until(lambda: os.listdir(server.data / "incoming"), PATIENCE_S)
+                wait_until(lambda: os.listdir(server.data / "incoming"))
                 server.admin.set_deadline("now")
                 return whole.read()
             has_begun.set()
             return whole.read(10)
 
     assert "the deadline passed" in refusal(ann.client.submit, Slow())
+
+
+def test_uploads_that_break_off_leave_nothing_and_use_up_no_places(server, ann):
+    class Broken(io.BytesIO):
+        def read(self, _):
+            if self.tell():
+                wait_until(lambda: os.listdir(server.data / "incoming"))
+                raise OSError("the disk has gone")
+            return super().read(10)
+
+    for _ in range(4):
+        assert "waiting" not in refusal(ann.client.submit, Broken(shell_bot().read()))
+        wait_until(lambda: not os.listdir(server.data / "incoming"), 30)
+    assert ann.client.submit(shell_bot(build="exit 1")).version == 1
 
 
 def test_a_sandboxed_build_that_lacks_its_packages_says_how_to_bring_them(

@@ -168,7 +168,8 @@ def rollback(version: Version, entrant: Whose = "", data: options.Data = DEFAULT
     show(f"{new.entrant} now plays with the files of version {version}, as version {new.version}.")
 
 
-@app.command()
+# An offset such as -05:00 is no option.
+@app.command(context_settings={"ignore_unknown_options": True})
 def deadline(
     time: Annotated[
         list[str],
@@ -180,9 +181,7 @@ def deadline(
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Set the time at which uploads and roll-backs end. For the organiser."""
-    from .connecting import connect
-
-    with connect(data) as client:
+    with _connect(data) as client:
         _show_deadlines(client.set_deadline(" ".join(time), entrant))
 
 

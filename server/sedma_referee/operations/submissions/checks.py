@@ -71,7 +71,7 @@ class Checks:
                     exc_info=not isinstance(error, SedmaError),
                 )
                 state, report, built_bytes = State.HELD, _HELD, 0
-            report = self._shelf.without_paths(report, row.digest)
+            report = self._shelf.without_paths(report)
             await self._database.write(
                 submissions.update, row, state=state, report=report, built_bytes=built_bytes
             )

@@ -144,7 +144,10 @@ class Submissions:
             entrant = _whose(connection, caller, request.entrant)
             id_ = request.tournament or output.newest_tournament(connection, entrant)
         tournament = self._reader.tournament(caller, id_)
-        return output.read_page(self._database.folder, tournament, entrant, request)
+        page = output.read_page(self._database.folder, tournament, entrant, request)
+        for each in page.logs:
+            each.text = self._shelf.without_paths(each.text)
+        return page
 
 
 def _whose(connection: Connection, caller: Caller, asked: str) -> str:

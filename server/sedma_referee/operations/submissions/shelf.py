@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection
@@ -109,10 +110,10 @@ class Shelf:
                 (path / "built").unlink(missing_ok=True)
                 discard(path)
 
-    def without_paths(self, text: str, digest: str) -> str:
+    def without_paths(self, text: str) -> str:
         """For an entrant, who knows its bot's folder as `.` and has no use for the rest."""
-        text = text.replace(f" in {self._builds / digest / 'bot'} ended", " ended")
-        return text.replace(str(self._builds / digest / "bot"), ".").replace(str(self._data), "…")
+        folder = re.escape(str(self._builds)) + "/[0-9a-f]{64}/bot"
+        return re.sub(folder, ".", text).replace(str(self._data), "…")
 
 
 def copy_uploads(data: Path, backup: Path) -> None:
