@@ -73,7 +73,7 @@ class Cluster:
         try:
             link, order = await self._connected(), await self._order(job)
             play_part = partial(self._placer.play, link)
-            await _Pairing(order, play_part, self._lanes, commit, draining).play()
+            await Pairing(order, play_part, self._lanes, commit, draining).play()
         finally:
             self._playing -= 1
 
@@ -137,7 +137,7 @@ class Cluster:
 PlayPart = Callable[[Order, Callable[[str], None], asyncio.Event], Awaitable[Labels]]
 
 
-class _Pairing:
+class Pairing:
     """A label is waiting, in one part, or being committed, so it never counts twice."""
 
     def __init__(

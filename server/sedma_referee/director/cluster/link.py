@@ -100,6 +100,9 @@ class Link:
         client, self._client = self._client, None
         if client is not None:
             with contextlib.suppress(Exception):
+                # Or the scheduler logs a failure to tell us that we have left.
+                client.unsubscribe_topic("all")
+            with contextlib.suppress(Exception):
                 await client.close(timeout=2)
 
     async def play(

@@ -55,22 +55,20 @@ def task_for(order: Order, key: str, topic: str) -> Callable[[], tuple[str, Repo
 
 
 def play(sealed: bytes, key: str, topic: str) -> Report:
-    order: Order = pickle.loads(sealed)
-    task = _Task(key, topic)
+    """What lasts, such as a full disk, is a refusal. Anything else is raised, for Dask to retry."""
     _draining[key] = False
     try:
-        task.tell("began")
-        try:
-            if order.limits is not None:
-                _test_sandbox(order.limits)
-            programs = {name: task.program(parcel) for name, parcel in order.parcels.items()}
-        except (SedmaError, OSError) as error:
-            return Report(refusal=str(error))
-        lineup = tuple(replace(bot, program=programs[bot.name]) for bot in order.job.lineup)
-        order = replace(order, job=replace(order.job, lineup=lineup), parcels={})
-        return referee(order, task.home, task.pulse)
+        return _Task(key, topic).play(pickle.loads(sealed))
+    except Reschedule:
+        raise
+    except OSError as error:
+        return Report(refusal=str(error))
+    except Exception as error:
+        cause = str(error) if isinstance(error, SedmaError) else repr(error)
     finally:
         _draining.pop(key, None)
+    # A plain one: the coordinator never hears of an exception that Dask fails to pickle.
+    raise RuntimeError(f"on {get_worker().address}, {cause}")
 
 
 def drain(key: str) -> None:
@@ -103,14 +101,26 @@ class _Task:
     def __init__(self, key: str, topic: str) -> None:
         self._key, self._topic = key, topic
         self._worker: Any = get_worker()
-        self.home = _home(self._worker)
-        self.home.mkdir(mode=0o700, exist_ok=True)
+        self._home = _home(self._worker)
+        self._home.mkdir(mode=0o700, exist_ok=True)
 
-    def tell(self, action: str, **details: str) -> None:
+    def play(self, order: Order) -> Report:
+        self._tell("began")
+        try:
+            if order.limits is not None:
+                _test_sandbox(order.limits)
+            programs = {name: self._program(parcel) for name, parcel in order.parcels.items()}
+        except SedmaError as error:
+            return Report(refusal=str(error))
+        lineup = tuple(replace(bot, program=programs[bot.name]) for bot in order.job.lineup)
+        order = replace(order, job=replace(order.job, lineup=lineup), parcels={})
+        return referee(order, self._home, self._pulse)
+
+    def _tell(self, action: str, **details: str) -> None:
         who = {"key": self._key, "worker": self._worker.address, "life": self._worker.id}
         self._worker.log_event(self._topic, {"action": action, **who, **details})
 
-    def pulse(self) -> bytes:
+    def _pulse(self) -> bytes:
         """Dask cannot interrupt a thread, so the thread looks whether it is still wanted."""
         state = self._worker.state.tasks.get(self._key)
         is_closing = self._worker.status in (Status.closing, Status.closed, Status.failed)
@@ -118,21 +128,21 @@ class _Task:
             raise Reschedule
         return DRAIN if _draining.get(self._key) else GO_ON
 
-    def program(self, parcel: Parcel) -> Program:
-        root = self.home / (parcel.hash or "built-in")
+    def _program(self, parcel: Parcel) -> Program:
+        root = self._home / (parcel.hash or "built-in")
         with _fetching[root]:
             if parcel.hash and not root.exists():
                 self._fetch(parcel, root)
         return parcel.program_at(root)
 
     def _fetch(self, parcel: Parcel, root: Path) -> None:
-        arriving = self.home / f"{self._key}-{parcel.hash}.arriving"
+        arriving = self._home / f"{self._key}-{parcel.hash}.arriving"
         whole = arriving.with_suffix(".whole")
         try:
             arriving.write_bytes(b"")
-            self.tell("wants", hash=parcel.hash, name=arriving.name)
+            self._tell("wants", hash=parcel.hash, name=arriving.name)
             while not whole.exists():
-                self.pulse()
+                self._pulse()
                 time.sleep(0.02)
             parcel.unpack(whole, root)
         finally:

@@ -1,0 +1,169 @@
+"""Whatever dies or freezes, the records are those of one machine, and no bot is left."""
+
+import itertools
+import os
+import re
+import signal
+from collections import Counter
+
+import psutil
+import pytest
+
+from sedma_referee.rules import secret_from_seed
+from tests.cluster.clustering import (
+    SEED,
+    Dask,
+    descendants,
+    records,
+    run,
+    run_in_background,
+    stored_matches,
+    wait_until_gone,
+    write_event,
+)
+from tests.support import PATIENCE_S, Server, json_lines, sedma, wait_until
+
+
+def test_a_worker_killed_mid_pairing_means_a_replay(dask, event, expected):
+    victim, _ = dask.add_worker(), dask.add_worker(nanny=True)
+    dask.gate.close()
+    with run_in_background(event, *dask.flags) as coordinator:
+        orphans = dask.gate.wait_for(victim)
+        victim.kill()
+        wait_until_gone(orphans)
+        dask.gate.open()
+        assert coordinator.wait(PATIENCE_S) == 0
+    assert records(event) == expected
+    assert "a worker was lost" in (event / "log").read_text()
+    homes = {folder.relative_to(dask.folder).parts[0] for folder in dask.gate.working_folders()}
+    assert homes == {"dask-2", "dask-3"}
+
+
+def test_a_frozen_machine_means_a_replay_and_counts_for_nothing_when_it_thaws(
+    tmp_path, event, expected
+):
+    with Dask(tmp_path, DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL="5s") as dask:
+        victim = dask.add_worker()
+        dask.gate.close()
+        with run_in_background(event, *dask.flags) as coordinator:
+            machine = [*dask.gate.wait_for(victim), psutil.Process(victim.pid)]
+            try:
+                for process in machine:
+                    process.suspend()
+                wait_until(lambda: "has no workers" in (event / "log").read_text())
+                dask.gate.wait_for(dask.add_worker())
+            finally:
+                for process in machine:
+                    process.resume()
+            wait_until_gone(machine)
+            dask.gate.open()
+            assert coordinator.wait(PATIENCE_S) == 0
+    assert records(event) == expected
+
+
+def test_a_frozen_worker_leaves_no_bots_and_dask_retries_when_it_thaws(dask, event, expected):
+    victim = dask.add_worker()
+    dask.gate.close()
+    with run_in_background(event, *dask.flags) as coordinator:
+        orphans = dask.gate.wait_for(victim)
+        victim.send_signal(signal.SIGSTOP)
+        wait_until_gone(orphans)
+        dask.gate.open()
+        victim.send_signal(signal.SIGCONT)
+        assert coordinator.wait(PATIENCE_S) == 0
+    assert records(event) == expected
+    assert "Its worker had stopped answering" in dask.logs()
+    secret = secret_from_seed(SEED)
+    assert secret.hex() not in dask.logs() and repr(secret)[2:20] not in dask.logs()
+
+
+def test_three_losses_hold_a_pairing_but_not_one_that_was_only_queued(tmp_path):
+    event = write_event(tmp_path / "event", ("gated", "gated", "gated"), matches=2)
+    # So that Dask itself gives up at the second loss, on the queued task too.
+    with Dask(tmp_path, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES=1) as dask:
+        dask.gate.close()
+        worker, log = dask.add_worker(), event / "log"
+        with run_in_background(event, *dask.flags) as coordinator:
+            for kills in itertools.count(1):
+                orphans = dask.gate.wait_for(worker)
+                worker.kill()
+                wait_until_gone(orphans)
+                wait_until(lambda kills=kills: losses(log).total() == kills)
+                if 3 in losses(log).values():
+                    break
+                worker = dask.add_worker()
+            dask.gate.open()
+            dask.add_worker()
+            assert coordinator.wait(PATIENCE_S) == 1
+        assert log.read_text().count("is held: it lost its worker 3 times") == 1
+        assert stored_matches(event) == 4
+        run(event, *dask.flags)
+    assert [record["forfeit"] for record in records(event)] == [False] * 6
+
+
+def losses(log):
+    """By pairing."""
+    return Counter(re.findall(r"a worker was lost.*\n.*\n +pairing: (\S+)\n", log.read_text()))
+
+
+def test_a_lost_scheduler_is_a_clear_error_and_loses_nothing(dask, event, expected):
+    worker = dask.add_worker()
+    dask.gate.close()
+    with run_in_background(event, *dask.flags) as coordinator:
+        orphans = dask.gate.wait_for(worker)
+        dask.scheduler.kill()
+        assert coordinator.wait(PATIENCE_S) == 1
+    wait_until_gone(orphans)
+    said = (event / "log").read_text()
+    assert f"lost the scheduler at {dask.address}" in said and "Traceback" not in said
+    dask.gate.open()
+    run(event, "--cluster", "local:1")
+    assert records(event) == expected
+
+
+def test_ctrl_c_ends_the_bots_on_the_workers(dask, event):
+    worker = dask.add_worker()
+    dask.gate.close()
+    with run_in_background(event, *dask.flags) as coordinator:
+        orphans = dask.gate.wait_for(worker)
+        coordinator.send_signal(signal.SIGINT)
+        assert coordinator.wait(PATIENCE_S) == 1
+    wait_until_gone(orphans)
+    assert worker.poll() is None and stored_matches(event) == 0
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_local_cluster_stays_on_loopback_and_leaves_nothing(tmp_path, event, ending):
+    gate, scratch = Dask(tmp_path).gate, tmp_path / "tmp"
+    scratch.mkdir()
+    gate.close()
+    with run_in_background(event, "--cluster", "local:2", GATE=gate.folder, TMPDIR=scratch) as top:
+        wait_until(lambda: len(gate.working_folders()) == 2)
+        everything = descendants(top)
+        sockets = [each for process in everything for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        top.send_signal(ending)
+        top.wait(PATIENCE_S)
+    wait_until_gone(everything)
+    assert os.listdir(scratch) == []
+
+
+def test_a_server_reconnects_to_a_new_scheduler_and_drains(dask, tmp_path):
+    event = write_event(
+        tmp_path / "event", ("random", "greedy"), matches=400_000, more="testing = true\n"
+    )
+    with Server(event, *dask.flags) as server:
+        sedma("tournaments", "create", "cup.toml", cwd=event)
+        sedma("tournaments", "start", "cup", cwd=event)
+        wait_until(lambda: "has no workers" in server.log)
+        dask.scheduler.kill()
+        wait_until(lambda: "lost the scheduler" in server.log)
+        dask.start_scheduler()
+        worker = dask.add_worker()
+        wait_until(lambda: len(descendants(worker)) > 2)
+        server.process.terminate()
+        assert server.process.wait(PATIENCE_S) == 0
+        assert not descendants(worker)
+    assert "Traceback" not in server.log
+    stored = json_lines(sedma("export", cwd=event).stdout)
+    assert not any(record["forfeit"] for record in stored)
