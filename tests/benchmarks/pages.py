@@ -52,7 +52,7 @@ def fill(database, stage, names):
     filler = Filler(database, "big", [stage], names, Rules())
     if stage.format == "ladder":
         filler.play_ladder(100_000 // stage.matches)
-        # The page of a running tournament is reused for a second, even if it has changed.
+        # The page of a running tournament is reused for a while, even if it has changed.
         filler.set_state(State.PAUSED)
     else:
         filler.play_all()

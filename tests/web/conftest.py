@@ -11,7 +11,7 @@ from tests.web.filling import Filler
 from tests.web.viewing import ODD_NAMES, viewing
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def shown(tmp_path_factory):
     """`sedma view` on a store with a finished tournament, `odd`, and room for more."""
     folder = tmp_path_factory.mktemp("shown")
@@ -21,8 +21,9 @@ def shown(tmp_path_factory):
             yield SimpleNamespace(pages=pages, database=database, folder=folder)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """While it lives, Playwright's event loop runs in this thread, and `asyncio.run` cannot."""
     chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
     from playwright.sync_api import expect, sync_playwright
 

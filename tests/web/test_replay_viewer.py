@@ -32,7 +32,8 @@ def record_of(pages, match=MATCH):
 
 def position(record, number, moves):
     entry = record["deals"][number]
-    deal = Deal(Rules(**record["rules"]), map(Card.parse, entry["deck"].split()), entry["leader"])
+    deck = [Card.parse(word) for word in entry["deck"].split()]
+    deal = Deal(Rules(**record["rules"]), deck, entry["leader"])
     for move in entry["moves"].split()[:moves]:
         deal.play(parse_move(move))
     return deal

@@ -1,6 +1,7 @@
 """The pages of results, as `sedma view` serves them while another process writes."""
 
 import csv
+import html
 import io
 import re
 import zipfile
@@ -44,12 +45,16 @@ def test_standings_change_without_a_reload(shown, page):
 
 
 def test_every_name_stays_text_and_has_a_page(shown, page):
-    for name in ODD_NAMES:
-        page.goto(f"{shown.pages}/tournaments/odd")
-        page.locator("#standings").get_by_text(name, exact=True).click()
-        expect(page.locator("#entrant")).to_have_text(name)
-        assert page.locator("#opponents tr").count() == len(ODD_NAMES) - 1
-        assert page.locator("main img, main script").count() == 0
+    page.goto(f"{shown.pages}/tournaments/odd")
+    names = page.locator("#standings .name")
+    links = dict(names.evaluate_all("links => links.map((a) => [a.textContent, a.href])"))
+    assert sorted(links) == sorted(ODD_NAMES)
+    for name, url in links.items():
+        assert html.unescape(re.search('id="entrant">([^<]*)</', get(url).text)[1]) == name
+    names.filter(has_text=MARKUP).click()
+    expect(page.locator("#entrant")).to_have_text(MARKUP)
+    assert page.locator("#opponents tr").count() == len(ODD_NAMES) - 1
+    assert page.locator("main img, main script").count() == 0
 
 
 def test_a_cell_of_the_cross_table_leads_to_its_matches(shown, page):

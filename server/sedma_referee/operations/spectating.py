@@ -13,7 +13,7 @@ from ..director.tournament import Tournament
 from ..formats import BracketPairing, Played, RatingPoint
 from ..rules import commitment
 
-_HISTORY_POINTS = 20
+_HISTORY_POINTS = 12
 _TABLE_KEY = secrets.token_bytes(16)
 
 

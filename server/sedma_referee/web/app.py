@@ -10,7 +10,7 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -20,6 +20,7 @@ from .. import errors
 from ..logs import log
 from ..operations import Desk
 from . import downloads, pages, sessions, watching
+from .keeping import Keeper
 from .rendering import render
 from .site import Site
 from .visit import Handler, Visit, endpoint
@@ -58,7 +59,9 @@ _STATUSES: dict[type, int] = {
     errors.NotFoundError: 404,
     errors.InputError: 400,
     errors.BusyError: 503,
+    ClientDisconnect: 400,
 }
+_EXPLAINED = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
 def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
@@ -73,10 +76,10 @@ def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
             *routes,
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
-        exception_handlers=dict.fromkeys((errors.SedmaError, HTTPException, 500), _explain),
+        exception_handlers=dict.fromkeys(_EXPLAINED, _explain),
     )
     app.state.desk, app.state.site = desk, site
-    app.state.sessions, app.state.drawn = {}, {}
+    app.state.sessions, app.state.keeper = {}, Keeper()
     return _guarded(app, is_loopback)
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from markupsafe import Markup
+
 from sedma import Clock
 from sedma.v1.tournaments_pb2 import HeadToHead, Standing
 
@@ -51,25 +53,25 @@ def _shade(result: HeadToHead) -> int:
     return _SHADES + round(lead * (_SHADES + 0.49))
 
 
-class Cell(NamedTuple):
-    wins: int
-    score: str
-    shade: int
-    query: str
+def cross_rows(
+    lines: Sequence[Standing], matches_url: str, is_dense: bool
+) -> Iterator[tuple[Standing, Markup]]:
+    """Each line with its cells, of which there are thousands: a template is too slow for them.
 
-
-def cross_rows(lines: Sequence[Standing]) -> Iterator[tuple[Standing, list[Cell | None]]]:
+    Nothing needs escaping, since a name appears only percent-encoded.
+    """
     quoted = {line.name: quote(line.name, safe="") for line in lines}
     for line in lines:
-        own = f"entrant={quoted[line.name]}&opponent="
-        cells = {
-            each.name: Cell(
-                each.wins, f"{each.wins}–{each.losses}", _shade(each), own + quoted[each.name]
-            )
-            for each in line.opponents
-            if each.name in quoted
-        }
-        yield line, [cells.get(name) for name in quoted]
+        cells = dict.fromkeys(quoted, "<td></td>")
+        url = f"{matches_url}?entrant={quoted[line.name]}&amp;opponent="
+        for each in line.opponents:
+            if each.name in quoted:
+                score = f"{each.wins}–{each.losses}"
+                cells[each.name] = (
+                    f'<td class="s{_shade(each)}"><a href="{url}{quoted[each.name]}" '
+                    f'title="{score}">{each.wins if is_dense else score}</a></td>'
+                )
+        yield line, Markup("".join(cells.values()))
 
 
 class History(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from time import monotonic
+from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -20,20 +20,17 @@ from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
 from ..operations.records_file import FILE_KIND
 from . import charts
-from .rendering import render
+from .rendering import link, render
 from .visit import Visit, needs
 
 LINES = 64
 """Entrants to a page of standings, of the cross table, or of opponents."""
-_REDRAW_S = 1.0
-_KEPT_DRAWINGS = 32
 _UNCHANGED = 204
 
 
 class _Drawing(NamedTuple):
     revision: int
-    state: str
-    at: float
+    has_ended: bool
     html: Markup
 
 
@@ -56,28 +53,11 @@ def tournament_page(visit: Visit, caller: Caller) -> Response:
     tournament = visit.tournament(caller)
     if visit.number("seen") == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
-    drawing = _drawing(visit, tournament)
+    drawing = visit.keeper.recent(_draw, tournament, visit.number("page"), visit.number("round"))
     return visit.page(caller, "tournament.html", name=tournament.row.name, drawing=drawing)
 
 
-def _drawing(visit: Visit, tournament: Tournament) -> _Drawing:
-    """All who may see a tournament see the same, so a crowd costs no more than one viewer."""
-    drawn: dict[object, _Drawing] = visit.request.app.state.drawn
-    row, key = tournament.row, (tournament.id, visit.number("page"), visit.number("round"))
-    kept = drawn.get(key)
-    if kept and (
-        kept.revision == row.revision
-        or (kept.state == row.state == "running" and monotonic() < kept.at + _REDRAW_S)
-    ):
-        return kept
-    drawing = _Drawing(row.revision, row.state, monotonic(), Markup(_draw(tournament, *key[1:])))
-    if len(drawn) >= _KEPT_DRAWINGS:
-        drawn.clear()
-    drawn[key] = drawing
-    return drawing
-
-
-def _draw(tournament: Tournament, first: int, round_: int) -> str:
+def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
     course = spectating.Course()
@@ -87,19 +67,24 @@ def _draw(tournament: Tournament, first: int, round_: int) -> str:
     else:
         course = spectating.course(tournament)
     ranking, history = [line.name for line in everyone.standings], course.rating_history
-    return render(
+    html = render(
         "results.html",
         t=summary,
         lines=lines,
         first=first,
         size=LINES,
         scale=charts.rating_scale(lines),
-        cross_rows=charts.cross_rows(lines),
+        cross_rows=partial(charts.cross_rows, lines, link(f"/tournaments/{summary.id}/matches")),
         course=course,
         shown_round=round_,
         history=charts.history_chart(history, ranking) if len(history) > 1 else None,
         named_lines=charts.NAMED_LINES,
     )
+    return _Drawing(summary.revision, tournament.row.has_ended, Markup(html))
+
+
+def _with_standings(tournament: Tournament) -> tuple[Tournament, pb.GetStandingsResponse]:
+    return tournament, standings_message(tournament, {})
 
 
 @needs("GetStandings")
@@ -107,7 +92,7 @@ def entrant(visit: Visit, caller: Caller) -> Response:
     tournament, name = visit.tournament(caller), visit.text("name")
     if visit.number("seen") == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
-    everyone = standings_message(tournament, {})
+    tournament, everyone = visit.keeper.recent(_with_standings, tournament)
     ranks = {line.name: line.rank for line in everyone.standings}
     if name not in ranks:
         raise NotFoundError(f"{name[:64]!r} is not an entrant of {tournament.row.name}")

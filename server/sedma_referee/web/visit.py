@@ -13,6 +13,7 @@ from starlette.responses import Response
 from ..director.tournament import Tournament
 from ..errors import InputError
 from ..operations import Caller, Desk
+from .keeping import Keeper
 from .rendering import link, render
 from .site import Site
 
@@ -26,6 +27,7 @@ class Visit:
         self.request = request
         self.desk: Desk = request.app.state.desk
         self.site: Site = request.app.state.site
+        self.keeper: Keeper = request.app.state.keeper
         self.sessions: dict[str, str] = request.app.state.sessions
         """The token behind each cookie."""
         self.reader = self.desk.reader
@@ -68,7 +70,7 @@ class Visit:
         return self.reply(render(template, caller=caller, site=self.site, visit=self, **facts))
 
     def json(self, value: object) -> Response:
-        return self.reply(json.dumps(value, separators=(",", ":")), "application/json")
+        return self.reply(json.dumps(value, ensure_ascii=False), "application/json")
 
     def reply(self, text: str, media_type: str = "text/html", status: int = 200) -> Response:
         """Packed here, in the thread that made it, and not by middleware on the event loop."""
