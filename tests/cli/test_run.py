@@ -39,7 +39,7 @@ def test_stages_of_every_format_end_with_true_records(tmp_path, here):
 def test_a_hung_bot_holds_up_only_its_own_until_it_is_disqualified(tmp_path, here):
     bots = {"hung": bot("silent"), "ann": "greedy", "bob": "random"}
     write_event(tmp_path, "matches = 4", bots)
-    with started(tmp_path, "run", "cup.toml", "--concurrency", 3) as process:
+    with started(tmp_path, "run", "cup.toml", "--concurrency", 6) as process:
         wait_for_matches(process, tmp_path, 4)
         first = stored(tmp_path).row.secret.hex()
         here("void", "cup", "r1-p1", "--reason", "A power cut")
