@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import weakref
-from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 
 from ...arena import Arena
-from ...arena.waves import Share, Slots
+from ...arena.waves import Share
 from ...launch.program import Program
 from ...launch.sandbox import SandboxError
 from ...logs import log
@@ -59,7 +57,7 @@ class Workshop:
         sandbox, loop = self._arena.sandbox, asyncio.get_running_loop()
         if sandbox is None:
             raise SandboxError("the sandbox does not work on this server")
-        async with self._benches, _slot(self._arena.slots):
+        async with self._benches, self._arena.slots.held(Share()):
             program = await loop.run_in_executor(self._threads, self._shelf.build, digest, sandbox)
         return self._lent.setdefault(digest, program)
 
@@ -70,15 +68,3 @@ class Workshop:
         else:
             log.info("an upload was not built", digest=digest)
             asyncio.get_running_loop().call_later(FAILURE_KEPT_S, self._tasks.pop, digest)
-
-
-@contextlib.asynccontextmanager
-async def _slot(slots: Slots) -> AsyncIterator[None]:
-    share, is_granted = Share(), asyncio.Event()
-    slots.request(share, is_granted.set)
-    try:
-        await is_granted.wait()
-        yield
-    finally:
-        if not slots.withdraw(is_granted.set):
-            slots.release(share)
