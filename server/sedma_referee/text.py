@@ -12,6 +12,7 @@ from .errors import InputError
 
 MAX_NAME_CHARACTERS = 64
 MAX_DURATION_MS = 24 * 3_600_000
+_JOINERS = "\u200c\u200d"  # Parts of emoji, and of Persian and Indic words.
 _UNIT_MS = {"ms": 1, "s": 1000, "sec": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})\s*([a-z]*)")
 
@@ -20,7 +21,9 @@ def printable(text: str) -> str:
     """`text` on one line, with what a terminal would obey written as escapes."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        c if c.isprintable() or c in _JOINERS else c.encode("unicode_escape").decode() for c in text
+    )
 
 
 def clean_name(text: str) -> str:
@@ -30,7 +33,7 @@ def clean_name(text: str) -> str:
         raise InputError("a name cannot be empty")
     if len(name) > MAX_NAME_CHARACTERS:
         raise InputError(f"the name {name[:20]!r}… is longer than {MAX_NAME_CHARACTERS} characters")
-    if not name.isprintable():
+    if printable(name) != name or name.strip(_JOINERS) != name:
         raise InputError(f"the name {name!r} has a control character")
     return name
 
