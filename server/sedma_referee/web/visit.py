@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from ..director.tournament import Tournament
 from ..errors import InputError
-from ..operations import Caller, Desk
+from ..operations import Caller, Desk, Reader
 from .keeping import Keeper
 from .rendering import link, render
 from .site import Site
@@ -30,7 +30,7 @@ class Visit:
         self.keeper: Keeper = request.app.state.keeper
         self.sessions: dict[str, str] = request.app.state.sessions
         """The token behind each cookie."""
-        self.reader = self.desk.reader
+        self.reader: Reader = self.desk.reader
 
     @property
     def cookie_name(self) -> str:

@@ -13,6 +13,7 @@ const legs = [...root.querySelectorAll(".leg")].map((node) => ({
 }));
 const place = { deal: -1, move: 0 };
 let timer = null;
+let addressTimer = null;
 let queue = Promise.resolve();
 
 const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
@@ -49,7 +50,7 @@ function draw() {
     Object.assign(table.find(".turn"), {
       hidden: frame.to_move === null,
       href: address("/replay/turn.json", { match, deal: place.deal, move }),
-      textContent: `Download the turn that seat ${frame.to_move} was sent here, for a debugger`,
+      textContent: `Download seat ${frame.to_move}'s turn, for a debugger`,
     });
   }
   Object.assign(byId("move"), { max: lastMove(), value: place.move });
@@ -65,7 +66,17 @@ function publish(seat) {
   const [own, other] = legs.length > 1 ? [both, alone] : [alone, both];
   byId("other-view")?.setAttribute("href", other);
   byId("permalink")?.setAttribute("href", own);
-  if (!root.dataset.follow) history.replaceState(null, "", own);
+  if (!root.dataset.follow) showAddress(own);
+}
+
+function showAddress(url) {
+  clearTimeout(addressTimer);
+  try {
+    history.replaceState(null, "", url);
+  } catch {
+    // Some browsers limit how often the address may change.
+    addressTimer = setTimeout(showAddress, 1000, url);
+  }
 }
 
 function trickEnds() {

@@ -109,7 +109,8 @@ export class Table {
       plate.append(element("span", "seat", seat), element("bdi", "name", name));
       if (seat === frame.to_move) {
         plate.classList.add("to-move");
-        plate.append(element("span", "status", frame.may_stop ? "turn or stop?" : "to move"));
+        const task = frame.may_stop ? "turn or stop?" : "to move";
+        plate.append(element("span", "status", frame.fault ? "at fault" : task));
       }
       plate.classList.toggle("at-fault", seat === frame.fault?.seat);
       this.felt.append(plate);
