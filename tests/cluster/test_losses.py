@@ -1,19 +1,25 @@
 """Whatever dies or freezes, the records are those of one machine, and no bot is left."""
 
+import asyncio
 import itertools
 import os
 import re
 import signal
 from collections import Counter
+from dataclasses import replace
 
 import psutil
 import pytest
 
+from sedma_referee.arena import Bot
+from sedma_referee.director.cluster import ClusterSettings, open_cluster
+from sedma_referee.launch.naming import parse_bot
 from sedma_referee.rules import secret_from_seed
 from tests.cluster.clustering import (
     SEED,
     Dask,
     descendants,
+    house_job,
     records,
     run,
     run_in_background,
@@ -21,7 +27,7 @@ from tests.cluster.clustering import (
     wait_until_gone,
     write_event,
 )
-from tests.support import PATIENCE_S, Server, json_lines, sedma, wait_until
+from tests.support import PATIENCE_S, Server, sedma, wait_until
 
 
 def test_a_worker_killed_mid_pairing_means_a_replay(dask, event, expected):
@@ -121,17 +127,6 @@ def test_a_lost_scheduler_is_a_clear_error_and_loses_nothing(dask, event, expect
     assert records(event) == expected
 
 
-def test_ctrl_c_ends_the_bots_on_the_workers(dask, event):
-    worker = dask.add_worker()
-    dask.gate.close()
-    with run_in_background(event, *dask.flags) as coordinator:
-        orphans = dask.gate.wait_for(worker)
-        coordinator.send_signal(signal.SIGINT)
-        assert coordinator.wait(PATIENCE_S) == 1
-    wait_until_gone(orphans)
-    assert worker.poll() is None and stored_matches(event) == 0
-
-
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_local_cluster_stays_on_loopback_and_leaves_nothing(tmp_path, event, ending):
     gate, scratch = Dask(tmp_path).gate, tmp_path / "tmp"
@@ -148,10 +143,8 @@ def test_a_local_cluster_stays_on_loopback_and_leaves_nothing(tmp_path, event, e
     assert os.listdir(scratch) == []
 
 
-def test_a_server_reconnects_to_a_new_scheduler_and_drains(dask, tmp_path):
-    event = write_event(
-        tmp_path / "event", ("random", "greedy"), matches=400_000, more="testing = true\n"
-    )
+def test_a_server_reconnects_to_a_new_scheduler(dask, tmp_path):
+    event = write_event(tmp_path / "event", ("random", "greedy"), more="testing = true\n")
     with Server(event, *dask.flags) as server:
         sedma("tournaments", "create", "cup.toml", cwd=event)
         sedma("tournaments", "start", "cup", cwd=event)
@@ -159,11 +152,38 @@ def test_a_server_reconnects_to_a_new_scheduler_and_drains(dask, tmp_path):
         dask.scheduler.kill()
         wait_until(lambda: "lost the scheduler" in server.log)
         dask.start_scheduler()
-        worker = dask.add_worker()
-        wait_until(lambda: len(descendants(worker)) > 2)
-        server.process.terminate()
-        assert server.process.wait(PATIENCE_S) == 0
-        assert not descendants(worker)
-    assert "Traceback" not in server.log
-    stored = json_lines(sedma("export", cwd=event).stdout)
-    assert not any(record["forfeit"] for record in stored)
+        dask.add_worker()
+        wait_until(lambda: "the tournament is finished" in server.log)
+    assert "Traceback" not in server.log and stored_matches(event) == 8
+
+
+def test_draining_plays_out_what_is_dealt_and_cancelling_ends_the_bots(dask, event):
+    worker, job, committed = dask.add_worker(), house_job(event, 100), []
+    job = replace(
+        job, lineup=(Bot("gated", "launched", parse_bot("gated", event)[1]), job.lineup[1])
+    )
+
+    async def commit(number, _results):
+        committed.append(number)
+
+    async def main():
+        async with open_cluster(ClusterSettings(dask.address), None) as cluster:
+            draining = asyncio.Event()
+            cancelled = asyncio.create_task(cluster.play(job, commit, draining))
+            orphans = await asyncio.to_thread(dask.gate.wait_for, worker)
+            cancelled.cancel()
+            await asyncio.to_thread(wait_until_gone, orphans)
+            assert not committed
+
+            drained, queued = (
+                asyncio.create_task(cluster.play(job, commit, draining)) for _ in range(2)
+            )
+            await asyncio.to_thread(dask.gate.wait_for, worker)
+            draining.set()
+            await asyncio.to_thread(wait_until, lambda: dask.logs().count("'drain'") > 1)
+            dask.gate.open()
+            await asyncio.gather(drained, queued)
+
+    dask.gate.close()
+    asyncio.run(main())
+    assert 0 < len(committed) == len(set(committed)) < 100

@@ -63,7 +63,7 @@ def test_plain_tcp_beyond_loopback_is_refused_before_anything_is_dialled_or_stor
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"sedma-referee\[cluster\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[cluster\]"):
         ClusterSettings("local:1")
 
 

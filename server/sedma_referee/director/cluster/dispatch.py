@@ -5,17 +5,15 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
-import shutil
-import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from ...arena import Bot, Commit, Job
 from ...errors import InputError, SedmaError
+from ...launch.processes import Launcher
 from ...launch.program import Program
 from ...launch.sandbox import Sandbox
 from ...logs import log
@@ -39,7 +37,8 @@ _LAST_COMMITS_S = 2.0
 class Cluster:
     def __init__(self, settings: ClusterSettings, sandbox: Sandbox | None) -> None:
         self._settings, self._sandbox = settings, sandbox
-        self._scratch = Path(tempfile.mkdtemp(prefix="sedma-cluster-"))
+        self._launcher = Launcher()  # For its folder, which goes even if this process is killed.
+        self._scratch = self._launcher.scratch
         self._placer = Placer(self._scratch)
         self._parcels: dict[Program, Parcel] = {}
         self._dialling, self._packing = asyncio.Lock(), asyncio.Lock()
@@ -66,7 +65,7 @@ class Cluster:
         finally:
             if self._keeper is not None:
                 self._keeper.close()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._launcher.close()
 
     async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
         self._playing += 1

@@ -49,7 +49,10 @@ class Placer:
             workers = self._candidates(link, order.job, refused)
             try:
                 if outcome := await link.play(order, workers, on_loss, draining):
-                    return await self._accept(order, *outcome)
+                    labels = await self._accept(order, *outcome)
+                    if not (labels or draining.is_set()):
+                        raise HeldError(printable(f"the report of {outcome[0]} has no matches"))
+                    return labels
             except UndeliveredError as error:
                 refused[error.address] = self._avoid(_UnfitError(error.address, str(error)))
             except _UnfitError as error:

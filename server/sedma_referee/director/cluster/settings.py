@@ -28,7 +28,7 @@ class ClusterSettings:
     def __post_init__(self) -> None:
         if importlib.util.find_spec("distributed") is None:
             raise InputError(
-                "--cluster needs Dask; install it with: pip install 'sedma-referee[cluster]'"
+                "--cluster needs Dask; in the referee's clone, run: pip install '.[cluster]'"
             )
         files = (self.ca, self.certificate, self.key)
         if any(files) and not all(files):
