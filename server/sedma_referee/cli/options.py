@@ -68,7 +68,7 @@ NoClock = Annotated[bool, Option("--no-clock", help="No time limits at all, for 
 Sandboxed = Annotated[bool, Option("--sandbox", help="Build and run the bots as a host would.")]
 Limit = Annotated[
     list[str] | None,
-    Option(metavar="KEY=NUMBER", help="A limit of the sandbox, as memory_mb=256. Repeatable."),
+    Option(metavar="KEY=NUMBER", help="A sandbox or upload limit, as memory_mb=256. Repeatable."),
 ]
 Mount = Annotated[
     list[Path] | None,
