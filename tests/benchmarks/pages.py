@@ -29,8 +29,8 @@ SHAPES = {
 }
 MATCH = "match=big.r1-p1.0a"
 PAGES = [
-    "/",
     "/tournaments/big",
+    "/",
     "/tournaments/big/entrant?name=entrant-1",
     "/tournaments/big/matches",
     "/tournaments/big/matches?page=500",

@@ -15,6 +15,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from ..errors import InputError
 from ..operations import Desk
 from .app import make_app
+from .pages import warm_up
 from .site import Site
 
 USUAL_ADDRESS = ("127.0.0.1", 7771)
@@ -47,6 +48,7 @@ async def serve_pages(
             config.load()
         except OSError as error:
             raise InputError(f"the pages cannot use the certificate and key: {error}") from None
+        await asyncio.to_thread(warm_up, desk.reader)
         server = _Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         named = f"[{host}]" if bound.version == 6 else host

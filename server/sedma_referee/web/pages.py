@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from functools import partial
 from typing import NamedTuple
 
@@ -13,14 +14,14 @@ from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 
 from ..director.tournament import Tournament
-from ..errors import NotFoundError
+from ..errors import NotFoundError, SedmaError
 from ..launch.starters import LANGUAGES
-from ..operations import Caller, spectating
+from ..operations import PUBLIC, Caller, Reader, spectating
 from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
 from ..operations.records_file import FILE_KIND
 from . import charts
-from .rendering import link, render
+from .rendering import compile_templates, link, render
 from .visit import Visit, needs
 
 LINES = 64
@@ -32,6 +33,13 @@ class _Drawing(NamedTuple):
     revision: int
     has_ended: bool
     html: Markup
+
+
+def warm_up(reader: Reader) -> None:
+    """Do before play begins what would hold up the first visitor to the slowest page."""
+    compile_templates("base.html", "parts.html", "course.html", "results.html")
+    with contextlib.suppress(SedmaError):
+        reader.tournament(PUBLIC, "")
 
 
 @needs("ListTournaments")

@@ -43,5 +43,10 @@ _templates.filters.update(
 )
 
 
+def compile_templates(*templates: str) -> None:
+    for template in templates:
+        _templates.get_template(template)
+
+
 def render(template: str, /, **facts: object) -> str:
     return _templates.get_template(template).render(facts)
