@@ -38,6 +38,8 @@ SERVER_OPTIONS = (
 )
 # gRPC drops a longer frame without saying why, which would make it look like a crash.
 _LONGEST_FRAME_SEEN = 256 << 20
+# An untrusted bot must not be able to make the referee allocate that much.
+_LONGEST_HOSTED_FRAME_SEEN = 4 << 20
 
 
 class Ids:
@@ -64,6 +66,8 @@ class Arena:
     ) -> None:
         self.sandbox = sandbox
         self.is_public = is_public
+        self.is_stopping = False
+        """Set when the referee is told to stop. The same signal may be killing its bots."""
         self.epoch = secrets.randbelow(LARGEST_NUMBER) + 1
         self.clock = FairClock()
         self.slots = Slots(concurrency)
@@ -86,7 +90,8 @@ class Arena:
     async def __aenter__(self) -> Arena:
         asyncio.get_running_loop().set_exception_handler(self._on_failure)
         self.launcher = Launcher()
-        options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", _LONGEST_FRAME_SEEN))
+        longest = _LONGEST_HOSTED_FRAME_SEEN if self.sandbox else _LONGEST_FRAME_SEEN
+        options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", longest))
         self._server = grpc.aio.server(
             handlers=[play_handler(self._admit, self.clock)], options=options
         )

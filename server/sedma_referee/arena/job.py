@@ -11,10 +11,13 @@ from sedma import Clock, Rules
 from sedma.v1.records_pb2 import MatchRecord
 
 from ..launch.program import Program
+from ..text import MAX_DURATION_MS
 from .connection import MAX_TABLES
 
 PRACTICE = "practice"
 """What a hello names in place of a tournament when its connection is for practice."""
+STARTUP_MS = 30_000
+_TRUSTED_STARTING_SLOT_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Bot:
     program: Program | None = None
     account: str = ""
     """The entrant of the server whose connections play a remote bot."""
+
+    @property
+    def starting_slot_s(self) -> float:
+        """How long its start keeps a slot. An untrusted bot never runs without one."""
+        return _TRUSTED_STARTING_SLOT_S if self.mode == "launched" else MAX_DURATION_MS / 1000
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class Job:
     secret: bytes
     logs: Path
     """The folder for the bots' output."""
-    startup_ms: int = 30_000
+    startup_ms: int = STARTUP_MS
     no_show_ms: int = 60_000
     max_tables: int = MAX_TABLES
     sets: int = 1
@@ -74,9 +82,6 @@ class Job:
     def seats(self, leg: int) -> list[Bot]:
         """For the second leg, every entrant moves one seat clockwise."""
         return [self.lineup[(seat - leg) % len(self.lineup)] for seat in range(self.rules.players)]
-
-    def process_count(self) -> int:
-        return self.sets * sum(bot.program is not None for leg in (0, 1) for bot in self.seats(leg))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from ..errors import SedmaError
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, describe_status, wait_briefly
 from ..logs import log
@@ -28,7 +29,7 @@ MAX_STRIKES = 3
 GOODBYE_S = 1.0
 """How long a bot has to exit by itself when its pairing is over."""
 _LAST_WORDS_S = 1.0
-_STARTING_SLOT_S = 1.5
+_SAME_SIGNAL_S = 0.1
 
 
 class LaunchedPlayer(Player):
@@ -180,7 +181,7 @@ class LaunchedPlayer(Player):
                 if self.verdict is not None:
                     return
                 watcher = self._start(token)
-                await wait_briefly(self._settled, _STARTING_SLOT_S)
+                await wait_briefly(self._settled, self._bot.starting_slot_s)
             await self._settled.wait()
             if self.verdict is not None:
                 return
@@ -190,7 +191,10 @@ class LaunchedPlayer(Player):
                     self._process.pause()
                 self._changed(self)
             await self._broken.wait()
-            self._rule(await self._diagnose())
+            trouble = await self._diagnose()
+            if trouble.kind is FaultKind.CRASH:
+                await self._excuse_if_stopping()
+            self._rule(trouble)
             self._changed(self)
         except asyncio.CancelledError:
             grace_s = GOODBYE_S if self.connection and not self._overdue else 0.0
@@ -234,6 +238,12 @@ class LaunchedPlayer(Player):
             if limit := process.exceeded_limit():
                 trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
         return trouble or Fault(FaultKind.CRASH, "closed its stream")
+
+    async def _excuse_if_stopping(self) -> None:
+        """A shutdown signals every process, and may reach the bot a moment before the referee."""
+        await asyncio.sleep(_SAME_SIGNAL_S)
+        if self._arena.is_stopping:
+            raise SedmaError("the referee is stopping")
 
     def _rule(self, trouble: Fault) -> None:
         kind, clause = trouble.kind, trouble.explanation

@@ -24,7 +24,6 @@ from .children import children_of, survivors
 RECONNECT_S = 10.0
 EXIT_S = 5.0
 _LAST_WORDS_S = 2.0
-_STARTING_SLOT_S = 1.5
 
 
 class Candidate:
@@ -75,7 +74,8 @@ class Candidate:
                 began = self._clock.now()
                 self._process = self._arena.start(self._bot, self._token, self.output)
                 self._watcher = asyncio.create_task(self._watch(self._process))
-                await self._until(self._is_connected, _STARTING_SLOT_S)
+                slot_s = min(self._bot.starting_slot_s, self._startup_s)
+                await self._until(self._is_connected, slot_s)
             if not await self._until(
                 self._is_connected, began + self._startup_s - self._clock.now()
             ):

@@ -10,6 +10,7 @@ from pathlib import Path
 from sedma import Clock, Rank, Rules
 
 from ..arena import Arena, Bot
+from ..arena.job import STARTUP_MS
 from ..launch.output import HEAD_BYTES
 from ..text import count, format_duration, slug
 from . import advice
@@ -34,7 +35,7 @@ async def check_bot(
     logs: Path,
     *,
     clock: Clock = Clock(),  # noqa: B008 (it is frozen)
-    startup_ms: int = 30_000,
+    startup_ms: int = STARTUP_MS,
     on_step: Callable[[Step], None] | None = None,
 ) -> Report:
     """Check a bot that has been built. Its output replaces the file `log_file(logs, bot)`.

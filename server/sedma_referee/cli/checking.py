@@ -34,12 +34,13 @@ def check(
     """Walk a bot through the protocol, and say how to fix each failure."""
     from sedma import Clock
 
+    from ..arena.job import STARTUP_MS
     from ..errors import InputError
     from .playing import Session, sandbox_from
     from .settings import clock_from, duration_ms
 
     clock = clock_from(Clock(), move_time, bank, None, margin)
-    startup_ms = duration_ms("--startup-time", startup_time, 30_000)
+    startup_ms = duration_ms("--startup-time", startup_time, STARTUP_MS)
     if not startup_ms:
         raise InputError("--startup-time must be more than 0")
     session = Session(data, sandbox=sandbox_from(sandbox, limit, mount, data), as_json=is_json)
@@ -54,9 +55,11 @@ def _check(session: Session, text: str, clock: Clock, startup_ms: int) -> Report
     from ..check import check_bot, log_file
     from ..errors import SedmaError
     from ..launch.naming import parse_bots
+    from ..store.database import make_data_folder
     from .running import on_stop_signal, run_referee
 
     [bot] = session.bots(session.build(parse_bots([text], Path.cwd()))).values()
+    make_data_folder(session.data)
     logs = session.data / "logs" / "check"
 
     async def walk() -> Report:

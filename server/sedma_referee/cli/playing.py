@@ -143,7 +143,13 @@ class Session:
                 max_tables=self.max_tables or MAX_TABLES,
             )
             task = asyncio.create_task(director.run())
-            on_stop_signal(lambda: task.cancelling() or task.cancel())
+
+            def stop() -> None:
+                if not arena.is_stopping:
+                    arena.is_stopping = True
+                    task.cancel()
+
+            on_stop_signal(stop)
             while not (await asyncio.wait([task], timeout=POLL_S))[0]:
                 update(*_progress(director.tournament))
             await task

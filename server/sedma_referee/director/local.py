@@ -15,7 +15,7 @@ from ..launch.folders import file_digests
 from ..launch.program import Program
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
-from ..store.database import cannot_keep_data
+from ..store.database import cannot_keep_data, make_data_folder
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
 from .event import Event
@@ -97,6 +97,7 @@ def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
     """Hold the lock `name`, or raise `busy`. The system frees it however this process ends."""
     from filelock import FileLock, Timeout
 
+    make_data_folder(data)
     lock = FileLock(data / "locks" / f"{name}.lock", blocking=False)
     try:
         lock.acquire()

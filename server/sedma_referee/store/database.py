@@ -37,6 +37,16 @@ def cannot_keep_data(folder: Path, error: OSError) -> SedmaError:
     return kind(f"cannot keep data in {folder}: {error.strerror}")
 
 
+def make_data_folder(folder: Path) -> None:
+    """Only its owner may look inside: bots' logs name the cards of matches in progress."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    except FileExistsError:
+        raise InputError(f"cannot keep data in {folder}: it is not a folder") from None
+    except OSError as error:
+        raise cannot_keep_data(folder, error) from None
+
+
 class Database:
     """The store of one data folder. Several threads and processes may use it at once."""
 
@@ -120,8 +130,8 @@ class Database:
             raise SedmaError(f"cannot {verb} {self.path}: {error.orig}{advice}") from None
 
     def _create_file(self) -> None:
+        make_data_folder(self.folder)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
             self.path.touch(0o600)  # It holds the secrets of tournaments that are being played.
         except OSError as error:
             raise cannot_keep_data(self.folder, error) from None

@@ -69,6 +69,19 @@ class TournamentRow:
         return self.state in ENDED
 
 
+def next_id(connection: Connection, stem: str, kind: Kind) -> str:
+    """`stem`, with a number if that is taken or if there will be many of its kind."""
+    if kind in (Kind.MATCH, Kind.PRACTICE):
+        last = latest(connection, kinds=[kind], limit=1)
+        first = int(last[0].id.rpartition("-")[2]) + 1 if last else 1
+        ids = (f"{stem}-{number}" for number in itertools.count(first))
+    else:
+        ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    # A bot's hello says `practice` in place of an id.
+    usable = (id_ for id_ in ids if id_ != Kind.PRACTICE)
+    return next(id_ for id_ in usable if not _select(connection, [tournaments.c.id == id_], 1))
+
+
 def create(
     connection: Connection,
     stem: str,
@@ -81,16 +94,7 @@ def create(
     owner: str = "",
     request_id: str | None = None,
 ) -> TournamentRow:
-    """Its id is `stem`, with a number if that is taken or if there will be many of its kind."""
-    taken = set(
-        connection.scalars(select(tournaments.c.id).where(tournaments.c.id.startswith(stem)))
-    )
-    ids = (f"{stem}-{number}" for number in itertools.count(1))
-    if kind not in (Kind.MATCH, Kind.PRACTICE):
-        # A bot's hello says `practice` in place of an id.
-        taken.add(Kind.PRACTICE)
-        ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
-    id_ = next(each for each in ids if each not in taken)
+    id_ = next_id(connection, stem, kind)
     connection.execute(
         tournaments.insert().values(
             id=id_,
@@ -118,8 +122,9 @@ def create(
 def get(connection: Connection, id_: str, seen_by: str | None = None) -> TournamentRow:
     """The tournament with this id, or else the latest with this name."""
     visible = [] if seen_by is None else [visible_to(seen_by)]
-    for column, value in ((tournaments.c.id, id_.lower()), (tournaments.c.name, id_)):
-        if found := _select(connection, [column == value, *visible], 1):
+    columns = tournaments.c
+    for is_meant in (columns.id == id_, columns.name == id_, columns.id == id_.lower()):
+        if found := _select(connection, [is_meant, *visible], 1):
             return found[0]
     public = select(tournaments.c.id).where(tournaments.c.kind != Kind.PRACTICE)
     advice = did_you_mean(id_[:64], connection.scalars(public))
