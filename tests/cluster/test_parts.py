@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from sedma_referee.director.cluster.dispatch import MOST_PART_LABELS, Pairing
+from sedma_referee.director.cluster.dispatch import MOST_PART_LABELS, PairingInParts
 from sedma_referee.director.cluster.orders import Order
 from tests.cluster.clustering import house_job
 
@@ -40,7 +40,7 @@ def play(tmp_path, labels, lanes, drain_after=None):
 
     async def main():
         order = Order(house_job(tmp_path, labels), 1)
-        await Pairing(order, play_part, lambda: lanes, store.commit, draining).play()
+        await PairingInParts(order, play_part, lambda: lanes, store.commit, draining).play()
 
     asyncio.run(main())
     return store, sizes

@@ -32,8 +32,17 @@ def test_the_tournament_commands(server, enter, connect, tmp_path):
     connect(server, ann), connect(server, bob)
     assert "Secret: " in run("resume", id_, "--wait").stdout
     report = json.loads(run("create", file, "--start", "--wait", "--json").stdout)
+    assert report["state"] == "finished"
     assert sum(line["wins"] for line in report["standings"]) == 2
     assert "cannot cancel" in run("cancel", id_, status=2).stderr
+
+
+def test_a_named_data_folder_is_not_passed_over_for_another_server(server, tmp_path):
+    with Server(tmp_path) as other:
+        adding = ("entrants", "add", "meant-for-here", "--data", server.data)
+        done = sedma(*adding, cwd=tmp_path, status=2, **other.variables(other.admin_token))
+        assert "check SEDMA_TOKEN" in done.stderr
+        assert not list(other.admin.entrants())
 
 
 def test_a_second_server_on_the_same_folder_or_port_is_refused(server, tmp_path):

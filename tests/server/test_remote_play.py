@@ -100,7 +100,8 @@ def test_a_connection_plays_only_what_it_is_for(server, enter, connect):
     connect(server, bob).welcomed()
     assert presence(server, ann).only_for == ["other", "practice"]
     problems = [each.problem for each in server.admin.dry_run(event(ann, bob)).entrants]
-    assert problems == ["is connected only for other, practice", ""]
+    assert problems[0].startswith("is connected only for other, practice, and this will be ")
+    assert problems[1] == ""
     missed = begin(server, ann, bob, clock='no_show = "200ms"')
     assert faults(finished(server, missed)) == [(ann.name, "no_show")] * 2
 

@@ -107,6 +107,20 @@ def test_a_version_that_no_longer_builds_halts_play_and_forfeits_nothing(tmp_pat
         assert play(server, "cup") == {"bob": {digest}}
 
 
+def test_a_restart_with_less_than_an_event_began_with_halts_it(tmp_path, gate):
+    with Server(tmp_path, "--mount", gate) as server:
+        for name in ("ann", "bob"):
+            Entrant(server, name).submit(shell_bot())
+        server.admin.create_tournament(event("cup"), start=True)
+        server.admin.pause("cup")
+    with Server(tmp_path, "--limit", "memory_mb=64") as server:
+        server.admin.resume("cup")
+        (warning,) = wait_until(lambda: server.admin.tournament().warnings)
+        assert f"--mount {gate} --limit memory_mb=512; start the server with that" in warning
+    with Server(tmp_path, "--mount", gate, "--limit", "memory_mb=600") as server:
+        assert play(server, "cup").keys() == {"ann", "bob"}
+
+
 def logs_of_cup(server):
     return (server.data / "logs" / "cup").rglob("*.log")
 

@@ -13,7 +13,10 @@ import grpc
 from sedma.client import ApiError, Client
 
 from ..errors import InputError, SedmaError
+from .options import DEFAULT_DATA
 
+ADMIN_TOKEN_FILE = "admin.token"
+SERVER_LOCK = ".server"
 SERVER_FILE = "server.json"
 """Where a running server leaves its address in its data folder."""
 
@@ -34,7 +37,9 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
         raise InputError("set SEDMA_TOKEN to the token that the organiser gave you")
     is_remote = bool(os.environ.get("SEDMA_ADDRESS"))
     try:
-        client = Client() if is_remote else _nearby(data, as_entrant)
+        # A folder that was named must not be passed over for another server.
+        is_named = data != DEFAULT_DATA and (data / ADMIN_TOKEN_FILE).is_file() and not as_entrant
+        client = Client() if is_remote and not is_named else _nearby(data, as_entrant or is_remote)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except ValueError as error:
@@ -51,14 +56,14 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
         raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(message) from None
 
 
-def _nearby(data: Path, as_entrant: bool) -> Client:
+def _nearby(data: Path, has_own_token: bool) -> Client:
     if not _is_served(data):
         raise InputError(
             f"no server is running on {data}; start one with sedma serve, "
             "or set SEDMA_ADDRESS and SEDMA_TOKEN"
         )
     address = json.loads((data / SERVER_FILE).read_bytes())["address"]
-    token = None if as_entrant else (data / "admin.token").read_text(encoding="utf-8-sig")
+    token = None if has_own_token else (data / ADMIN_TOKEN_FILE).read_text(encoding="utf-8-sig")
     return Client(address, token, ca_file="")
 
 
@@ -69,7 +74,7 @@ def _is_served(data: Path) -> bool:
     if not (data / SERVER_FILE).is_file():
         return False
     try:
-        with FileLock(data / "locks" / ".server.lock", blocking=False):
+        with FileLock(data / "locks" / f"{SERVER_LOCK}.lock", blocking=False):
             return False
     except Timeout:
         return True

@@ -10,6 +10,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,7 +20,7 @@ from ..director.local import only_process
 from ..launch.sandbox import Limits, Sandbox, SandboxError
 from ..logs import log
 from ..operations import Access, Desk, Reader
-from ..operations.access import ADMIN_TOKEN_FILE, admin_token
+from ..operations.access import admin_token
 from ..operations.field import Field
 from ..operations.hosting import Host
 from ..operations.metrics import Metrics
@@ -30,11 +31,16 @@ from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..web import Site, serve_pages
 from .addresses import Address
-from .connecting import SERVER_FILE
+from .connecting import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
 from .running import on_stop_signal, run_referee
 from .terminal import command_line, show
 
 _LONGEST_SOCKET_PATH = 100
+
+
+def _begin_to_stop(arena: Arena, signals: asyncio.Semaphore) -> None:
+    arena.is_stopping = True
+    signals.release()
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Server:
     def run(self) -> None:
         busy = f"another server is running on {self.data}"
         with (
-            only_process(self.data, ".server", busy),
+            only_process(self.data, SERVER_LOCK, busy),
             Database(self.data, create=True) as database,
         ):
             run_referee(self._serve(database))
@@ -65,7 +71,8 @@ class Server:
             sandbox, refusal = self._sandbox()
             cluster = await enter(open_cluster(self.cluster, sandbox))
             arena = await enter(Arena(self.concurrency, sandbox=sandbox, is_public=True))
-            access = Access(admin_token(self.data), is_private=self.is_private)
+            on_stop_signal(partial(_begin_to_stop, arena, signals))
+            access = Access(admin_token(self.data / ADMIN_TOKEN_FILE), is_private=self.is_private)
             reader, roster = Reader(database), Roster(database, access, arena)
             submissions = Submissions(reader, arena, self.limits, refusal)
             field = Field(database, submissions)

@@ -82,12 +82,13 @@ def logs(
     """Show what your uploaded bot printed, in the pairings that are over."""
     log = None
     with _connect(data) as client:
-        for log in client.logs(tournament, pairing, entrant):
-            if is_json:
-                show_json(as_json(log))
-            else:
-                show(f"== {log.tournament} {log.pairing} {log.process}")
-                _show_lines(log.text)
+        found = client.logs(tournament, pairing, entrant)
+        if is_json:
+            show_json({"logs": list(map(as_json, found))})
+            return
+        for log in found:
+            show(f"== {log.tournament} {log.pairing} {log.process}")
+            _show_lines(log.text)
     if log is None:
         say("The bot has printed nothing in a pairing that is over.")
 

@@ -173,7 +173,11 @@ def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -
 
     if not is_json:
         tables.show_tournament(tournament)
+    if not is_json and tournament.commitment:
         tables.show_seal(tournament)
+        for pairing in client.pairings(tournament.id) if tournament.secret else ():
+            if pairing.commitment and not pairing.void_reason:
+                show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
     if not wait:
         if is_json:
             show_json(as_json(tournament))
@@ -187,12 +191,13 @@ def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -
             warned.update(now.warnings)
     response = client.standings(tournament.id)
     if is_json:
-        show_json(as_json(response))
+        show_json(as_json(response.tournament) | {"standings": as_json(response)["standings"]})
     else:
         show()
         tables.show_standings(response)
-        show()
-        show(f"Secret: {response.tournament.secret}")
+        if response.tournament.secret:
+            show()
+            show(f"Secret: {response.tournament.secret}")
     # Cancelling is how a ladder ends.
     if response.tournament.state == "cancelled" and tournament.stages[0].format != "ladder":
         raise SedmaError(f"{tournament.id} was cancelled")

@@ -11,8 +11,6 @@ from pathlib import Path
 from ..errors import InputError, RoleError, TokenError
 from ..store.accounts import Account, hash_token, new_token
 
-ADMIN_TOKEN_FILE = "admin.token"
-
 
 class Role(enum.Flag):
     PUBLIC = enum.auto()
@@ -102,9 +100,8 @@ class Access:
         return caller
 
 
-def admin_token(data: Path) -> str:
-    """The data folder's, which is made the first time. Only its owner can read the file."""
-    path = data / ADMIN_TOKEN_FILE
+def admin_token(path: Path) -> str:
+    """The one in this file, which is made the first time. Only its owner can read it."""
     try:
         with open(path, "a+", encoding="utf-8-sig", opener=_for_owner) as file:
             file.seek(0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from .. import house
@@ -15,6 +15,7 @@ from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, SedmaError
 from ..launch.naming import builtin_name, parse_bot, unused_name
 from ..launch.program import Program
+from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
 from ..text import timestamp
 from .submissions import Submissions, deadlines
@@ -59,7 +60,16 @@ class Field:
         entries = [_pinned(entry, current) for entry in entries if entry.name not in left_out]
         return replace(event, entries=tuple(entries)), left_out
 
+    def conditions(self, event: Event) -> dict[str, object]:
+        """What an event that begins now must remember of the sandbox."""
+        modes = {event.everyone, *(entry.mode for entry in event.entries)}
+        return {"limits": asdict(self._submissions.limits)} if "hosted" in modes else {}
+
     async def cast(self, tournament: Tournament) -> Mapping[str, Bot]:
+        # A toolchain or memory that a restart took away would pass for the bots' crashes.
+        earlier = tournament.row.origin.get("limits")
+        if earlier and (flags := self._submissions.limits.lacking(Limits(**earlier))):
+            raise ConflictError(f"it began with {' '.join(flags)}; start the server with that")
         if not tournament.is_ladder:
             barred = tournament.disqualified
             entries = tournament.event.entries

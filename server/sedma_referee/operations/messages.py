@@ -12,12 +12,13 @@ from ..director.tournament import Tournament
 from ..ratings import cross_table
 from ..rules import commitment
 from ..store.pairings import PairingRow
+from ..table.table import LARGEST_NUMBER
 
 
 def tournament_message(tournament: Tournament) -> pb.Tournament:
     row, event = tournament.row, tournament.event
     reasons = {name: ruling["reason"] for name, ruling in row.disqualified.items()}
-    held = [f"Pairing {key} is held: {p.held}" for key, p in tournament.current.items() if p.held]
+    held = [f"Pairing {key} is held." for key, p in tournament.current.items() if p.held]
     return pb.Tournament(
         id=row.id,
         name=row.name,
@@ -40,10 +41,10 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         rules=play_pb2.Rules(**asdict(event.rules)),
         clock=play_pb2.Clock(**asdict(event.clock)),
         duplicate=event.duplicate,
-        commitment=commitment(row.secret),
-        secret=tournament.revealed_secret,
+        commitment="" if tournament.is_ladder else commitment(row.secret),
+        secret="" if tournament.is_ladder else tournament.revealed_secret,
         matches=tournament.matches,
-        expected_matches=min(tournament.expected_matches or 0, 2**31 - 1),
+        expected_matches=min(tournament.expected_matches or 0, LARGEST_NUMBER),
         seconds_left=tournament.seconds_left or 0,
         created_at=row.created_at,
         started_at=row.started_at,
@@ -52,7 +53,7 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
     )
 
 
-def pairing_message(row: PairingRow) -> pb.Pairing:
+def pairing_message(row: PairingRow, is_for_admin: bool = False) -> pb.Pairing:
     pairing, tally = row.pairing, row.played.tally
     return pb.Pairing(
         key=pairing.key,
@@ -64,7 +65,9 @@ def pairing_message(row: PairingRow) -> pb.Pairing:
         matches=tally.matches,
         expected_matches=pairing.matches,
         void_reason=row.void_reason,
-        held_reason=row.held,
+        # The cause may name a worker's address and files.
+        held_reason=row.held if is_for_admin or not row.held else "It waits for the organiser.",
+        commitment=commitment(row.secret) if row.secret else "",
     )
 
 

@@ -21,6 +21,7 @@ from ..errors import BusyError, ConflictError, InputError, RoleError
 from ..formats import StageError, check_stages, expected_matches
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
+from ..table.table import LARGEST_NUMBER
 from ..text import slug
 from .access import Caller, Role
 from .field import Field
@@ -84,14 +85,16 @@ class Organiser:
         logs = self._database.folder / "logs" / "dry-run"
         problems = await dry_run.start_each(arena, event, bots, logs)
         remote = [bot for bot in bots if bot.program is None]
+        id_ = await self._database.read(tournaments.next_id, slug(event.name, "event"), Kind.SERVED)
         for bot in remote:
-            if not arena.lobby.is_online(bot.account, slug(event.name, "event")):
+            if not arena.lobby.is_online(bot.account, id_):
                 others = ", ".join(arena.lobby.presence(bot.account).purposes)
-                problems[bot.name] = f"is connected only for {others}" if others else _ABSENT
+                elsewhere = f"is connected only for {others}, and this will be {id_}"
+                problems[bot.name] = elsewhere if others else _ABSENT
         at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
         everyone = {name: problems.get(name, "") for name in event.names} | left_out
         return pb.DryRunResponse(
-            matches=min(expected_matches(event.stages, len(bots)) or 0, 2**31 - 1),
+            matches=min(expected_matches(event.stages, len(bots)) or 0, LARGEST_NUMBER),
             longest_seconds=dry_run.longest_seconds(event, at_once),
             entrants=[pb.Readiness(name=name, problem=text) for name, text in everyone.items()],
         )
@@ -190,7 +193,7 @@ class Organiser:
             event, left_out = self._field.settle(connection, asked, is_final=True)
             _check_field(event)
             event = replace(event, everyone=Event.from_json(row.event).everyone)
-            origin = row.origin | {"warnings": _warnings(left_out)}
+            origin = row.origin | {"warnings": _warnings(left_out)} | self._field.conditions(event)
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
         rulings.change_state(connection, id_, "start")
 

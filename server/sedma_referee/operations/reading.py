@@ -70,7 +70,8 @@ class Reader:
         if request.entrant:
             rows = [row for row in rows if request.entrant in row.pairing.entrants]
         page, token = page_of(sorted(rows, key=lambda row: row.schedule_order), request)
-        return pb.ListPairingsResponse(pairings=map(pairing_message, page), next_page_token=token)
+        pairings = [pairing_message(row, caller.role is Role.ADMIN) for row in page]
+        return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 
     def get_standings(
         self, caller: Caller, request: pb.GetStandingsRequest

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from sedma.v1.records_pb2 import MatchRecord
 
+from ..arena import Result
 from ..director.event import Entry, Event
+from ..director.results import new_matches
 from ..errors import InputError
 from ..formats import Pairing, Stage
-from ..records import outcome, read_records, require_true, summed_think
+from ..records import read_records, require_true
 from ..records.outcomes import think_us_by_seat
 from ..records.parts import clock_of, rules_of
 from ..store import Connection, Database, matches, pairings, tournaments
@@ -141,6 +143,4 @@ class _Filed:
 
 
 def new_match(record: MatchRecord, leg: int) -> NewMatch:
-    times = think_us_by_seat(record)
-    result = outcome(record, [summed_think(each) for each in times])
-    return NewMatch(record, leg, result, [Counter(map(int.bit_length, each)) for each in times])
+    return new_matches([Result(record, leg, think_us_by_seat(record))])[0]

@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import AsyncIterator
 from itertools import islice
 
-from google.protobuf.json_format import MessageToJson
 from starlette.responses import Response, StreamingResponse
 
+from sedma import Turn
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
 from ..errors import NotFoundError
@@ -61,11 +61,7 @@ def record(visit: Visit, caller: Caller) -> Response:
 @needs("GetRecord")
 def turn(visit: Visit, caller: Caller) -> Response:
     found, deal, move = asked_record(visit, caller), visit.number("deal"), visit.number("move")
-    text = MessageToJson(
-        turn_at(found, deal, move),
-        preserving_proto_field_name=True,
-        always_print_fields_with_no_presence=True,
-    )
+    text = Turn(turn_at(found, deal, move)).to_json()
     headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
     return Response(text + "\n", 200, headers, "application/json")
 

@@ -204,7 +204,7 @@ class SubmitRequest(_message.Message):
 
     CHUNK_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
-    """The next bytes of a .tar.gz that has bot.toml at its top. At most 1 MiB in each message."""
+    """The next bytes of a .tar.gz that has bot.toml at its top. Under 4 MiB in each message."""
     def __init__(
         self,
         *,

@@ -62,7 +62,7 @@ class Tournament(_message.Message):
     duplicate: _builtins.bool
     """Whether pairings without a remote bot play duplicate pairs."""
     commitment: _builtins.str
-    """The SHA-256 of the secret, in hex."""
+    """The SHA-256 of the secret, in hex. Empty for a ladder, whose pairings have their own."""
     secret: _builtins.str
     """The secret in hex, once the tournament has ended."""
     matches: _builtins.int
@@ -212,6 +212,7 @@ class Pairing(_message.Message):
     EXPECTED_MATCHES_FIELD_NUMBER: _builtins.int
     VOID_REASON_FIELD_NUMBER: _builtins.int
     HELD_REASON_FIELD_NUMBER: _builtins.int
+    COMMITMENT_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """Such as `r2-p1`, the first pairing of round 2; `s2-r1-p1` is in the second stage."""
     stage: _builtins.int
@@ -227,7 +228,11 @@ class Pairing(_message.Message):
     void_reason: _builtins.str
     """Why it counts for nobody, if it is void."""
     held_reason: _builtins.str
-    """Why it waits for the organiser, if it is held."""
+    """Why it waits for the organiser, if it is held. Only the admin is told the cause."""
+    commitment: _builtins.str
+    """The SHA-256 of its own secret, in hex: on a ladder, or if it is played after the tournament's
+    secret came out. Its records have that secret once it is revealed.
+    """
     @_builtins.property
     def entrants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Two entrants; four with individual seating; one for a bye."""
@@ -249,10 +254,11 @@ class Pairing(_message.Message):
         expected_matches: _builtins.int = ...,
         void_reason: _builtins.str = ...,
         held_reason: _builtins.str = ...,
+        commitment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

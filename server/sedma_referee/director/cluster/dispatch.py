@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ...arena import Bot, Commit, Job
 from ...errors import InputError, SedmaError
@@ -22,7 +23,7 @@ from .checking import Labels, log_folder
 from .keeper import Keeper
 from .link import Link
 from .orders import Order
-from .parcels import Parcel, make_parcel
+from .parcels import Parcel, make_parcel, prune
 from .placing import Placer
 from .settings import ClusterSettings
 
@@ -40,7 +41,8 @@ class Cluster:
         self._launcher = Launcher()  # For its folder, which goes even if this process is killed.
         self._scratch = self._launcher.scratch
         self._placer = Placer(self._scratch)
-        self._parcels: dict[Program, Parcel] = {}
+        # Weak, because an upload that is held on to can never expire.
+        self._parcels: WeakKeyDictionary[Program, Parcel] = WeakKeyDictionary()
         self._dialling, self._packing = asyncio.Lock(), asyncio.Lock()
         self._keeper: Keeper | None = None
         self._link: Link | None = None
@@ -72,7 +74,7 @@ class Cluster:
         try:
             link, order = await self._connected(), await self._order(job)
             play_part = partial(self._placer.play, link)
-            await Pairing(order, play_part, self._lanes, commit, draining).play()
+            await PairingInParts(order, play_part, self._lanes, commit, draining).play()
         finally:
             self._playing -= 1
 
@@ -123,6 +125,7 @@ class Cluster:
         async with self._packing if program not in self._parcels else contextlib.nullcontext():
             if program not in self._parcels:
                 try:
+                    await asyncio.to_thread(prune, store, list(self._parcels.values()))
                     self._parcels[program] = await asyncio.to_thread(
                         make_parcel, program, bot.mode == "launched", store
                     )
@@ -136,7 +139,7 @@ class Cluster:
 PlayPart = Callable[[Order, Callable[[str], None], asyncio.Event], Awaitable[Labels]]
 
 
-class Pairing:
+class PairingInParts:
     """A label is waiting, in one part, or being committed, so it never counts twice."""
 
     def __init__(

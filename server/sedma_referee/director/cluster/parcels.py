@@ -10,7 +10,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -73,6 +73,12 @@ def make_parcel(program: Program, is_trusted: bool, store: Path) -> Parcel:
     parcel_hash = _hash(Path(archive.name), tuple(links))
     os.replace(archive.name, store / parcel_hash)
     return Parcel(_portable(program, root, named), parcel_hash, tuple(links))
+
+
+def prune(store: Path, wanted: Iterable[Parcel]) -> None:
+    """Remove every other archive from `store`."""
+    for name in set(os.listdir(store)).difference(parcel.hash for parcel in wanted):
+        (store / name).unlink(missing_ok=True)
 
 
 def _hash(archive: Path, links: tuple[tuple[str, str], ...]) -> str:

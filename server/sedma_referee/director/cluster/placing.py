@@ -8,9 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
+from weakref import WeakSet
 
 from ...arena import Bot, Job
 from ...errors import SedmaError
+from ...launch.program import Program
 from ...logs import log
 from ...text import printable
 from ..venue import HeldError
@@ -36,7 +38,7 @@ class Placer:
         self._scratch = scratch
         self._avoided: dict[tuple[str, str], float] = {}
         """Until when, by worker and entrant."""
-        self._broken: set[Bot] = set()
+        self._broken: WeakSet[Program] = WeakSet()
         """Bots that make no move on this machine either."""
         self._trying, self._writing = asyncio.Lock(), asyncio.Lock()
 
@@ -105,7 +107,8 @@ class Placer:
             return GO_ON
 
         async with self._trying:
-            if bot in self._broken:
+            assert bot.program is not None
+            if bot.program in self._broken:
                 return False
             try:
                 trial = replace(order, job=job, parcels={})
@@ -115,8 +118,8 @@ class Placer:
             if report.refusal:
                 raise SedmaError(report.refusal)
             if bot in mute_bots(job, checked(job, report)):
-                self._broken.add(bot)
-            return bot not in self._broken
+                self._broken.add(bot.program)
+            return bot.program not in self._broken
 
 
 def _lack(bot: Bot, explanation: str, job: Job, report: Report) -> str:

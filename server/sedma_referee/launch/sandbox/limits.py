@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from ...errors import InputError, SedmaError
 
 _LARGEST = 1 << 24
+_LARGEST_UPLOAD_MB = 2047  # The API counts its bytes in 31 bits.
 
 
 class SandboxError(SedmaError):
@@ -47,9 +48,19 @@ class Limits:
                     f"the sandbox's {name} must be a whole number from 1 to {_LARGEST:,}, "
                     f"not {value!r}"
                 )
+        if self.upload_mb > _LARGEST_UPLOAD_MB:
+            raise InputError(f"upload_mb must be at most {_LARGEST_UPLOAD_MB:,}")
         if not isinstance(self.mounts, list | tuple) or not all(
             isinstance(folder, str) and folder and "\0" not in folder for folder in self.mounts
         ):
             raise InputError(f"the sandbox's mounts must be a list of folders, not {self.mounts!r}")
         folders = tuple(os.path.abspath(os.path.expanduser(folder)) for folder in self.mounts)
         object.__setattr__(self, "mounts", folders)
+
+    def lacking(self, earlier: Limits) -> list[str]:
+        """The flags that would give a playing bot all that it had under `earlier`."""
+        flags = [f"--mount {folder}" for folder in earlier.mounts if folder not in self.mounts]
+        for name in ("memory_mb", "processes", "tmp_mb", "output_mb"):
+            if getattr(self, name) < getattr(earlier, name):
+                flags.append(f"--limit {name}={getattr(earlier, name)}")
+        return flags

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import subprocess
 
@@ -11,6 +12,7 @@ from .limits import SandboxError
 from .watch import NOT_FOUND, Watch
 
 _SIGNALLED = 128
+_KILLED = _SIGNALLED + 9
 
 
 class SandboxedProcess(Process):
@@ -19,6 +21,7 @@ class SandboxedProcess(Process):
     ) -> None:
         self._watch = watch
         self._failure = ""
+        self._earlier_oom_kills = _oom_kills()
         super().__init__(popen, mark, output)
 
     def pause(self) -> None:
@@ -31,6 +34,9 @@ class SandboxedProcess(Process):
         """Raises SandboxError if it was the sandbox that failed, which is no fault of the bot's."""
         if self._failure or (self.exited.is_set() and not self._watch.has_started):
             raise cannot_start(self._failure or self.output.last_lines().rpartition("\n")[2])
+        was_killed = self.exited.is_set() and self._watch.status in (None, _KILLED)
+        if was_killed and self._watch.exceeded is None and _oom_kills() > self._earlier_oom_kills:
+            raise SandboxError("this machine ran out of memory, and ended a bot within its limit")
         return self._watch.exceeded
 
     def ending(self) -> str:
@@ -63,7 +69,7 @@ def cannot_start(complaint: str) -> SandboxError:
     advice = "see docs/sandbox.md"
     if "Unknown option" in complaint:
         advice = "it needs bubblewrap 0.8 or later"
-    elif _setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+    elif _read_proc("sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
         advice = (
             "AppArmor restricts user namespaces here, so give bwrap a profile that allows "
             "`userns`, as docs/sandbox.md shows"
@@ -76,9 +82,15 @@ def cannot_start(complaint: str) -> SandboxError:
     return SandboxError(f"the sandbox cannot start ({complaint or 'no reason given'}); {advice}")
 
 
-def _setting(name: str) -> str:
+def _oom_kills() -> int:
+    """How many processes the kernel has ended for want of memory."""
+    found = re.search(r"(?m)^oom_kill (\d+)", _read_proc("vmstat"))
+    return int(found[1]) if found else 0
+
+
+def _read_proc(name: str) -> str:
     try:
-        with open(f"/proc/sys/{name}") as file:
+        with open(f"/proc/{name}") as file:
             return file.read().strip()
     except OSError:
         return ""

@@ -34,7 +34,7 @@ class Submissions:
     def __init__(self, reader: Reader, arena: Arena, limits: Limits, refusal: str) -> None:
         self.refusal = refusal and f"this server takes no uploads, because {refusal}"
         self._reader, self._database = reader, reader.database
-        self._limits = limits
+        self.limits = limits
         self._shelf = Shelf(self._database.folder)
         self.workshop = Workshop(self._shelf, arena)
         self._intake = Intake(self._database, self._shelf, self.workshop, limits)
@@ -63,7 +63,7 @@ class Submissions:
     ) -> pb.GetSubmissionRulesResponse:
         with self._database.reading() as connection:
             times = submissions.all_deadlines(connection)
-        limits = asdict(self._limits)
+        limits = asdict(self.limits)
         return pb.GetSubmissionRulesResponse(
             refusal=self.refusal or deadlines.missed(times, caller.name, timestamp()),
             deadlines=_deadlines(caller, times),
