@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/sedma demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadgroup --durations 10
+	$(BIN)/pytest -n 3 --dist loadgroup --durations 10
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
