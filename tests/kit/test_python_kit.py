@@ -8,6 +8,7 @@ from pathlib import Path
 import grpc
 import pytest
 
+from sedma import Turn
 from sedma.v1 import play_pb2
 from tests.kit.scripted_referee import turn
 
@@ -93,6 +94,17 @@ def test_an_answer_that_is_no_move_resigns_with_the_reason(referee):
     stream = referee.accept()
     stream.send(turn(1))
     assert "must return a card or sedma.STOP, not 'KH'" in stream.read().actions[0].resign
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"), [("None", "must return a card"), ("sedma.STOP", "not one of the legal")]
+)
+def test_a_saved_turn_shows_an_answer_that_would_forfeit(referee, tmp_path, answer, cause):
+    saved = tmp_path / "turn.json"
+    saved.write_text(Turn(turn(1)).to_json())
+    code = f"sedma.run(lambda turn: {answer})"
+    assert referee.start_python(code, SEDMA_TURN=str(saved)).wait() == 1
+    assert cause in referee.log
 
 
 def test_it_reconnects_with_backoff_as_the_same_instance(referee):

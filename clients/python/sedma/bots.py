@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -31,6 +32,10 @@ Answer: TypeAlias = Move | Resign
 _ANSWER_TYPES = frozenset((Card, Stop, Resign))
 
 
+def _not_an_answer(answer: object) -> TypeError:
+    return TypeError(f"a bot must return a card or sedma.STOP, not {answer!r}")
+
+
 class TableBot(Protocol):
     """Plays one seat of one match. A method `notice(self, notice)`, if there is one, hears news."""
 
@@ -51,13 +56,22 @@ class Bot:
             try:
                 answer = self.choose(turn)
                 if type(answer) not in _ANSWER_TYPES:
-                    raise TypeError(f"a bot must return a card or sedma.STOP, not {answer!r}")
+                    raise _not_an_answer(answer)
             except Exception as error:
                 traceback.print_exc()
                 self._save(turn)
                 answer = Resign(f"{type(error).__name__}: {error}")
             answers.append(answer)
         return answers
+
+    def answer_again(self, turn: Turn) -> Answer:
+        """For a saved turn. Whatever would forfeit the match is raised, for the debugger."""
+        answer = self.choose(turn)
+        if type(answer) not in _ANSWER_TYPES:
+            raise _not_an_answer(answer)
+        if not isinstance(answer, Resign) and answer not in turn.legal_moves:
+            raise ValueError(f"{answer} is not one of the legal moves, {turn.legal_moves}")
+        return answer
 
     def hear(self, message: play_pb2.Notice) -> None:
         """A plain function keeps nothing that news could change."""
@@ -74,7 +88,8 @@ class Bot:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             path.write_text(turn.to_json(), encoding="utf-8")
-            news = f"To run this decision again, start the bot with SEDMA_TURN={path}"
+            word = path if os.name == "nt" else shlex.quote(str(path))
+            news = f"To run this decision again, start the bot with SEDMA_TURN={word}"
         except OSError as error:
             news = f"The turn could not be saved: {error}"
         print(f"sedma: resigned this table. {news}", file=sys.stderr, flush=True)

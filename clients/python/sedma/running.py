@@ -54,7 +54,7 @@ def _play(bot: Bot, max_tables: int, name: str, version: str) -> None:
         except (OSError, ValueError) as error:
             sys.exit(f"sedma: cannot read SEDMA_TURN: {error}")
         print(turn)
-        print(bot.choose(turn))
+        print(bot.answer_again(turn))
         return
 
     from .stream import play

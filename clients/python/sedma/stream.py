@@ -130,7 +130,7 @@ class _Player:
                 action.stop = True
             elif isinstance(answer, Resign):
                 action.resign = (
-                    answer.reason[:MAX_REASON_CHARACTERS].encode(errors="replace").decode()
+                    str(answer.reason)[:MAX_REASON_CHARACTERS].encode(errors="replace").decode()
                 )
             elif answer is not None:
                 action.card = answer  # type: ignore[assignment]
