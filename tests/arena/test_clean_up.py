@@ -8,7 +8,7 @@ import pytest
 
 from sedma_referee.arena import Arena
 from sedma_referee.launch.output import HEAD_BYTES, TAIL_BYTES, OutputLog
-from tests.arena.pairings import ONE_DEAL, bot, bot_text, faults, is_alive, job, play_in
+from tests.arena.pairings import ONE_DEAL, bot, bot_text, faults, is_alive, job, play, play_in
 from tests.support import PATIENCE_S, SEDMA, background, json_lines, sedma, wait_until
 
 
@@ -64,3 +64,8 @@ def test_a_log_does_not_grow_past_its_cap_over_many_runs(tmp_path):
         output.close()
         assert output.last_lines().endswith("\N{REPLACEMENT CHARACTER} last words")
     assert output.path.stat().st_size < HEAD_BYTES + TAIL_BYTES + 100
+
+
+def test_an_odd_temporary_folder_is_not_used_for_the_socket(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "/tmp/a b#%")
+    assert not faults(play(job(tmp_path, bot("punctual"))))

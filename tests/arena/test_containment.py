@@ -3,6 +3,8 @@
 import asyncio
 import errno
 import subprocess
+import time
+from dataclasses import replace
 
 import pytest
 
@@ -120,3 +122,35 @@ def test_a_bug_in_the_referee_is_not_a_result(tmp_path, monkeypatch, warnings, m
     monkeypatch.setattr(Table, method, lambda *_: 1 / 0)
     assert not fails(job(tmp_path, bot("punctual")), SedmaError, "the referee failed: ZeroDivision")
     assert not warnings()
+
+
+def test_a_bot_that_dies_while_the_referee_stops_has_not_crashed(tmp_path):
+    records = []
+
+    async def main():
+        async with Arena(2) as arena:
+            arena.is_stopping = True
+            await play_in(arena, job(tmp_path, bot("exits_mid_match")), records)
+
+    with pytest.raises(SedmaError, match="the referee is stopping"):
+        asyncio.run(main())
+    assert not records
+
+
+def test_where_bots_are_untrusted_a_huge_frame_is_not_taken_in(tmp_path):
+    # The bots here are launched ones, so only the presence of a sandbox counts.
+    records = play(job(tmp_path, bot("oversized_frame", megabytes=5)), sandbox=object())
+    assert kinds(records) == {"crash": 2}
+
+
+def test_an_untrusted_bot_keeps_its_slot_for_as_long_as_it_starts(tmp_path, monkeypatch):
+    started_at = []
+
+    def start(arena, bot, token, output):
+        started_at.append(time.monotonic())
+        return arena.launcher.start(bot.program, {}, output)
+
+    monkeypatch.setattr(Arena, "start", start)
+    absent = [replace(bot("never_connects", name), mode="hosted") for name in ("ann", "bob")]
+    play(job(tmp_path, *absent, startup_ms=1700), concurrency=1)
+    assert started_at[1] - started_at[0] >= 1.7

@@ -79,7 +79,7 @@ def test_a_first_frame_with_no_hello_is_a_protocol_error(tmp_path):
     [
         (("./no-such-program",), "it could not be executed (No such file or directory)."),
         (("sh", "-c", "kill -SEGV $$"), "it was killed by signal 11"),
-        (("cat",), "A bot that reads its turns from standard input needs the stdio protocol."),
+        (("cat",), "A bot that reads its turns from standard input needs the stdio protocol"),
     ],
 )
 def test_why_a_bot_could_not_start_is_in_its_records(tmp_path, command, clause):

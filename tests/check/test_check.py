@@ -99,6 +99,20 @@ def test_a_bot_that_does_not_connect_in_time_fails_to_start(check, script):
     assert "--startup-time" in failure.fix
 
 
+@pytest.mark.parametrize(
+    ("file", "code", "hint"),
+    [
+        ("sedma.py", "import sedma; sedma.run(max)", "imports its sedma.py in place of the module"),
+        ("random.py", "import sedma; sedma.run(max)", "imports its random.py in place of"),
+        ("bot.py", "def choose(turn): pass", "must call sedma.run(choose)"),
+    ],
+)
+def test_a_python_author_s_usual_mistakes_get_a_hint(check, tmp_path, file, code, hint):
+    (tmp_path / file).write_text(code)
+    [failure] = check(python_command(tmp_path / file)).failures
+    assert hint in failure.fix
+
+
 # The bots of tests/bots never reconnect, so those that play well fail that step too.
 def test_a_bot_that_does_not_reconnect_is_started_again_for_the_remaining_steps(check):
     report = check(misbehaving("punctual"))
@@ -243,6 +257,7 @@ def test_the_command_prints_only_json_when_asked(tmp_path):
     [
         (["gredy"], "did you mean 'greedy'"),
         (["greedy", "--startup-time", "0"], "--startup-time"),
+        (["greedy", "--data", "/dev/null"], "it is not a folder"),
         (["greedy", "--limit", "memory_mb=64"], "add --sandbox"),
     ],
 )

@@ -76,6 +76,7 @@ def test_a_wrong_manifest_is_explained(tmp_path, text, cause):
 def test_only_the_bots_own_files_count(tmp_path):
     junk = (".git/HEAD", "a/__pycache__/b.pyc", "sedma-data/x", "sedma-turns/x", "out/x", "a/b.log")
     files = dict.fromkeys([*junk, "any/pyvenv.cfg", "any/lib.py", "a/keep.log", "a/out"], "")
+    files |= {"results/sedma.db": "", "results/locks/x": ""}
     manifest = 'run = "python build.py"\nexclude = ["out/", "*.log", "!keep.log", "*.toml"]'
     folder = make(tmp_path, manifest, files)
     assert folder_files(folder) == ["a/keep.log", "a/out", "bot.toml", "build.py", "source.txt"]

@@ -22,7 +22,7 @@ def bridge(referee, each_turn, before="pass"):
         f"import json, os, sys, time\n{before}\n"
         f"for turn in map(json.loads, sys.stdin):\n    {each_turn}"
     )
-    return referee.start(*BRIDGE, "python", "-c", code, PYTHONUNBUFFERED="")
+    return referee.start(*BRIDGE, "python", "-c", code, PYTHONUNBUFFERED="1")
 
 
 def test_a_line_has_every_field_of_the_proto_and_of_the_manual():

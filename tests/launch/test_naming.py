@@ -28,6 +28,7 @@ def base(tmp_path):
         ("bot.py", "bot", "command", "bot.py"),
         ("Žižka = ./bot.py --fast", "Žižka", "command", "bot.py"),
         ("me=my bot.py", "me", "command", "my bot.py"),
+        ("my bot.py", "my bot", "command", "my bot.py"),
         ("python 'my bot.py'", "my bot", "command", "my bot.py"),
         ("bob", "Bob", "folder", "bob/main.py"),
         ("old=./bob/bot.toml", "old", "folder", "bob/main.py"),
@@ -58,6 +59,7 @@ def test_stdio_goes_through_the_bridge(base):
     ("text", "cause"),
     [
         ("gredy", "did you mean 'greedy'?"),
+        ("bot", "did you mean 'bot.py'?"),
         ("zzzz", "built in are"),
         ("no-such-program --fast", "no-such-program is not installed"),
         ("./nope", "there is no file or folder"),

@@ -13,6 +13,7 @@ from typing import Any
 import grpc
 
 from ..errors import SedmaError
+from ..launch.hints import start_hint
 from ..launch.output import OutputLog
 from ..launch.processes import Launcher, Process
 from ..launch.sandbox import Sandbox
@@ -149,8 +150,10 @@ class Arena:
                 await supervisor
         if player.has_started or player.verdict is None:
             return ""
-        output = player.output()
-        return f"{player.cause}\ncommand: {output['command']}\n{output['output']}".strip()
+        assert bot.program is not None
+        output, hint = player.output(), start_hint(bot.program, player.cause)
+        lines = player.cause, hint, f"command: {output['command']}", output["output"]
+        return "\n".join(filter(None, lines))
 
     def public_tables(self, tournament: str, most: int) -> list[PublicTable]:
         """Matches in progress. A duplicate leg is never one: it would show the other's cards."""

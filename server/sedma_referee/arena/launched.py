@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import grpc
 
 from ..errors import SedmaError
+from ..launch.hints import start_hint
 from ..launch.output import OutputLog
-from ..launch.processes import CannotExecuteError, Process, describe_status, wait_briefly
+from ..launch.processes import CannotExecuteError, Process, wait_briefly
 from ..logs import log
 from ..table import Fault, FaultKind
 from ..text import format_duration
@@ -114,6 +115,8 @@ class LaunchedPlayer(Player):
     def output(self) -> dict[str, str]:
         # A bot that has had turns may have printed the cards of a match that is not yet committed.
         is_secret = self._arena.is_public and self.has_started
+        if self._process is not None and not is_secret:
+            self._process.catch_up()
         return {
             "command": shlex.join(self._program.command),
             "log": str(self._output.path) if self._output.total_bytes else "",
@@ -251,8 +254,7 @@ class LaunchedPlayer(Player):
         rest = "and forfeits the rest of the pairing"
         if self.connection is None:
             story = f"{self.name} could not start, {rest}: it {clause}."
-            if clause == describe_status(0):
-                story += " A bot that reads its turns from standard input needs the stdio protocol."
+            story = f"{story} {start_hint(self._program, clause)}".strip()
         else:
             fault = Fault(kind, f"{self.name} {clause}.")
             if kind is FaultKind.RESOURCE_LIMIT and not self._pending:

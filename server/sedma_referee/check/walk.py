@@ -11,6 +11,7 @@ from sedma import Clock, Rank, Rules
 
 from ..arena import Arena, Bot
 from ..arena.job import STARTUP_MS
+from ..launch.hints import start_hint
 from ..launch.output import HEAD_BYTES
 from ..text import count, format_duration, slug
 from . import advice
@@ -98,6 +99,8 @@ class _Walk:
             seconds = await self._candidate.start()
         except Failure as failure:
             if not self._candidate.has_dialled:
+                assert self._bot.program is not None
+                failure.fix = failure.fix or start_hint(self._bot.program, failure.clause)
                 self._add(await self._failed(advice.START, failure))
                 return False
             self._add(Step(advice.START, Outcome.PASSED))

@@ -169,6 +169,8 @@ def _say(news: str) -> None:
 
 
 def _main(arguments: list[str]) -> int:
+    # The launcher sets this. It would hide a missing flush until the program met a server.
+    os.environ.pop("PYTHONUNBUFFERED", None)
     try:
         return run_bridge(arguments[1:] if arguments[:1] == ["--"] else arguments)
     except SedmaError as error:

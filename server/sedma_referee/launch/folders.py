@@ -24,6 +24,7 @@ _NEVER_THE_BOTS = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", STAMP_FOLDER)
 )
 VENV_MARK = "pyvenv.cfg"
+_DATA_MARK = "sedma.db"  # A data folder by another name changes with every match, and has secrets.
 
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
@@ -114,6 +115,7 @@ def _walk(folder: Path, excluded: GitIgnoreSpec | None) -> Iterator[str]:
                 if excluded is None:
                     yield f"{prefix}{entry.name}/{VENV_MARK}"
             elif is_folder:
-                waiting.append(path)
+                if not os.path.isfile(os.path.join(entry.path, _DATA_MARK)):
+                    waiting.append(path)
             elif entry.is_symlink() or entry.is_file():
                 yield path

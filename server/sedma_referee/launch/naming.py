@@ -47,7 +47,7 @@ def parse_bot(text: str, base: Path) -> tuple[str, Program]:
             raise InputError(printable(f"{folder / MANIFEST}: cannot run this bot: {missing}"))
         return name or manifest.name, folders.folder_program(folder, source, manifest)
     program = _command_program(source, base)
-    return name or default_name(source), program
+    return name or default_name(source, base), program
 
 
 def split_name(text: str) -> tuple[str | None, str]:
@@ -64,12 +64,13 @@ def builtin_name(source: str) -> str | None:
     return source.lower() if source.lower() in house.NAMES else None
 
 
-def default_name(source: str) -> str:
-    """A name for a BOT from its text alone: `python ann/bot.py` is `ann`."""
+def default_name(source: str, base: Path | None = None) -> str:
+    """A name for a BOT: `python ann/bot.py` is `ann`. Only with `base` is the disk looked at."""
     if builtin := builtin_name(source):
         return builtin
     try:
-        words = commands.split_words(_without_stdio(source))
+        line = _without_stdio(source)
+        words = _words_of(line, base) if base else commands.split_words(line)
     except InputError:
         words = [source]  # A path with an apostrophe, perhaps.
     program, *arguments = words[commands.program_index(words) :]
@@ -94,6 +95,11 @@ def _without_stdio(source: str) -> str:
     return source[len("stdio:") :].strip() if _STDIO.match(source) else source
 
 
+def _words_of(line: str, base: Path) -> list[str]:
+    """A file's path is one word, whatever spaces or quotes it has."""
+    return [line] if os.path.isfile(base / line) else commands.split_words(line)
+
+
 def _folder_named(source: str, base: Path) -> Path | None:
     for text in (source, source.strip("\"'")):
         path = base / os.path.expanduser(text)
@@ -107,13 +113,14 @@ def _folder_named(source: str, base: Path) -> Path | None:
 def _command_program(source: str, base: Path) -> Program:
     line = _without_stdio(source)
     stdio = line != source
-    words = [line] if os.path.isfile(base / line) else commands.split_words(line)
+    words = _words_of(line, base)
     command = commands.resolve(words, base)
     if missing := commands.why_not_runnable(command, base):
         if stdio and _folder_named(line, base):
             missing = f'{line} is a folder; drop stdio: and set protocol = "stdio" in {MANIFEST}'
         elif not stdio and len(words) == 1 and re.fullmatch(r"[\w-]+", command[0]):
-            near = did_you_mean(line, house.NAMES) or f"; built in are {', '.join(house.NAMES)}"
+            known = (f"{line}.py",) if os.path.isfile(base / f"{line}.py") else house.NAMES
+            near = did_you_mean(line, known) or f"; built in are {', '.join(house.NAMES)}"
             raise InputError(f"{line!r} is not a built-in bot, a folder or a program{near}")
         elif not stdio and len(words) == 1 and not os.path.lexists(base / line):
             missing = f"there is no file or folder {os.path.normpath(base / line)}"

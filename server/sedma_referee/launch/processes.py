@@ -7,12 +7,15 @@ import contextlib
 import errno
 import itertools
 import os
+import re
+import select
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,9 @@ from .program import Program
 _DETACHED: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+_CATCH_UP_MS = 10
+# A socket's whole path must fit in about 100 bytes, and every kit must read it in an address.
+_FIT_FOR_A_SOCKET = re.compile(r"[\w./-]{1,59}", re.ASCII)
 _HOST_ERRORS = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC)
 
 
@@ -59,6 +65,19 @@ class Process:
         """How the process ended, as a clause."""
         return describe_status(self.popen.returncode)
 
+    def catch_up(self) -> None:
+        """Let what it printed before its last answer reach the log, if that is quickly done."""
+        if sys.platform == "win32" or self.popen.stdout is None:
+            return
+        with contextlib.suppress(ValueError):  # The pipe has been read to its end, and closed.
+            pipe = select.poll()
+            pipe.register(self.popen.stdout, select.POLLIN)
+            for _ in range(_CATCH_UP_MS):
+                was_empty = not pipe.poll(0)
+                time.sleep(0.001)
+                if was_empty:
+                    return
+
     def kill(self) -> None:
         warden.kill_group(self.popen.pid)
         self.popen.kill()
@@ -80,8 +99,8 @@ class Launcher:
     """Starts bots under a warden. `scratch` is a private folder that goes when the referee does."""
 
     def __init__(self) -> None:
-        # A socket's whole path must fit in about 100 bytes.
-        parent = None if len(tempfile.gettempdir()) < 60 or sys.platform == "win32" else "/tmp"
+        is_fit = sys.platform == "win32" or _FIT_FOR_A_SOCKET.fullmatch(tempfile.gettempdir())
+        parent = None if is_fit else "/tmp"
         self.scratch = Path(tempfile.mkdtemp(prefix="sedma-", dir=parent))
         self._mark = warden.new_mark()
         self._numbers = itertools.count()

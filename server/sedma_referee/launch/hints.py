@@ -1,0 +1,32 @@
+"""Usual reasons why a bot ends before its hello, which its own output does not make plain."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import commands
+from .processes import describe_status
+from .program import Program
+
+_KIT_MODULES = frozenset(("sedma", "grpc", "google"))
+
+
+def start_hint(program: Program, clause: str) -> str:
+    """A sentence for a program that `clause`, as in "exited with status 1", or else nothing."""
+    if program.command[: len(commands.BRIDGE)] == commands.BRIDGE:
+        return ""
+    script = commands.script_of(program.command) or ""
+    is_python = script.lower().endswith(".py")
+    if clause == describe_status(0):
+        stdio = (
+            "A bot that reads its turns from standard input needs the stdio protocol: "
+            'stdio: before its command, or protocol = "stdio" in bot.toml.'
+        )
+        return "A bot on the Python kit must call sedma.run(choose). " * is_python + stdio
+    if is_python and clause == describe_status(1):
+        beside = (program.folder / script).parent
+        for module in sorted(_KIT_MODULES | sys.stdlib_module_names):
+            if os.path.isfile(beside / f"{module}.py"):
+                return f"Python imports its {module}.py in place of the module; rename that file."
+    return ""
