@@ -21,7 +21,8 @@ def bot(name, *options):
 def write_event(folder, top, bots, players=2):
     """`cup.toml`, of one-deal matches, with a clock that no load can run down."""
     tables = [f"[[bots]]\nname = {json.dumps(n)}\nrun = {json.dumps(r)}" for n, r in bots.items()]
-    fixed = f'[rules]\nplayers = {players}\ntarget = 1\n[clock]\nmove_time = "10m"\nstartup = "10m"'
+    clock = '[clock]\nmove_time = "10m"\nstartup_time = "10m"'
+    fixed = f"[rules]\nplayers = {players}\ntarget = 1\n{clock}"
     (folder / "cup.toml").write_text("\n".join([top, fixed, *tables]), encoding="utf-8")
 
 

@@ -56,6 +56,7 @@ def test_an_interrupted_sprt_resumes_to_the_same_verdict_and_shows_its_worst_dea
     rest = sedma("match", "--resume", "--concurrency", 1, cwd=tmp_path).stdout
     assert stored(tmp_path, "match-1").matches == result["matches"]
     assert "SPRT: H0" in rest
+    assert rest.count("95%") == 1, "one estimate, and none in the table"
     assert f"LLR {result['sprt']['llr']:.2f} (-2.99, 4.55)" in rest
     replays = printed_commands(rest, "replay")
     assert len(replays) == 5
@@ -70,6 +71,8 @@ def test_a_bot_that_cannot_start_is_explained_and_loses_its_sprt_at_once(tmp_pat
     done = sedma("match", broken, "greedy", *SHORT, "--sprt", 0, 10, cwd=tmp_path)
     assert "weights.bin is missing" in done.stderr
     assert "SPRT: H0" in done.stdout
+    (estimate,) = [line for line in done.stdout.splitlines() if "95%" in line]
+    assert estimate.startswith("broken against greedy: it lost every match, so -")
     assert stored(tmp_path, "match-1").matches < 300
 
 

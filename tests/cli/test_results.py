@@ -55,6 +55,11 @@ def test_a_match_replays_alike_from_the_store_and_from_its_export(here):
     assert here("replay", *words).stdout == here("replay", "all.jsonl", *words).stdout
 
 
+def test_a_tilde_is_the_home_folder_and_a_dash_is_standard_output(here, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert len(json_lines(here("export", "--data=~/sedma-data", "-o", "-").stdout)) == 30
+
+
 def test_verify_names_the_wrong_line_and_exits_1(here, tmp_path):
     records = json_lines(here("export", "cup").stdout)
     file = tmp_path / "all.jsonl"

@@ -24,7 +24,7 @@ turning = "when_beaten"
 [clock]
 move_time = "200ms"
 bank = 0
-startup = "1m"
+startup_time = "1m"
 [[stages]]
 format = "round_robin"
 advance = 2

@@ -33,7 +33,7 @@ target = 2
 
 [clock]
 move_time = "20s"
-startup = "2m"
+startup_time = "2m"
 no_show = "10m"
 """
 

@@ -12,6 +12,7 @@ from sedma_referee.errors import InputError, SedmaError
 from sedma_referee.formats import Stage
 from sedma_referee.records import outcome
 from sedma_referee.store import Database, matches, schema, tournaments
+from sedma_referee.store.tournaments import Kind
 from tests.director.playing import Organiser, new_event
 
 
@@ -116,3 +117,27 @@ def test_a_repeated_name_gets_a_new_id(cup):
         assert tournaments.get(connection, "cup-2").id == second.id
         with pytest.raises(InputError, match="did you mean 'cup-2'"):
             tournaments.get(connection, "cup2")
+
+
+def test_a_new_data_folder_is_private(tmp_path):
+    Database(tmp_path / "new", create=True).close()
+    assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == 0o700
+
+
+def test_a_name_finds_the_latest_of_that_name_and_an_id_its_own(cup):
+    Organiser(cup.database, new_event([Stage("round_robin", 4)], 2))
+    with cup.database.reading() as connection:
+        found = [tournaments.get(connection, text).id for text in ("Cup", "cup", "CUP-2")]
+        assert found == ["cup-2", "cup", "cup-2"]
+        assert tournaments.next_id(connection, "cup", Kind.SERVED) == "cup-3"
+
+
+def test_numbered_ids_go_on_from_the_latest_and_pass_over_those_of_events(cup):
+    def create(stem, kind):
+        with cup.database.writing() as connection:
+            fields = {"name": stem, "event": "", "secret": b"", "origin": {}}
+            return tournaments.create(connection, stem, kind=kind, **fields).id
+
+    assert create("practice", Kind.SERVED) == "practice-2"
+    ids = [create("practice", Kind.PRACTICE) for _ in range(3)]
+    assert ids == ["practice-1", "practice-3", "practice-4"]

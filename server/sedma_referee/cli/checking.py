@@ -31,7 +31,7 @@ def check(
     limit: options.Limit = None,
     mount: options.Mount = None,
 ) -> None:
-    """Walk a bot through the protocol, and say how to fix each failure."""
+    """Walk a bot through the protocol. It says how to fix each failure."""
     from sedma import Clock
 
     from ..arena.job import STARTUP_MS

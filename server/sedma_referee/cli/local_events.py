@@ -18,6 +18,7 @@ from ..launch.naming import parse_bot, parse_bots
 from ..launch.program import Program
 from ..store import Database
 from ..store.tournaments import Kind
+from ..table.table import LARGEST_NUMBER
 from .playing import Session
 from .running import run_referee
 from .tables import show_dry_run
@@ -52,7 +53,7 @@ def play_event(
     session: Session, event: Event, programs: dict[str, Program], path: Path, *, fresh: bool
 ) -> None:
     programs = session.build(programs)
-    origin = local.describe_origin(event, programs, path.parent, path, bool(session.sandbox))
+    origin = local.describe_origin(event, programs, path.parent, path, session.limits)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
             tournament = local.find_or_create(connection, event, origin, fresh=fresh)
@@ -68,7 +69,7 @@ def check_event(session: Session, event: Event, programs: dict[str, Program]) ->
             return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
 
     report = DryRunResponse(
-        matches=min(expected_matches(event.stages, len(bots)) or 0, 2**31 - 1),
+        matches=min(expected_matches(event.stages, len(bots)) or 0, LARGEST_NUMBER),
         longest_seconds=dry_run.longest_seconds(event, session.concurrency),
     )
     for name, problem in run_referee(start_each()).items():
@@ -78,7 +79,7 @@ def check_event(session: Session, event: Event, programs: dict[str, Program]) ->
 
 def play_demo(session: Session) -> None:
     programs = parse_bots(house.NAMES, Path())
-    origin = local.describe_origin(_DEMO, programs, Path(), None, False)
+    origin = local.describe_origin(_DEMO, programs, Path(), None, None)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
             tournament = local.create(connection, Kind.DEMO, _DEMO, origin, local.new_secret(_DEMO))

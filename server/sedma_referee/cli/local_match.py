@@ -96,7 +96,7 @@ def play_match(
     if from_match is not None:
         event, secret = _same_decks(session.data, from_match, base, flags)
     programs = session.build(programs)
-    origin = local.describe_origin(event, programs, Path(), None, bool(session.sandbox))
+    origin = local.describe_origin(event, programs, Path(), None, session.limits)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
             tournament = local.create(connection, Kind.MATCH, event, origin, secret)
@@ -121,7 +121,7 @@ def _resume(session: Session, programs: dict[str, Program], flags: MatchFlags) -
             programs = {e.name: parse_bot(e.source, base)[1] for e in stored.entries}
         event = replace(flags.over(stored), entries=_event(programs, 2).entries)
         programs = session.build(programs)
-        origin = local.describe_origin(event, programs, Path(), None, bool(session.sandbox))
+        origin = local.describe_origin(event, programs, Path(), None, session.limits)
         origin["seeded"] |= before["seeded"]
         local.require_unchanged(tournament.row, event, origin, "leave out --resume to start afresh")
         session.play(database, tournament, programs, _AGAIN)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,19 +34,25 @@ def _duration(meaning: str) -> object:
     return Option(metavar="DURATION", help=meaning)
 
 
+def _path(text: str) -> Path:
+    """A shell leaves the ~ of `--data=~/cup` alone, and nobody wants a folder of that name."""
+    return Path(os.path.expanduser(text))
+
+
 _DATA_HELP = "The folder that holds all state."
-Data = Annotated[Path, Option(metavar="DIR", help=_DATA_HELP)]
+Data = Annotated[Path, Option(metavar="DIR", parser=_path, help=_DATA_HELP)]
 DataOrServer = Annotated[
     Path | None,
     Option(
         "--data",
         metavar="DIR",
+        parser=_path,
         help=f"{_DATA_HELP} Without it, the server at SEDMA_ADDRESS, or else ./{DEFAULT_DATA}.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
+    Path | None, Option("--output", "-o", metavar="FILE", parser=_path, help="Write to this file.")
 ]
 TournamentId = Annotated[str, Argument(metavar="TOURNAMENT", help="Its id or name.")]
 NewestTournament = Annotated[
@@ -63,7 +70,9 @@ Concurrency = Annotated[
 MaxTables = Annotated[
     int | None, Option(min=1, help="Give no bot more matches at once, whatever it claims.")
 ]
-Records = Annotated[Path | None, Option(metavar="FILE", help="Also write the records here.")]
+Records = Annotated[
+    Path | None, Option(metavar="FILE", parser=_path, help="Also write the records here.")
+]
 NoClock = Annotated[bool, Option("--no-clock", help="No time limits at all, for a debugger.")]
 Sandboxed = Annotated[bool, Option("--sandbox", help="Build and run the bots as a host would.")]
 Limit = Annotated[

@@ -17,7 +17,7 @@ from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
 from ..launch.building import ensure_built, run_here
 from ..launch.program import Program
-from ..launch.sandbox import Sandbox
+from ..launch.sandbox import Limits, Sandbox
 from ..operations.messages import tournament_message
 from ..records import to_json_line
 from ..store import Database
@@ -62,6 +62,10 @@ class Session:
     @cached_property
     def concurrency(self) -> int:
         return concurrency_from(self.asked_concurrency)
+
+    @property
+    def limits(self) -> Limits | None:
+        return self.sandbox.limits if self.sandbox else None
 
     def build(self, programs: Mapping[str, Program]) -> dict[str, Program]:
         run = self.sandbox.run_build if self.sandbox else run_here

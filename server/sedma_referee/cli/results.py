@@ -102,7 +102,7 @@ def replay(
     both: Annotated[bool, Option("--both", help="Both legs of a duplicate pair.")] = False,
     data: options.DataOrServer = None,
 ) -> None:
-    """Show a match trick by trick, with hands, think times and faults."""
+    """Show a match trick by trick. It has the hands, think times and faults."""
     from ..records import read_records, render_replay
 
     def find(id_: str) -> MatchRecord:
@@ -146,7 +146,7 @@ def export(
 
 
 def verify(files: Annotated[list[Path], Argument(metavar="FILE", help="Records files.")]) -> None:
-    """Replay every move of a records file, and check every score and deck."""
+    """Check every move, score and deck of a records file."""
     from ..records import verify_file
 
     matches = deals = decks = wrong = 0

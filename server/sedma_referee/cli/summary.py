@@ -46,10 +46,12 @@ def secrets(tournament: Tournament) -> Iterator[str]:
 
 
 def show_summary(database: Database, tournament: Tournament) -> None:
+    tally = tournament.head_to_head if tournament.matches and not tournament.disqualified else None
     show()
-    show_standings(standings_message(tournament, {}))
+    # Two bots get their difference alone: ratings beside it would be a second, unequal estimate.
+    show_standings(standings_message(tournament, {}), ratings=tally is None)
     show()
-    if (tally := tournament.head_to_head) and tally.matches and not tournament.disqualified:
+    if tally is not None:
         _show_difference(tournament, tally)
         _show_worst_deals(database, tournament, tally)
     seconds = tournament.row.seconds
@@ -68,10 +70,13 @@ def show_summary(database: Database, tournament: Tournament) -> None:
 
 def _show_difference(tournament: Tournament, tally: Tally) -> None:
     (first, second), lead = tally.entrants, elo_difference(tally.counts)
-    show(
-        f"{first} against {second}: {round(lead.elo):+} Elo (95%: {round(lead.low):+} to "
-        f"{round(lead.high):+}), likelihood of superiority {lead.superiority:.1%}."
-    )
+    elo, least, most = (f"{round(each):+}" for each in (lead.elo, lead.low, lead.high))
+    estimate = f"{elo} Elo (95%: {least} to {most})"
+    if not any(tally.counts[:-1]):
+        estimate = f"it won every match, so {least} Elo or more (95%)"
+    elif not any(tally.counts[1:]):
+        estimate = f"it lost every match, so {most} Elo or less (95%)"
+    show(f"{first} against {second}: {estimate}, likelihood of superiority {lead.superiority:.1%}.")
     if sprt := tournament.event.sprt:
         verdict, (low, high) = sprt.verdict(tally.counts), sprt.bounds
         meaning = {

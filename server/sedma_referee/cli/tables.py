@@ -35,7 +35,7 @@ def show_seal(tournament: pb.Tournament) -> None:
         show(f"Secret: {tournament.secret}")
 
 
-def show_standings(response: pb.GetStandingsResponse, *, cross_table: bool = True) -> None:
+def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -> None:
     lines = response.standings
     columns: dict[str, Callable[[pb.Standing], object]] = {
         ">#": lambda line: line.rank,
@@ -47,10 +47,11 @@ def show_standings(response: pb.GetStandingsResponse, *, cross_table: bool = Tru
     columns |= {">Won": lambda line: line.wins, ">Lost": lambda line: line.losses}
     if any(stage.seating == "individual" for stage in response.tournament.stages):
         columns[">Excused"] = lambda line: line.excused
+    columns[">Diff"] = lambda line: f"{line.game_point_difference:+}"
+    if ratings:
+        columns[">Elo"] = lambda line: f"{round(line.elo):+}" * line.rated
+        columns[">95%"] = lambda line: f"±{(line.elo_high - line.elo_low) / 2:.0f}" * line.rated
     columns |= {
-        ">Diff": lambda line: f"{line.game_point_difference:+}",
-        ">Elo": lambda line: f"{round(line.elo):+}" if line.rated else "",
-        ">95%": lambda line: f"±{(line.elo_high - line.elo_low) / 2:.0f}" if line.rated else "",
         ">Think": lambda line: format_duration(line.think_mean_ms / 1000),
         ">Worst": lambda line: format_duration(line.think_worst_ms / 1000),
         "Forfeits": _forfeits,
@@ -61,7 +62,7 @@ def show_standings(response: pb.GetStandingsResponse, *, cross_table: bool = Tru
     for entrant in response.tournament.entrants:
         if entrant.disqualified_reason:
             show(f"{entrant.name} is disqualified: {entrant.disqualified_reason}")
-    if cross_table and 2 < len(lines) <= WIDEST_CROSS_TABLE:
+    if 2 < len(lines) <= WIDEST_CROSS_TABLE:
         show()
         _show_cross_table(lines)
 

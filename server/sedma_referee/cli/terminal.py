@@ -99,8 +99,8 @@ def command_line(data: Path | None, *words: str) -> str:
 
 @contextlib.contextmanager
 def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The file, or else standard output."""
-    if path is None:
+    """The file, or else standard output, which `-` names too."""
+    if path is None or path == Path("-"):
         yield sys.stdout
         return
     require_writable(path)

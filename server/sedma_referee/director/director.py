@@ -7,7 +7,6 @@ import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
 from ..launch.processes import wait_briefly
@@ -17,6 +16,7 @@ from ..store.pairings import PairingRow
 from ..store.tournaments import Kind, State
 from . import schedule
 from .ladder import LEAVE_MS, Ladder
+from .log_folders import log_folder, remove_old_logs
 from .picking import Lineup, Picker, weight
 from .results import Results, SequentialTest
 from .tournament import Tournament
@@ -27,11 +27,6 @@ Casting = Callable[[Tournament], Awaitable[Mapping[str, Bot]]]
 
 POLL_S = 0.25
 """How soon a ruling that another process has stored takes effect."""
-
-
-def log_folder(data: Path, tournament: str, pairing: PairingRow) -> Path:
-    """Where the output of a pairing's bots goes. One that is played again gets a new folder."""
-    return data / "logs" / tournament / f"{pairing.pairing.key}.{pairing.seq}"
 
 
 def process_sets(concurrency: int, pairings_at_once: int, labels: int) -> int:
@@ -65,7 +60,8 @@ class Director:
         self._max_tables = max_tables
         self._is_practice = tournament.row.kind == Kind.PRACTICE
         purpose = PRACTICE if self._is_practice else tournament.id
-        self._picker = Picker(arena, purpose, tournament.event.no_show_ms / 1000)
+        no_show_s = tournament.event.no_show_ms / 1000
+        self._picker = Picker(arena, purpose, no_show_s, is_resumed=bool(tournament.pairings))
         self._ladder = Ladder(database) if tournament.is_ladder else None
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
         self._results = Results(database, tournament.id, self._on_stored)
@@ -225,6 +221,8 @@ class Director:
             await self._database.write(pairings.update, row, held=str(error))
         if self._ladder is not None:
             await self._database.write(schedule.close_short, row.seq)
+            data, entrants = self._database.folder, row.pairing.entrants
+            await asyncio.to_thread(remove_old_logs, data, self.tournament, entrants)
 
     def _job(
         self, row: PairingRow, lineup: Lineup, no_shows: Lineup, played: set[int], at_once: int

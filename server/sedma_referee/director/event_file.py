@@ -47,7 +47,7 @@ def parse_event(text: str, source: str) -> Event:
         rules=Rules(**top.rules.model_dump()),
         clock=Clock(clock.move_time, clock.bank, clock.increment, clock.margin),
         duplicate=top.duplicate,
-        startup_ms=clock.startup,
+        startup_ms=clock.startup_time,
         no_show_ms=clock.no_show,
         everyone="remote" if top.entrants else "hosted" if top.submissions else None,
         testing=top.testing,

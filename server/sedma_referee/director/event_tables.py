@@ -84,7 +84,7 @@ class ClockTable(_Table):
     bank: _Duration = Clock().bank_ms
     increment: _Duration = Clock().increment_ms
     margin: _Duration = Clock().margin_ms
-    startup: _Duration = Field(default=Event.startup_ms, gt=0)
+    startup_time: _Duration = Field(default=Event.startup_ms, gt=0)
     no_show: _Duration = Event.no_show_ms
 
 

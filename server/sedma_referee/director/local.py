@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import ConflictError, NotFoundError
 from ..launch.folders import file_digests
 from ..launch.program import Program
+from ..launch.sandbox import Limits
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
 from ..store.database import cannot_keep_data, make_data_folder
@@ -29,14 +30,18 @@ def new_secret(event: Event) -> bytes:
 
 
 def describe_origin(
-    event: Event, programs: Mapping[str, Program], base: Path, file: Path | None, sandbox: bool
+    event: Event,
+    programs: Mapping[str, Program],
+    base: Path,
+    file: Path | None,
+    limits: Limits | None,
 ) -> dict[str, Any]:
     """What must be the same for a tournament to go on, besides its event."""
     return {
         "base": str(base.absolute()),
         "file": str(file.resolve()) if file else "",
         "seeded": event.seed is not None,
-        "sandbox": sandbox,
+        "sandbox": limits and asdict(limits),
         "files": {name: file_digests(program) for name, program in programs.items()},
     }
 
@@ -118,8 +123,11 @@ def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterat
         event.seed is not None and new_secret(event) != row.secret
     ):
         yield "the seed"
+    earlier, limits = row.origin["sandbox"], origin["sandbox"]
+    if earlier and limits and (flags := Limits(**limits).lacking(Limits(**earlier))):
+        yield f"it was played with {' '.join(flags)}"
     for flag, was, now in (
-        ("--sandbox", row.origin["sandbox"], origin["sandbox"]),
+        ("--sandbox", bool(earlier), bool(limits)),
         ("--no-clock", stored.clock.unlimited, event.clock.unlimited),
     ):
         if was != now:

@@ -15,6 +15,8 @@ Lineup = tuple[Bot, ...]
 _LOOK_AHEAD = 4000
 _MOST_PER_REMOTE_BOT = 4
 _LONGEST_STEP_S = 2.0
+RECONNECTING_S = 5.0
+"""After a restart, kits need a few tries to come back, however short `no_show` is."""
 
 
 def weight(lineup: Lineup) -> float:
@@ -24,13 +26,14 @@ def weight(lineup: Lineup) -> float:
 
 
 class Picker:
-    def __init__(self, arena: Arena, purpose: str, no_show_s: float) -> None:
+    def __init__(self, arena: Arena, purpose: str, no_show_s: float, *, is_resumed: bool) -> None:
         self._arena = arena
         self._purpose = purpose
         self._no_show_s = no_show_s
         self._awaited: dict[tuple[int, str], float] = {}
         """For how long each pairing has waited for each entrant who is not connected."""
         self._looked_at = monotonic()
+        self._patient_until = self._looked_at + RECONNECTING_S * is_resumed
 
     def is_present(self, bot: Bot) -> bool:
         return bot.program is not None or self._arena.lobby.is_online(bot.account, self._purpose)
@@ -67,7 +70,7 @@ class Picker:
                     busy.update(row.pairing.entrants)
                     room -= weight(lineup)
                     yield ready.pop(row.seq), ()
-        if not ready:
+        if not ready and self._looked_at >= self._patient_until:
             # Last, so that a late bot has had all the time that there was.
             for row in rows:
                 missing = [name for name in row.pairing.entrants if name in absent]

@@ -20,7 +20,7 @@ def swiss_round_count(stage: Stage, entrant_count: int) -> int:
 
 
 @dataclass(slots=True)
-class Card:
+class Score:
     """One entrant's complete pairings. A bye or walkover is a win without an opponent."""
 
     half_points: int = 0
@@ -28,19 +28,19 @@ class Card:
     opponents: list[str] = field(default_factory=list)
 
 
-def _cards(entrants: Sequence[str], rounds: _Rounds) -> dict[str, Card]:
-    cards = {name: Card() for name in entrants}
+def _scores(entrants: Sequence[str], rounds: _Rounds) -> dict[str, Score]:
+    scores = {name: Score() for name in entrants}
     for played in chain.from_iterable(rounds):
         names = played.pairing.entrants
         if len(names) == 1:
-            cards[names[0]].half_points += 2
-            cards[names[0]].byes += 1
+            scores[names[0]].half_points += 2
+            scores[names[0]].byes += 1
         elif played.complete:
             (first, second), lead = names, played.tally.lead
             for name, other, ahead in ((first, second, lead), (second, first, -lead)):
-                cards[name].half_points += 1 + (ahead > 0) - (ahead < 0)
-                cards[name].opponents.append(other)
-    return cards
+                scores[name].half_points += 1 + (ahead > 0) - (ahead < 0)
+                scores[name].opponents.append(other)
+    return scores
 
 
 def _place(played: Played) -> tuple[int, str]:
@@ -110,14 +110,14 @@ class Swiss(Scheduler):
 
     def _pair(self, earlier: _Rounds, names: Sequence[str], places: Iterable[int]) -> list[Played]:
         """Pair `names` for the round after `earlier`, at the tables numbered `places`."""
-        cards = _cards(self.entrants, earlier)
-        order = sorted(names, key=lambda name: -cards[name].half_points)
+        scores = _scores(self.entrants, earlier)
+        order = sorted(names, key=lambda name: -scores[name].half_points)
         rank = {name: at for at, name in enumerate(order)}
         contenders = [
             Contender(
-                cards[name].half_points,
-                cards[name].byes,
-                Counter(rank[other] for other in cards[name].opponents if other in rank),
+                scores[name].half_points,
+                scores[name].byes,
+                Counter(rank[other] for other in scores[name].opponents if other in rank),
             )
             for name in order
         ]
@@ -128,14 +128,14 @@ class Swiss(Scheduler):
         return [Played(pairing, Tally(pairing.entrants)) for pairing in pairings]
 
     @cached_property
-    def cards(self) -> dict[str, Card]:
-        return _cards(self.entrants, self._paired)
+    def scores(self) -> dict[str, Score]:
+        return _scores(self.entrants, self._paired)
 
     def points(self, name: str) -> float:
-        return self.cards[name].half_points / 2
+        return self.scores[name].half_points / 2
 
     def buchholz(self, name: str) -> float:
-        return sum(map(self.points, self.cards[name].opponents), 0.0)
+        return sum(map(self.points, self.scores[name].opponents), 0.0)
 
     def ranking(self) -> list[str]:
         sums = add_up(played.tally for played in self._results())

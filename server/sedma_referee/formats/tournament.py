@@ -90,7 +90,7 @@ def standings(
             if isinstance(scheduler, Swiss):
                 line.points = scheduler.points(line.name)
                 line.buchholz = scheduler.buchholz(line.name)
-                line.byes = scheduler.cards[line.name].byes
+                line.byes = scheduler.scores[line.name].byes
     return lines
 
 
