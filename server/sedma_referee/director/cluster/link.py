@@ -64,8 +64,9 @@ class Link:
 
     def __init__(self, settings: ClusterSettings, address: str, archives: Path) -> None:
         # Dask's own log lines repeat, with tracebacks, what is raised here in a sentence.
-        for name in ("distributed", "tornado"):
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        # A level would not stop them, since some of its loggers have their own.
+        for logger in map(logging.getLogger, ("distributed", "tornado")):
+            logger.handlers, logger.propagate = [logging.NullHandler()], False
         self.threads: dict[str, int] = {}
         """Of each worker, by address."""
         self.failure = f"not yet connected to the scheduler at {address}"
