@@ -13,7 +13,7 @@ from tests.web.viewing import get
 
 pytestmark = pytest.mark.xdist_group("web")
 
-PATIENT = '[clock]\nmove_time = "10m"\nstartup = "2m"\nno_show = "2m"\n'
+PATIENT = '[clock]\nmove_time = "10m"\nstartup_time = "2m"\nno_show = "2m"\n'
 PARTS = ["", "/live", "/live.json", "/matches", "/pairings", "/records.jsonl", "/standings.csv"]
 SUITS = str.maketrans("♣♦♥♠", "CDHS")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sedma.v1 import submissions_pb2 as pb
 
-from ...director.director import log_folder
 from ...director.event import Event
+from ...director.log_folders import log_folder
 from ...director.tournament import Tournament
 from ...errors import ConflictError, NotFoundError
 from ...store import Connection, tournaments
