@@ -76,6 +76,13 @@ def test_serve_refuses_what_would_be_unsafe(tmp_path):
     assert "are not a certificate" in done.stderr
 
 
+def test_a_server_gives_its_addresses_by_the_name_that_its_certificate_is_for(tmp_path):
+    with Server(tmp_path, "--listen", "localhost:0", "--web", "localhost:0", tls=True) as server:
+        assert server.pages.startswith("https://localhost:")
+        assert "SEDMA_ADDRESS=https://localhost:" in server.log
+        assert not list(server.admin.entrants())
+
+
 def is_serving(server):
     with channel(server) as through:
         reply = health_pb2_grpc.HealthStub(through).Check(health_pb2.HealthCheckRequest())

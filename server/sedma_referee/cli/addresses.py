@@ -22,9 +22,7 @@ class Address:
             or int(port) > 65535
         ):
             raise InputError(f"{flag} must be HOST:PORT, as in 127.0.0.1:7770, not {text!r}")
-        host = host.strip("[]")
-        # gRPC would settle for one of the two loopbacks, and so miss a server on the other.
-        address = Address("127.0.0.1" if host.lower() == "localhost" else host, int(port))
+        address = Address(host.strip("[]"), int(port))
         if not (may_be_public or address.is_loopback):
             raise InputError(
                 f"{flag} {text} would let other machines in, and they would send tokens and get "
@@ -36,9 +34,14 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @property
+    def exact(self) -> Address:
+        """gRPC would settle for one of the two loopbacks, and so miss a server on the other."""
+        return Address("127.0.0.1", self.port) if self.host.lower() == "localhost" else self
+
+    @property
     def is_loopback(self) -> bool:
         try:
-            return ipaddress.ip_address(self.host).is_loopback
+            return ipaddress.ip_address(self.exact.host).is_loopback
         except ValueError:
             return False
 

@@ -81,7 +81,7 @@ class Server:
             await roster.load()
 
             rpc = RpcServer(desk, arena)
-            listen = replace(self.listen, port=rpc.listen(str(self.listen), self.tls))
+            listen = replace(self.listen, port=rpc.listen(str(self.listen.exact), self.tls))
             nearby = self._listen_nearby(rpc, arena)
             await rpc.start()
             stack.push_async_callback(rpc.stop)
@@ -147,3 +147,5 @@ class Server:
         show(f"  {command_line(self.data, 'entrants', 'add', 'ann')}")
         show("  sedma new python mybot")
         show(f"  SEDMA_ADDRESS={self._public(listen)} SEDMA_TOKEN=… sedma practice mybot")
+        if self.tls:
+            show("If you made the certificate yourself, a bot also needs it as SEDMA_CA_FILE.")

@@ -52,7 +52,10 @@ async def serve_pages(
         server = _Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         named = f"[{host}]" if bound.version == 6 else host
-        named = socket.gethostname() if bound.is_unspecified else named
+        if bound.is_unspecified:
+            named = socket.gethostname()
+        elif address and tls and bound.version == 4:
+            named = address[0]  # A certificate is for the name, not for what it resolves to.
         try:
             yield f"{'https' if tls else 'http'}://{named}:{port}/"
         finally:
