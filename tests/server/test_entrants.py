@@ -20,9 +20,9 @@ SAVED_AS = {
 }
 
 
-def rows(path):
+def rows(path, separator=","):
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+        return list(csv.DictReader(file, delimiter=separator))
 
 
 def test_the_commands_add_list_rotate_and_revoke(server, connect):
@@ -89,7 +89,7 @@ def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connec
     written = tokens.read_bytes()
     sedma("entrants", "import", roster, cwd=server.folder, status=2)
     assert tokens.read_bytes() == written
-    for row in rows(tokens):
+    for row in rows(tokens, ";"):
         connect(server, row["token"])
     field = [each for each in server.admin.entrants() if each.name in (ann, bob)]
     id_ = begin(server, *field)
@@ -99,7 +99,7 @@ def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connec
     sedma("standings", id_, "-o", output, cwd=tmp_path, **variables)
     numbers = {row["name"]: row["Student number"] for row in rows(output)}
     assert numbers == {ann: "S-4711", bob: "'=1+1"}
-    for token in ("", rows(tokens)[0]["token"]):
+    for token in ("", rows(tokens, ";")[0]["token"]):
         assert "4711" not in str(server.client(token).standings(id_))
     again = server.admin.import_entrants({ann: {"Student number": "S-1"}})
     assert (again[0].token, presence(server, field[0]).details[0].value) == ("", "S-1")
@@ -108,7 +108,7 @@ def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connec
 @pytest.mark.parametrize("text", SAVED_AS.values(), ids=SAVED_AS)
 def test_a_roster_is_read_however_it_was_saved(tmp_path, text):
     (tmp_path / "roster.csv").write_bytes(text.encode())
-    assert read_roster(tmp_path / "roster.csv", "name") == ROSTER
+    assert read_roster(tmp_path / "roster.csv", "name")[0] == ROSTER
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def import_(
     from .connecting import connect
     from .roster_file import read_roster
 
-    entrants = read_roster(roster, name_column)
+    entrants, separator = read_roster(roster, name_column)
     tokens = tokens or roster.with_name(f"{roster.stem}-tokens.csv")
     try:
         # Made first, since the tokens are shown only once.
@@ -64,7 +64,8 @@ def import_(
         columns = list(dict.fromkeys(column for row in entrants.values() for column in row))
         rows = [[e.name, e.token, *map(entrants[e.name].get, columns)] for e in new]
         if new:
-            text = to_csv([["name", "token", *columns], *rows])
+            # A spreadsheet that saves with semicolons would open commas as one column.
+            text = to_csv([["name", "token", *columns], *rows], separator)
             tokens.write_text(text, encoding="utf-8-sig", newline="")
     finally:
         if not tokens.stat().st_size:

@@ -20,13 +20,13 @@ Row = tuple[int, list[str]]
 """A line number, and the cells."""
 
 
-def read_roster(path: Path, name_column: str) -> dict[str, dict[str, str]]:
-    """Each entrant's other columns, by its name."""
+def read_roster(path: Path, name_column: str) -> tuple[dict[str, dict[str, str]], str]:
+    """Each entrant's other columns, by its name; and the file's separator."""
     text = read_text(path)
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
     try:
-        headings, rows = _table(path, text, name_column.strip().casefold())
+        headings, rows, separator = _table(path, text, name_column.strip().casefold())
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as CSV: {error}") from None
     names_at = [heading.casefold() for heading in headings].index(name_column.strip().casefold())
@@ -48,10 +48,10 @@ def read_roster(path: Path, name_column: str) -> dict[str, dict[str, str]]:
         }
     if not roster:
         raise InputError(f"{path} has no entrants under its header")
-    return roster
+    return roster, separator
 
 
-def _table(path: Path, text: str, name_column: str) -> tuple[list[str], list[Row]]:
+def _table(path: Path, text: str, name_column: str) -> tuple[list[str], list[Row], str]:
     """The header is the first row to have the name column, under whichever separator gives one."""
     found = []
     for separator in _SEPARATORS:
@@ -70,7 +70,8 @@ def _table(path: Path, text: str, name_column: str) -> tuple[list[str], list[Row
         raise InputError(f"{path}, line {header_line}: two columns are headed {twice!r}")
     # Strictly, since a quote that is never closed would swallow the entrants after it.
     rows = _rows(text, _SEPARATORS[at], strict=True)
-    return headings, [row for row in rows if row[0] > header_line and row[1] != headings]
+    below = [row for row in rows if row[0] > header_line and row[1] != headings]
+    return headings, below, _SEPARATORS[at]
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:

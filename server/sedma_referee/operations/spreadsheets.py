@@ -18,9 +18,9 @@ _FIELDS = (
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def to_csv(rows: Iterable[Sequence[object]]) -> str:
+def to_csv(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
