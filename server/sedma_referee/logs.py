@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import structlog
@@ -15,16 +16,19 @@ if TYPE_CHECKING:
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
+_ROUTINE = ("debug", "info")
 _FOR_PROGRAMS = ("level", "event", "timestamp", "output", "exception")
 
 
 def configure_logs(level: str = "warning", as_json: bool = False) -> None:
+    # A log that tells more than warnings is one that is read later, so it gives the times.
+    for_people = partial(_for_people, level in _ROUTINE)
     processors: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
-        structlog.processors.JSONRenderer() if as_json else _for_people,
+        structlog.processors.JSONRenderer() if as_json else for_people,
     ]
     structlog.configure(
         processors=processors,
@@ -34,15 +38,17 @@ def configure_logs(level: str = "warning", as_json: bool = False) -> None:
     )
 
 
-def _for_people(_logger: Any, level: str, event: EventDict) -> str:
+def _for_people(is_timed: bool, _logger: Any, level: str, event: EventDict) -> str:
     lines = [printable(f"{level}: {event['event']}")]
     lines += [
         printable(f"    {key}: {value}")
         for key, value in event.items()
         if key not in _FOR_PROGRAMS and value not in ("", None)
     ]
-    if level in ("debug", "info"):
-        lines = ["  ".join([event["timestamp"][11:19], *map(str.strip, lines)])]
+    if level in _ROUTINE:
+        lines = ["  ".join(map(str.strip, lines))]
+    if is_timed:
+        lines[0] = f"{event['timestamp'][:19]}Z  {lines[0]}"
     for block in (event.get("output"), event.get("exception")):
         lines += [f"    | {printable(line)}" for line in (block or "").splitlines()]
     return "\n".join(lines)
