@@ -61,8 +61,11 @@ def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp
         readiness = {e.name: e.problem for e in server.admin.dry_run(event("cup")).entrants}
         assert readiness.pop("eve") == "has no upload that has passed its check"
         assert readiness == {"greedy": "", "ann": "", "bob": ""}
+        server.admin.add_entrant("fay")
         prepared = server.admin.create_tournament(event("cup"))
-        assert "eve is left out" in prepared.warnings[0]
+        assert prepared.warnings == [
+            "eve, fay are left out: each has no upload that has passed its check."
+        ]
 
         (gate / "open").touch()
         waits = f"sed -i '2a {WAITS.format(gate=gate)}' play.sh"

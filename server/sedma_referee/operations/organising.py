@@ -215,4 +215,10 @@ def _check_field(event: Event) -> None:
 
 
 def _warnings(left_out: dict[str, str]) -> list[str]:
-    return [f"{name} is left out: it {why}." for name, why in left_out.items()]
+    """One for each reason, or a class's absentees would push the standings off the screen."""
+    warnings = []
+    for why in dict.fromkeys(left_out.values()):
+        names = [name for name in left_out if left_out[name] == why]
+        verdict = "is left out: it" if len(names) == 1 else "are left out: each"
+        warnings.append(f"{', '.join(names)} {verdict} {why}.")
+    return warnings
