@@ -88,7 +88,8 @@ def test_hosted_bots_run_in_the_workers_sandbox_or_not_at_all(dask, tmp_path):
     except SandboxError as error:
         pytest.skip(str(error))
     event = write_event(tmp_path / "event", ("curious", "greedy"), matches=2)
-    look = "import os, shutil; print(os.getppid(), shutil.disk_usage('/tmp').total < 10e6)\n"
+    look = "import os, shutil\n"
+    look += "print(os.getppid(), shutil.disk_usage('/tmp').total < 10e6, __file__)\n"
     bot_folder(event / "curious", prelude=look)
     bwrap = tmp_path / "refusing" / "bwrap"
     bwrap.parent.mkdir()
@@ -102,7 +103,7 @@ def test_hosted_bots_run_in_the_workers_sandbox_or_not_at_all(dask, tmp_path):
     run(event, *flags)
     assert [(r["forfeit"], r["bots"][0]["mode"]) for r in records(event)] == [(False, "hosted")] * 2
     logs = list(event.glob("sedma-data/logs/cup/*/?-bot0/seat?.log"))
-    assert [log.read_text().splitlines()[0] for log in logs] == ["1 True"] * 2
+    assert [log.read_text().splitlines()[0] for log in logs] == ["1 True ./bot.py"] * 2
 
 
 def test_mutual_tls_plays_and_a_stranger_is_turned_away(tmp_path, event, expected):

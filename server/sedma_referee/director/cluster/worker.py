@@ -8,7 +8,7 @@ import pickle
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from distributed import Reschedule, get_worker
 from distributed.core import Status
 
 from ... import __version__
+from ...arena import Bot
 from ...errors import SedmaError
 from ...launch.program import Program
 from ...launch.sandbox import Limits, Sandbox
@@ -97,6 +98,15 @@ def _home(worker: Any) -> Path:
     return Path(worker.local_directory).resolve() / "sedma"
 
 
+def _without_paths(report: Report, lineup: Iterable[Bot]) -> Report:
+    """An entrant knows its bot's folder as `.`, and only the worker knows where that was."""
+    folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode == "hosted"]
+    files = report.files
+    for folder in folders:
+        files = {name: text.replace(folder, b".") for name, text in files.items()}
+    return replace(report, files=files)
+
+
 class _Task:
     def __init__(self, key: str, topic: str) -> None:
         self._key, self._topic = key, topic
@@ -114,7 +124,7 @@ class _Task:
             return Report(refusal=str(error))
         lineup = tuple(replace(bot, program=programs[bot.name]) for bot in order.job.lineup)
         order = replace(order, job=replace(order.job, lineup=lineup), parcels={})
-        return referee(order, self._home, self._pulse)
+        return _without_paths(referee(order, self._home, self._pulse), lineup)
 
     def _tell(self, action: str, **details: str) -> None:
         who = {"key": self._key, "worker": self._worker.address, "life": self._worker.id}
