@@ -48,6 +48,7 @@ def test_an_entrant_submits_breaks_downloads_and_rolls_back(server, ann, tmp_pat
     assert "\\x1b[2J ./bot.py" in failed
     assert str(server.folder) not in failed
     assert ann.client.submission().version == 1
+    assert "No module named 'missing'" in ann.sedma("submissions", "show").stdout
 
     ann.sedma("submissions", "download", "-o", tmp_path / "back")
     assert (tmp_path / "back/bot.py").read_text() == good

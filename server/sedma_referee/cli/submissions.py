@@ -30,6 +30,10 @@ AnyVersion = Annotated[
     int | None,
     Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list; else the current one."),
 ]
+VersionOrLatest = Annotated[
+    int | None,
+    Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list; else the latest."),
+]
 
 
 def submit(
@@ -91,6 +95,7 @@ def logs(
             _show_lines(log.text)
     if log is None:
         say("The bot has printed nothing in a pairing that is over.")
+        say("If it forfeited a match, the server's pages say why, under its name.")
 
 
 @app.callback(invoke_without_command=True)
@@ -124,14 +129,14 @@ def list_(
 
 @app.command("show")
 def show_(
-    version: AnyVersion = None,
+    version: VersionOrLatest = None,
     entrant: Whose = "",
     is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Show what a version's build and check found."""
     with _connect(data) as client:
-        found = client.submission(version or 0, entrant)
+        found = client.submission(version, entrant) if version else _latest(client, entrant)
     if is_json:
         show_json(as_json(found))
     else:
@@ -206,6 +211,12 @@ def _connect(data: Path) -> AbstractContextManager[Client]:
     from .connecting import connect
 
     return connect(data, as_entrant=bool(os.environ.get("SEDMA_TOKEN")))
+
+
+def _latest(client: Client, entrant: str) -> Submission:
+    """Not the current one: whoever asks for a report most often wants to know why one failed."""
+    newest = next(client.submissions(entrant), None)
+    return client.submission(newest.version if newest else 0, entrant)
 
 
 def _report(version: Submission, is_json: bool) -> None:
