@@ -44,6 +44,19 @@ def test_standings_change_without_a_reload(shown, page):
     assert page.evaluate("window.isTheSameLoad")
 
 
+def test_a_link_that_is_aimed_at_does_not_change(shown, page):
+    filler = Filler(shown.database, "aimed", [Stage("round_robin", 2)], NAMES[:2])
+    page.goto(f"{shown.pages}/tournaments/aimed")
+    page.evaluate("window.now = 0; performance.now = () => window.now")
+    page.locator("#standings a").first.hover()
+    filler.play_all()
+    page.wait_for_event("response", lambda reply: reply.status == 200 and "seen=" in reply.url)
+    page.wait_for_event("request")
+    assert "0 of 2 matches" in page.locator(".progress").inner_text()
+    page.evaluate("window.now = 60000")
+    expect(page.locator("#secret")).to_have_text(SECRET.hex())
+
+
 def test_every_name_stays_text_and_has_a_page(shown, page):
     page.goto(f"{shown.pages}/tournaments/odd")
     names = page.locator("#standings .name")

@@ -2,7 +2,14 @@
 
 import { ask, repeat } from "./asking.js";
 
+const AIM_MS = 2000;
 const main = document.querySelector("main");
+
+// Rows change places, and a link that changed just before a click would open somebody else's page.
+let aimedAt = -Infinity;
+main.addEventListener("pointermove", (event) => {
+  if (event.target.closest("a")) aimedAt = performance.now();
+});
 
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
@@ -25,7 +32,8 @@ async function refresh() {
   const url = new URL(location);
   if (main.dataset.revision) url.searchParams.set("seen", main.dataset.revision);
   const text = await (await ask(url))?.text().catch(() => "");
-  if (text) patch(main, new DOMParser().parseFromString(text, "text/html").querySelector("main"));
+  if (!text || performance.now() < aimedAt + AIM_MS) return;
+  patch(main, new DOMParser().parseFromString(text, "text/html").querySelector("main"));
 }
 
 repeat(refresh, () => Number(main.dataset.every));
