@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 import urllib.request
 
 import pytest
@@ -80,7 +81,9 @@ def test_a_server_gives_its_addresses_by_the_name_that_its_certificate_is_for(tm
     with Server(tmp_path, "--listen", "localhost:0", "--web", "localhost:0", tls=True) as server:
         assert server.pages.startswith("https://localhost:")
         assert "SEDMA_ADDRESS=https://localhost:" in server.log
-        assert not list(server.admin.entrants())
+        trusting = ssl.create_default_context(cafile=server.ca_file)
+        with urllib.request.urlopen(f"{server.pages}/start", context=trusting) as page:
+            assert b"SEDMA_CA_FILE" in page.read()
 
 
 def is_serving(server):
