@@ -90,10 +90,12 @@ def test_an_exception_resigns_one_table_and_its_turn_can_be_run_again(referee):
 
 
 def test_an_answer_that_is_no_move_resigns_with_the_reason(referee):
-    referee.start_python("sedma.run(lambda turn: 'KH')")
+    referee.start_python("sedma.run(lambda turn: 'KH')", SEDMA_TURN_DIR="")
     stream = referee.accept()
     stream.send(turn(1))
     assert "must return a card or sedma.STOP, not 'KH'" in stream.read().actions[0].resign
+    assert "replay has the turn" in referee.log
+    assert not list(referee.folder.rglob("turn-*"))
 
 
 @pytest.mark.parametrize(

@@ -83,16 +83,22 @@ class Bot:
         if self._saved >= MAX_SAVED_TURNS:
             return
         self._saved += 1
-        folder = Path(os.environ.get("SEDMA_TURN_DIR", "sedma-turns")).absolute()
-        path = folder / f"turn-{os.getpid()}-{turn.id}.json"
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            path.write_text(turn.to_json(), encoding="utf-8")
-            word = path if os.name == "nt" else shlex.quote(str(path))
-            news = f"To run this decision again, start the bot with SEDMA_TURN={word}"
-        except OSError as error:
-            news = f"The turn could not be saved: {error}"
-        print(f"sedma: resigned this table. {news}", file=sys.stderr, flush=True)
+        print(f"sedma: resigned this table. {_save_turn(turn)}", file=sys.stderr, flush=True)
+
+
+def _save_turn(turn: Turn) -> str:
+    """Returns a sentence about where it is."""
+    folder = os.environ.get("SEDMA_TURN_DIR", "sedma-turns")
+    if not folder:  # As in a sandbox, whose files end with it.
+        return "The match's replay has the turn, for SEDMA_TURN."
+    path = Path(folder, f"turn-{os.getpid()}-{turn.id}.json").absolute()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(turn.to_json(), encoding="utf-8")
+    except OSError as error:
+        return f"The turn could not be saved: {error}"
+    word = path if os.name == "nt" else shlex.quote(str(path))
+    return f"To run this decision again, start the bot with SEDMA_TURN={word}"
 
 
 class BatchBot(Bot):
