@@ -47,6 +47,7 @@ def test_an_interrupted_sprt_resumes_to_the_same_verdict_and_shows_its_worst_dea
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 1
     assert "add --resume" in (tmp_path / "out.log").read_text()
+    assert "(match-1): paused, " in here("standings").stdout
     whole = sedma(*match, "--json", "--concurrency", 3, cwd=tmp_path)
     result = json.loads(whole.stdout)
     assert result["sprt"]["verdict"] == "H0"

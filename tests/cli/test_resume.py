@@ -64,6 +64,7 @@ def test_one_process_plays_and_ctrl_c_stops_it_without_loss_or_leak(tmp_path, he
         wait_for_matches(process, tmp_path, 2)
         secret = stored(tmp_path).row.secret.hex()
         second = here(*RUN, status=2)
+        wait_until(lambda: "left" in here("standings").stdout.splitlines()[0])
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 1
@@ -73,7 +74,7 @@ def test_one_process_plays_and_ctrl_c_stops_it_without_loss_or_leak(tmp_path, he
     assert log.endswith("Finished matches are stored; to go on, run the same command again\n")
     assert f"Commitment: {undisturbed[0]['shuffle']['commitment']}" in log
     export, table = here("export").stdout, here("standings").stdout
-    assert "left" in table.splitlines()[0]
+    assert "(cup): paused" in table.splitlines()[0]
     first = json_lines(export)[0]["id"]
     others = [here(*words).stdout for words in (["standings", "--json"], ["replay", first])]
     assert secret not in "".join([log, export, table, *others])

@@ -119,6 +119,13 @@ def test_a_repeated_name_gets_a_new_id(cup):
             tournaments.get(connection, "cup2")
 
 
+def test_a_store_that_cannot_be_opened_says_what_it_needs(tmp_path):
+    Database(tmp_path, create=True).close()
+    (tmp_path / "sedma.db-wal").mkdir()  # Even root cannot open this.
+    with pytest.raises(SedmaError, match="must be yours and writable"):
+        Database(tmp_path)
+
+
 def test_a_new_data_folder_is_private(tmp_path):
     Database(tmp_path / "new", create=True).close()
     assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == 0o700

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,6 +117,9 @@ class Session:
             with progress_display() as update:
                 tournament = run_referee(self._direct(database, tournament, programs, update))
         except asyncio.CancelledError:
+            # Otherwise the standings would go on saying that it is running.
+            with contextlib.suppress(SedmaError), database.writing() as connection:
+                change_state(connection, tournament.id, "pause")
             raise SedmaError(f"interrupted. Finished matches are stored; {again}") from None
         except SedmaError as error:
             raise SedmaError(f"{error}. Finished matches are stored; {again}") from None

@@ -21,9 +21,12 @@ from .schema import REVISION
 FILE_NAME = "sedma.db"
 _BUSY_S = 30
 _RESTORE = "; restore a backup, or name another folder with --data"
+_WRITABLE = "; it and its folder must be yours and writable, even for reading"
 _ADVICE = {
     sqlite3.SQLITE_CORRUPT: _RESTORE,
     sqlite3.SQLITE_NOTADB: _RESTORE,
+    sqlite3.SQLITE_CANTOPEN: _WRITABLE,
+    sqlite3.SQLITE_READONLY: _WRITABLE,
     sqlite3.SQLITE_IOERR: " (the disk may be full)",
 }
 
