@@ -55,6 +55,11 @@ def test_greed_is_a_fault_that_names_the_limit(tmp_path):
     assert faults(records) == [(0, "resource_limit", story)]
 
 
+def test_a_bot_that_raises_is_sent_to_the_replay_for_its_turn(sandbox, tmp_path):
+    play(sandbox, tmp_path / "logs", player(tmp_path / "ann", "1 / 0"), program("random", tmp_path))
+    assert "replay has the turn" in (tmp_path / "logs/1-ann/seat0.log").read_text()
+
+
 def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path):
     chatty = player(tmp_path / "ann", "kept or kept.append(print('x' * ((1 << 20) + 1)))")
     slow = player(tmp_path / "bob", "kept or kept.append(time.sleep(1))")

@@ -107,7 +107,8 @@ class Sandbox:
         allowance, before = self._for_play(), output.total_bytes
         own = dict.fromkeys(view.own_paths(program), Shown.READABLE)
         variables = {"SEDMA_ADDRESS": f"unix://{SOCKET}", "SEDMA_TOKEN": token}
-        environment = {**self._environment(allowance), **variables, "SEDMA_TURN_DIR": "/tmp"}
+        # A turn that a kit saved would end with the sandbox, so it is given nowhere to save one.
+        environment = {**self._environment(allowance), **variables, "SEDMA_TURN_DIR": ""}
         with self._invocation(own, allowance) as invocation:
             socket.chmod(0o666)  # Its folder keeps other users out.
             invocation.show_socket(socket)
