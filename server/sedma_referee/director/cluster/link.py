@@ -64,9 +64,10 @@ class Link:
 
     def __init__(self, settings: ClusterSettings, address: str, archives: Path) -> None:
         # Dask's own log lines repeat, with tracebacks, what is raised here in a sentence.
-        # A level would not stop them, since some of its loggers have their own.
-        for logger in map(logging.getLogger, ("distributed", "tornado")):
-            logger.handlers, logger.propagate = [logging.NullHandler()], False
+        # Several of its loggers have a level and a handler of their own.
+        for name in list(logging.root.manager.loggerDict):
+            if name.partition(".")[0] in ("distributed", "tornado"):
+                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self.threads: dict[str, int] = {}
         """Of each worker, by address."""
         self.failure = f"not yet connected to the scheduler at {address}"
