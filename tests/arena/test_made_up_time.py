@@ -13,7 +13,7 @@ from sedma_referee.arena import timing
 from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.live import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
-from sedma_referee.arena.timing import BEAT_S, STALL_S, FairClock, Stopwatch
+from sedma_referee.arena.timing import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
 from sedma_referee.arena.waves import Share, Slots, Wave
 from sedma_referee.table import Table
 
@@ -224,3 +224,22 @@ def test_a_timeout_at_one_table_takes_no_time_from_another(loop):
     assert not rich.forfeit
     loop.run(HANG_S + 0.1)
     assert ann.has_hung
+
+
+@pytest.mark.parametrize(
+    ("spells", "asked", "waited"),
+    [
+        ([], 0, 0),
+        ([(40, 42), (43, 46), (47, 50)], 0, 7),
+        ([(30, 33), (47, 50)], 0, 3),
+        ([(40, 43)], 0, 0),
+        ([(49.9, 50)], 0, 0),
+        ([(45, 48)], 48, 0),
+        ([(41, 50)], 40, 5),
+    ],
+)
+def test_an_answer_is_not_charged_for_the_frames_that_it_waited_behind(spells, asked, waited):
+    backlog = Backlog()
+    for began, ended in spells:
+        backlog.worked(began / 1000, ended / 1000)
+    assert backlog.waited(asked / 1000, 0.050) == pytest.approx(waited / 1000)

@@ -55,6 +55,12 @@ def test_greed_is_a_fault_that_names_the_limit(tmp_path):
     assert faults(records) == [(0, "resource_limit", story)]
 
 
+def test_resigning_over_a_full_tmp_is_a_fault_that_names_the_limit(tmp_path):
+    hoarder = player(tmp_path / "ann", "open('/tmp/a', 'wb').write(bytes(3 << 20))")
+    records = play(Sandbox(Limits(tmp_mb=1)), tmp_path, hoarder, program("random", tmp_path))
+    assert faults(records) == [(0, "resource_limit", "ann went over its limit of 1 MB in /tmp.")]
+
+
 def test_a_bot_that_raises_is_sent_to_the_replay_for_its_turn(sandbox, tmp_path):
     play(sandbox, tmp_path / "logs", player(tmp_path / "ann", "1 / 0"), program("random", tmp_path))
     assert "replay has the turn" in (tmp_path / "logs/1-ann/seat0.log").read_text()

@@ -104,6 +104,8 @@ def test_a_ladders_pairing_keeps_its_secret_until_it_is_over(server, enter, conn
     id_ = begin(server, ann, bob, top=LADDER)
     (record,) = wait_until(lambda: held.turns and list(server.admin.records(id_)))
     assert record.shuffle.secret == ""
+    assert next(server.client().pairings(id_)).commitment == record.shuffle.commitment
+    assert server.client().tournament(id_).commitment == ""
     held.release()
     secret = wait_until(lambda: server.admin.record(record.id).shuffle.secret)
     assert hashlib.sha256(bytes.fromhex(secret)).hexdigest() == record.shuffle.commitment

@@ -67,16 +67,22 @@ class Connection:
         self._clock = clock
         self._outbox: deque[bytes] = deque()
         self._outbox_bytes = 0
+        self._on_write: Callable[[], None] | None = None
         self._has_mail = asyncio.Event()
         self._closed = asyncio.Event()
         self._status = (grpc.StatusCode.OK, "")
         self._allowance = float(UNSOLICITED_BURST)
         self._allowance_at = monotonic()
 
-    def send(self, frame: bytes) -> None:
-        """Hand a serialised PlayResponse to the writer."""
+    def send(self, frame: bytes, on_write: Callable[[], None] | None = None) -> None:
+        """Hand a serialised PlayResponse to the writer.
+
+        `on_write` is called as the write begins, unless the frame must wait for the bot to read.
+        """
         if self._closed.is_set():
             return
+        if not self._outbox_bytes:
+            self._on_write = on_write
         self._outbox.append(frame)
         self._outbox_bytes += len(frame)
         self._has_mail.set()
@@ -170,7 +176,9 @@ class Connection:
         try:
             while self._outbox or not self._closed.is_set():
                 if self._outbox:
-                    frame = self._outbox.popleft()
+                    frame, on_write, self._on_write = self._outbox.popleft(), self._on_write, None
+                    if on_write is not None:
+                        on_write()
                     await context.write(frame)
                     self._outbox_bytes -= len(frame)
                 else:

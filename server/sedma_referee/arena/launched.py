@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from sedma.v1.play_pb2 import Action
+
 from ..errors import SedmaError
 from ..launch.hints import start_hint
 from ..launch.output import OutputLog
@@ -65,6 +67,8 @@ class LaunchedPlayer(Player):
         self._log = log.bind(tournament=job.tournament, pairing=job.pairing, entrant=bot.name)
         self._process: Process | None = None
         self._strikes = 0
+        self._limit_seen: tuple[float, str | None] = 0.0, None
+        """Looked for once in a frame, which its time of sending names."""
         self._awaits_hello = False
         self._takes_turns = False
         self._has_overtime_slot = False
@@ -156,6 +160,14 @@ class LaunchedPlayer(Player):
         if self._has_overtime_slot:
             self._has_overtime_slot = False
             self._arena.slots.release(self._share)
+
+    def _not_a_move(self, action: Action) -> Fault:
+        # A bot that is refused a file or a thread usually resigns before it is seen to be over.
+        if self._process is not None and self._limit_seen[0] != self._sent_at:
+            self._limit_seen = self._sent_at, self._process.at_hard_limit()
+        if limit := self._limit_seen[1]:
+            return Fault(FaultKind.RESOURCE_LIMIT, f"{self.name} {limit}.")
+        return super()._not_a_move(action)
 
     def _hang(self) -> None:
         self._break(Fault(FaultKind.TIMEOUT, "stopped answering"))

@@ -28,6 +28,10 @@ _FIRST_LOOK_S = 0.005
 _CARDS = {card.value: card for card in Card}
 
 
+def _microseconds(seconds: float) -> int:
+    return min(int(seconds * 1e6), LARGEST_NUMBER)
+
+
 class Player(ABC):
     """A launched process, or one instance of a remote bot. It has at most one frame out."""
 
@@ -69,7 +73,9 @@ class Player(ABC):
         self._clock.set_alarm(self._check_clocks, _FIRST_LOOK_S)
 
     def receive(self, request: play_pb2.PlayRequest) -> None:
-        used_us = self._used_us()
+        began = self._clock.now()
+        waited = self._clock.backlog.waited(self._sent_at, began)
+        used_us = _microseconds(began - self._sent_at - waited)
         pending = self._pending
         before = len(pending)
         strays = []
@@ -87,6 +93,7 @@ class Player(ABC):
             self._end_frame()
         if strays or len(pending) == before:
             self._ignore(strays)
+        self._clock.backlog.worked(began, self._clock.now())
 
     def tell(self, notices: bytes) -> None:
         """Send news with the next frame."""
@@ -122,11 +129,14 @@ class Player(ABC):
         if self.connection is not None:
             turns = [match.table.turn(turn_id) for turn_id, match in self._pending.items()]
             self.connection.allow(2 * len(turns))
-            self.connection.send(b"".join(self.notices + turns))
+            self.connection.send(b"".join(self.notices + turns), self._start_clocks)
             self.notices.clear()
 
+    def _start_clocks(self) -> None:
+        self._sent_at = self._clock.now()
+
     def _used_us(self) -> int:
-        return min(int((self._clock.now() - self._sent_at) * 1e6), LARGEST_NUMBER)
+        return _microseconds(self._clock.now() - self._sent_at)
 
     def _end_frame(self) -> None:
         self._clock.clear_alarm(self._check_clocks)

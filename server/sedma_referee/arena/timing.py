@@ -13,6 +13,8 @@ BEAT_S = 0.004
 STALL_S = 0.012
 """A gap between beats counts up to this long. The rest was the referee's stall."""
 SETTLING_BEATS = 2
+_SHORT_WORK_S = 0.0005
+_BETWEEN_WORK_S = 0.003
 
 
 class Stopwatch:
@@ -33,6 +35,29 @@ class Stopwatch:
         return still
 
 
+class Backlog:
+    """The referee's latest spells of work on frames. Time is an argument.
+
+    gRPC does not say when a frame arrived, and takes two turns of the event loop to hand it over.
+    """
+
+    def __init__(self) -> None:
+        self._spells: deque[tuple[float, float]] = deque(maxlen=2)
+
+    def worked(self, began: float, ended: float) -> None:
+        if ended - began > _SHORT_WORK_S:
+            self._spells.appendleft((began, ended))
+
+    def waited(self, asked: float, now: float) -> float:
+        """For how long an answer that is read now may have waited behind others: at most half."""
+        arrived = now
+        for began, ended in self._spells:
+            if ended <= asked or arrived - ended > _BETWEEN_WORK_S:
+                break
+            arrived = began
+        return min(now - arrived, (now - asked) / 2)
+
+
 class FairClock:
     """A stopwatch that the event loop beats, and alarms on it.
 
@@ -42,6 +67,7 @@ class FairClock:
     """
 
     def __init__(self) -> None:
+        self.backlog = Backlog()
         self._loop = asyncio.get_running_loop()
         self._stopwatch = Stopwatch()
         self._alarms: dict[Callable[[], None], float] = {}

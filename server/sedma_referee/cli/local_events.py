@@ -6,19 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from sedma import Rules
-from sedma.v1.tournaments_pb2 import DryRunResponse
 
 from .. import house
 from ..arena import Arena
 from ..director import dry_run, local
 from ..director.event import Entry, Event
 from ..errors import InputError
-from ..formats import Stage, expected_matches
+from ..formats import Stage
 from ..launch.naming import parse_bot, parse_bots
 from ..launch.program import Program
 from ..store import Database
 from ..store.tournaments import Kind
-from ..table.table import LARGEST_NUMBER
 from .playing import Session
 from .running import run_referee
 from .tables import show_dry_run
@@ -68,12 +66,7 @@ def check_event(session: Session, event: Event, programs: dict[str, Program]) ->
         async with Arena(session.concurrency, sandbox=session.sandbox) as arena:
             return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
 
-    report = DryRunResponse(
-        matches=min(expected_matches(event.stages, len(bots)) or 0, LARGEST_NUMBER),
-        longest_seconds=dry_run.longest_seconds(event, session.concurrency),
-    )
-    for name, problem in run_referee(start_each()).items():
-        report.entrants.add(name=name, problem=problem)
+    report = dry_run.report(event, run_referee(start_each()), session.concurrency)
     show_dry_run(report, session.as_json)
 
 

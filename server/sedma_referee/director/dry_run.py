@@ -4,16 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from sedma.v1.tournaments_pb2 import DryRunResponse, Readiness
 
 from ..arena import Arena, Bot, Job
 from ..formats import expected_matches
+from ..table.table import LARGEST_NUMBER
 from .event import Event
 
 # Means for two equal bots. The first game point takes one deal, and each further one this many.
 _TURNS_PER_DEAL = {2: 44, 4: 37}
 _DEALS_PER_GAME_POINT = 1.4
+
+
+def report(event: Event, problems: Mapping[str, str], at_once: int) -> DryRunResponse:
+    """`problems` may name entrants that are left out. `at_once` bots can think at a time."""
+    everyone = dict.fromkeys(event.names, "") | dict(problems)
+    return DryRunResponse(
+        matches=min(expected_matches(event.stages, len(event.entries)) or 0, LARGEST_NUMBER),
+        longest_seconds=longest_seconds(event, at_once),
+        entrants=[Readiness(name=name, problem=problem) for name, problem in everyone.items()],
+    )
 
 
 def longest_seconds(event: Event, at_once: int) -> float:
@@ -34,17 +47,17 @@ async def start_each(arena: Arena, event: Event, bots: Iterable[Bot], logs: Path
 
     async def start(bot: Bot) -> tuple[str, str]:
         job = Job(
-            "dry-run",
-            "",
-            "",
-            (bot,),
-            (),
-            False,
-            event.rules,
-            event.clock,
-            b"",
-            logs,
-            event.startup_ms,
+            tournament="dry-run",
+            pairing="",
+            prefix="",
+            lineup=(bot,),
+            numbers=(),
+            duplicate=False,
+            rules=event.rules,
+            clock=event.clock,
+            secret=b"",
+            logs=logs,
+            startup_ms=event.startup_ms,
         )
         async with limit:
             return bot.name, await arena.try_start(job)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from sedma import Clock, Rules
 
+from ..arena.job import STARTUP_MS
 from ..formats import Stage
 from ..ratings import Sprt
 
@@ -40,7 +41,7 @@ class Event:
     clock: Clock = field(default_factory=Clock)
     duplicate: bool = True
     """Whether pairings without a remote bot play duplicate pairs."""
-    startup_ms: int = 30_000
+    startup_ms: int = STARTUP_MS
     """How long a launched bot may take to say hello."""
     no_show_ms: int = 60_000
     """How long a pairing waits for a remote bot that is not connected."""

@@ -61,6 +61,10 @@ class Process:
         """The limit that ended the process, as a clause. A trusted program has none."""
         return None
 
+    def at_hard_limit(self) -> str | None:
+        """A limit that the process is over although it still runs, as a clause."""
+        return None
+
     def ending(self) -> str:
         """How the process ended, as a clause."""
         return describe_status(self.popen.returncode)

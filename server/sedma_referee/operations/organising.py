@@ -18,10 +18,9 @@ from ..director.event import Event
 from ..director.event_file import parse_event
 from ..director.local import new_secret
 from ..errors import BusyError, ConflictError, InputError, RoleError
-from ..formats import StageError, check_stages, expected_matches
+from ..formats import StageError, check_stages
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
-from ..table.table import LARGEST_NUMBER
 from ..text import slug
 from .access import Caller, Role
 from .field import Field
@@ -92,12 +91,7 @@ class Organiser:
                 elsewhere = f"is connected only for {others}, and this will be {id_}"
                 problems[bot.name] = elsewhere if others else _ABSENT
         at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
-        everyone = {name: problems.get(name, "") for name in event.names} | left_out
-        return pb.DryRunResponse(
-            matches=min(expected_matches(event.stages, len(bots)) or 0, LARGEST_NUMBER),
-            longest_seconds=dry_run.longest_seconds(event, at_once),
-            entrants=[pb.Readiness(name=name, problem=text) for name, text in everyone.items()],
-        )
+        return dry_run.report(event, problems | left_out, at_once)
 
     async def start_tournament(
         self, caller: Caller, request: pb.StartTournamentRequest

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import gc
 import os
 import pickle
 import subprocess
@@ -21,6 +20,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...arena import Arena, Result
+from ...arena.looping import run_loop
 from ...errors import SedmaError
 from ...launch.processes import describe_status
 from ...logs import configure_logs
@@ -130,13 +130,7 @@ def _follow_pulse(drain: Callable[[], object]) -> None:
 def _main(report: Path) -> None:
     order = pickle.load(sys.stdin.buffer)
     configure_logs("error")
-    gc.freeze()
-    gc.set_threshold(50_000)
-    if sys.platform == "win32":
-        run = asyncio.run
-    else:
-        from uvloop import run
-    report.write_bytes(pickle.dumps(run(_play(order))))
+    report.write_bytes(pickle.dumps(run_loop(_play(order))))
 
 
 if __name__ == "__main__":

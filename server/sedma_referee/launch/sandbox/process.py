@@ -39,6 +39,9 @@ class SandboxedProcess(Process):
             raise SandboxError("this machine ran out of memory, and ended a bot within its limit")
         return self._watch.exceeded
 
+    def at_hard_limit(self) -> str | None:
+        return self._watch.at_hard_limit()
+
     def ending(self) -> str:
         status = self._watch.status
         if status is None:

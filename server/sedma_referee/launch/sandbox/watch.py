@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from .usage import Meter, folder_bytes
+from .usage import Meter, Usage, folder_bytes
 
 MB = 1 << 20
 NOT_FOUND = 127
@@ -75,6 +75,7 @@ class Watch:
         self._line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._lock = threading.RLock()
         self._group: int | None = None
+        self._meter: Meter | None = None
         self._is_killed = False
         self._is_paused = False
         self._was_paused = False
@@ -93,6 +94,13 @@ class Watch:
             if self._is_paused:
                 self._is_paused = False
                 self._send(signal.SIGCONT)
+
+    def at_hard_limit(self) -> str | None:
+        """The limit that may just have made one of its calls fail, without waiting for a look."""
+        with self._lock, contextlib.suppress(OSError):
+            if self._meter is not None and self.exceeded is None:
+                return self._beyond_counts(self._meter.read())
+        return self.exceeded
 
     def kill(self) -> None:
         with self._lock:
@@ -122,7 +130,12 @@ class Watch:
                     self._lower_priority(_BUILD_NICE)  # Bots may be playing, on the clock.
                 self._line.sendall(b"\n")
                 self.has_started = True
-                self._keep_looking(meter)
+                self._meter = meter
+                try:
+                    self._keep_looking(meter)
+                finally:
+                    with self._lock:
+                        self._meter = None
 
     def _keep_looking(self, meter: Meter) -> None:
         self._line.settimeout(_LOOK_S)
@@ -140,17 +153,23 @@ class Watch:
                 self.exceeded = self._look(meter)
                 return
 
-    def _look(self, meter: Meter) -> str | None:
-        allowed, usage = self._allowance, meter.read()
-        room = allowed.memory_mb * MB - usage.tmp_bytes
+    def _beyond_counts(self, usage: Usage) -> str | None:
+        allowed = self._allowance
         if usage.tmp_bytes > allowed.tmp_mb * MB:
             return f"went over its limit of {allowed.tmp_mb:,} MB in /tmp"
         if usage.threads > allowed.processes:
             return f"went over its limit of {allowed.processes:,} processes and threads"
-        if usage.memory_bytes > room and meter.exact_memory_bytes() > room:
-            return f"went over its limit of {allowed.memory_mb:,} MB of memory"
         if usage.open_files > allowed.open_files:
             return f"went over its limit of {allowed.open_files:,} open files"
+        return None
+
+    def _look(self, meter: Meter) -> str | None:
+        allowed, usage = self._allowance, meter.read()
+        if clause := self._beyond_counts(usage):
+            return clause
+        room = allowed.memory_mb * MB - usage.tmp_bytes
+        if usage.memory_bytes > room and meter.exact_memory_bytes() > room:
+            return f"went over its limit of {allowed.memory_mb:,} MB of memory"
         if self._written() > allowed.output_mb * MB:
             return f"went over its limit of {allowed.output_mb:,} MB of output"
         if self.status is None and monotonic() - self._began > allowed.seconds:
