@@ -114,7 +114,7 @@ class Seat(Player):
         self.frames, self.has_hung = [], False
         connection = SimpleNamespace(
             hello=Hello(max_tables=tables),
-            send=lambda data: self.frames.append(PlayResponse.FromString(data)),
+            send=lambda data, _on_write=None: self.frames.append(PlayResponse.FromString(data)),
             welcome=lambda *_: None,
             allow=lambda _: None,
             count_unsolicited=lambda _: None,

@@ -124,7 +124,8 @@ class Session:
         except SedmaError as error:
             raise SedmaError(f"{error}. Finished matches are stored; {again}") from None
         if tournament.row.state != State.FINISHED:
-            warnings = tournament_message(tournament).warnings
+            rows = tournament.current.items()
+            warnings = [f"Pairing {key} is held: {row.held}" for key, row in rows if row.held]
             raise SedmaError("\n".join([f"{tournament.id} is not finished; {again}", *warnings]))
         return tournament
 

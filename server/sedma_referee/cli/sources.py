@@ -39,7 +39,8 @@ class LocalStore:
 
     def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
         rows = self._reader.tournament(ADMIN, tournament).pairings.values()
-        return map(pairing_message, sorted(rows, key=lambda row: row.schedule_order))
+        ordered = sorted(rows, key=lambda row: row.schedule_order)
+        return (pairing_message(row, is_for_admin=True) for row in ordered)
 
     def record(self, match: str) -> records_pb2.MatchRecord:
         return self._reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record
