@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import ipaddress
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -76,9 +77,17 @@ def format_duration(seconds: float) -> str:
     return f"{minutes / 60:.1f} h" if minutes < 48 * 60 else f"{minutes / 1440:.1f} days"
 
 
-def timestamp() -> str:
-    """The present moment in RFC 3339 and UTC."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def timestamp(moment: datetime | None = None) -> str:
+    """A moment in UTC, or else the present one, in RFC 3339. Such texts sort as their times do."""
+    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def is_loopback_address(host: str) -> bool:
+    """By its text alone: a name could come to mean another machine."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def count(number: int, thing: str, plural: str = "") -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import ipaddress
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..text import is_loopback_address
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,7 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.exact.host).is_loopback
-        except ValueError:
-            return False
+        return is_loopback_address(self.exact.host)
 
     @property
     def is_everywhere(self) -> bool:

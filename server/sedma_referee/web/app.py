@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import ipaddress
 import re
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .. import errors
 from ..logs import log
 from ..operations import Desk
+from ..text import is_loopback_address
 from . import downloads, pages, sessions, watching
 from .keeping import Keeper
 from .rendering import render
@@ -101,10 +101,7 @@ def _guarded(app: ASGIApp, is_loopback: bool) -> ASGIApp:
 
 def _names_loopback(host: str) -> bool:
     name = re.sub(r":\d*$", "", host).strip("[]").lower()
-    try:
-        return name == "localhost" or ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return False
+    return name == "localhost" or is_loopback_address(name)
 
 
 async def _explain(request: Request, error: Exception) -> Response:

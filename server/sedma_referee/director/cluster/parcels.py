@@ -15,14 +15,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...launch import commands
-from ...launch.archives import ArchiveLimits, pack, unpack
-from ...launch.folders import all_files, hash_file
+from ...launch.archives import pack, unpack
+from ...launch.folders import VENV_MARK, all_files, hash_file
 from ...launch.program import Program
+from ...launch.uploads import NO_LIMITS
 
 # No word of a real command holds a NUL.
 _ROOT, _PYTHON, _OWN_PYTHON = "\0root", "\0python", "\0folder's python"
-# The coordinator has applied the limits, and a build may have added to the files.
-_ANY_SIZE = ArchiveLimits(unpacked_mb=1 << 24, files=1 << 24)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ class Parcel:
             raise OSError("a bot's files were damaged on the way")
         with tempfile.TemporaryDirectory(dir=root.parent) as scratch, archive.open("rb") as file:
             draft = Path(scratch, "bot")
-            unpack(file, draft, _ANY_SIZE)
+            # The coordinator has applied the limits, and a build may have added to the files.
+            unpack(file, draft, NO_LIMITS)
             for path, target in self.links:
                 (draft / path).parent.mkdir(parents=True, exist_ok=True)
                 (draft / path).symlink_to(_link_here(target))
@@ -128,7 +128,7 @@ def _files_of(path: Path) -> Iterator[Path]:
         yield path
         return
     for file in (path / name for name in all_files(path)):
-        if file.name != "pyvenv.cfg" or file.parent == path:
+        if file.name != VENV_MARK or file.parent == path:
             yield file
         elif file.parent.is_symlink():
             yield file.parent

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
-import ipaddress
 import re
 import ssl
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InputError
+from ...text import is_loopback_address
 
 MOST_LOCAL_WORKERS = 256
 
@@ -71,7 +70,7 @@ class ClusterSettings:
             return f"tls://{host}:{port}"
         if scheme == "tls":
             raise InputError(f"--cluster {text} needs {_TLS_FLAGS}")
-        if not _is_loopback(host):
+        if not is_loopback_address(host.strip("[]")):
             raise InputError(
                 f"--cluster {text} is beyond loopback, where mutual TLS is required: whoever "
                 "reaches a Dask scheduler can run code on its workers and read the cards. "
@@ -96,10 +95,3 @@ class ClusterSettings:
 def _unusable(flags: str, error: OSError, wanted: str) -> InputError:
     cause = f"that is not {wanted}" if isinstance(error, ssl.SSLError) else error.strerror
     return InputError(f"cannot use {flags}: {cause}")
-
-
-def _is_loopback(host: str) -> bool:
-    """By its text alone: a name could come to mean another machine."""
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    return False

@@ -30,7 +30,7 @@ def parse_deadline(text: str) -> str | None:
         moment = _in_zone(local, zone).astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(f"{text!r} is not a time; write now, none, {_EXAMPLES}") from None
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return timestamp(moment)
 
 
 def _in_zone(local: datetime, zone: str) -> datetime:
