@@ -5,6 +5,7 @@ import os
 import queue
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,6 +46,7 @@ class Stream:
     def __init__(self, hello, requests):
         self.hello = hello
         self.outbox = queue.Queue()
+        self.has_ended = threading.Event()
         self._requests = requests
 
     def send(self, *turns, **fields):
@@ -65,6 +67,7 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
     def __init__(self, folder):
         self.folder = folder
         self.epoch = 1
+        self.token = TOKEN
         self.hellos = []
         self.refusals = 0
         self._streams = queue.Queue()
@@ -75,7 +78,7 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
         self._server.start()
 
     def Play(self, requests, context):
-        if dict(context.invocation_metadata())["authorization"] != f"Bearer {TOKEN}":
+        if dict(context.invocation_metadata())["authorization"] != f"Bearer {self.token}":
             context.abort(grpc.StatusCode.UNAUTHENTICATED, "nobody has this token")
         stream = Stream(next(requests).hello, requests)
         self.hellos.append(time.monotonic())
@@ -83,6 +86,7 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
             self.refusals -= 1
             context.abort(grpc.StatusCode.UNAVAILABLE, "not yet")
         context.add_callback(stream.end)
+        context.add_callback(stream.has_ended.set)
         self._streams.put(stream)
         yield play_pb2.PlayResponse(welcome=play_pb2.Welcome(epoch=self.epoch, entrant="ann"))
         while isinstance(item := stream.outbox.get(), play_pb2.PlayResponse):

@@ -26,6 +26,9 @@ FINAL_STATUSES = (
     grpc.StatusCode.INVALID_ARGUMENT,
     grpc.StatusCode.FAILED_PRECONDITION,
 )
+# grpc.aio puts this in place of the referee's status when a write meets the end of the stream
+# (grpc/grpc#36066). The next attempt finds out whether the bot is refused or the referee is gone.
+_STATUS_LOST = "Internal error from Core"
 
 
 def play(bot: Bot, max_tables: int, name: str, version: str) -> None:
@@ -88,7 +91,7 @@ class _Player:
                 return details or code.name
             if self._welcomed and time.monotonic() - began > delay:
                 delay, reported = FIRST_RETRY_S, ""
-            if details != reported:
+            if details not in (reported, _STATUS_LOST):
                 reported = details
                 _say(f"no connection to {self._endpoint.target} ({details}); trying again")
             await asyncio.sleep(delay * random.SystemRandom().uniform(0.8, 1.0))
