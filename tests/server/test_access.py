@@ -122,6 +122,28 @@ def test_no_role_sees_a_deck_or_a_secret_early(server, enter, connect):
         assert (record.deals[0].deck.encode() in shown) == was_stored
 
 
+def test_a_table_of_four_is_unnamed_until_it_has_a_record(server, enter, connect):
+    def named(client, entrant=""):
+        return [len(pairing.entrants) for pairing in client.pairings(id_, entrant)]
+
+    ann, *others = field = enter(4)
+    held = connect(server, ann, held=True)
+    for entrant in others:
+        connect(server, entrant)
+    id_ = begin(server, *field, top='seating = "individual"', players=4)
+    wait_until(lambda: held.turns)
+    outsiders = server.client(), server.client(ann.token)
+    for client in outsiders:
+        assert (named(client), named(client, ann.name)) == ([0, 0, 0], [])
+    assert named(server.admin) == named(server.admin, ann.name) == [4, 4, 4]
+    server.admin.pause(id_)
+    held.release()
+    wait_until(lambda: server.admin.tournament(id_).matches)
+    assert (sorted(named(outsiders[0])), named(outsiders[1], ann.name)) == ([0, 0, 4], [4])
+    server.admin.cancel(id_)
+    assert named(outsiders[0]) == [4, 4, 4]
+
+
 def test_only_a_turn_and_a_record_have_room_for_cards():
     """So no other reply can show a hand, whatever the server puts in it."""
 

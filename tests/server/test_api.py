@@ -12,7 +12,17 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from sedma.v1 import records_pb2, records_pb2_grpc, tournaments_pb2, tournaments_pb2_grpc
-from tests.server.remote_bots import Code, begin, channel, event, faults, finished, refused, unique
+from tests.server.remote_bots import (
+    Code,
+    begin,
+    channel,
+    event,
+    faults,
+    finished,
+    presence,
+    refused,
+    unique,
+)
 from tests.support import ROOT, environment, python_command, wait_until
 
 INVALID = Code.INVALID_ARGUMENT, "INVALID_INPUT"
@@ -63,7 +73,6 @@ def test_a_pause_lets_the_match_in_progress_end(server, enter, connect):
     id_ = begin(server, ann, bob, matches=4)
     wait_until(lambda: held.turns)
     paused = server.admin.pause(id_)
-    server.admin.dry_run(event(ann, "random"))  # Time for the pause to reach the pairing.
     held.release()
     after = next(server.admin.watch(id_, paused.revision))
     assert (after.state, after.matches) == ("paused", 1)
@@ -86,14 +95,18 @@ def test_cancelling_gives_the_match_in_progress_no_result(server, enter, connect
 
 def test_a_void_pairing_is_played_again_on_a_secret_that_is_not_out(server, enter, connect):
     ann, bob = enter(2)
-    connect(server, ann), connect(server, bob)
+    connect(server, ann)
+    leaver = connect(server, bob)
     id_ = begin(server, ann, bob)
     before = finished(server, id_)
+    leaver.close()
+    wait_until(lambda: not presence(server, bob).online)
     with refused(*MISSING):
         server.admin.void(id_, "r9-p9", "a power cut")
     with refused(*INVALID, "give a reason"):
         server.admin.void(id_, "r1-p1", " ")
     assert server.admin.void(id_, "r1-p1", "a power cut").state == "running"
+    connect(server, bob)
     records = finished(server, id_)
     assert [record.void_reason for record in records] == ["a power cut"] * 2 + [""] * 2
     assert len({record.shuffle.label for record in records}) == 4
@@ -133,6 +146,25 @@ def test_watches_follow_to_the_end_and_resume_from_a_revision(server, enter, con
     assert list(public.watch(prepared.id, revisions[-1])) == []
     follower.join(60)
     assert [each.id for each in followed] == [each.id for each in public.records(prepared.id)]
+
+
+def test_a_stream_of_records_stays_with_the_tournament_that_its_name_meant(server, enter, connect):
+    (ann, bob), name = enter(2), unique("Namesake")
+    connect(server, ann, max_tables=2), connect(server, bob).welcomed()
+    held = connect(server, bob, held=True).welcomed()
+    id_ = begin(server, ann, bob, name=name)
+    records = server.client().records(name, follow=True)
+    first = next(records)
+    server.admin.cancel(server.admin.create_tournament(event(ann, bob, name=name)).id)
+    held.release()
+    assert [each.tournament for each in (first, *records)] == [id_, id_]
+
+
+def test_a_swiss_stage_says_how_many_rounds_it_has(server, enter):
+    stages = ("rounds = 2\nadvance = 5", "advance = 2")
+    top = "".join(f'[[stages]]\nformat = "swiss"\n{each}\n' for each in stages) + "[[stages]]"
+    made = server.admin.create_tournament(event(*enter(9), top=top))
+    assert [stage.rounds for stage in made.stages] == [2, 3, 0]
 
 
 def pages(method, request, field):

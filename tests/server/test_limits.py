@@ -8,11 +8,15 @@ import grpc
 import pytest
 
 from sedma.client import ApiError
+from sedma.dialling import Endpoint
 from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
-from sedma_referee.arena import MAX_TABLES, remote
+from sedma_referee.arena import MAX_TABLES, Arena, remote
 from sedma_referee.arena.rates import Rate
+from sedma_referee.operations import Access, Desk, Reader
 from sedma_referee.operations.desk import MAX_CALLS
 from sedma_referee.operations.organising import MAX_PRACTICES_A_MINUTE
+from sedma_referee.rpc import server as rpc
+from sedma_referee.store import Database
 from tests.server.remote_bots import (
     Code,
     bearer,
@@ -25,7 +29,7 @@ from tests.server.remote_bots import (
     presence,
     refused,
 )
-from tests.support import wait_until
+from tests.support import PATIENCE_S, wait_until
 
 HELLO = hello_frame()
 STRAY = play_pb2.PlayRequest(actions=[{"turn_id": 1, "stop": True}]).SerializeToString()
@@ -118,6 +122,31 @@ def test_a_token_is_checked_before_the_request_is_waited_for(server):
         add = through.stream_unary("/sedma.v1.EntrantService/AddEntrant")
         assert add.future(iter(never.wait, True), timeout=20).code() is Code.UNAUTHENTICATED
     never.set()
+
+
+def test_a_request_that_never_comes_and_an_idle_connection_are_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(rpc, "REQUEST_LIMIT_S", 0.1)
+    monkeypatch.setattr(rpc, "IDLE_LIMIT_MS", 1000)
+
+    async def keep_silent(address):
+        async with Endpoint.parse(address).aio_channel() as through, asyncio.timeout(PATIENCE_S):
+            call = through.stream_unary("/sedma.v1.TournamentService/GetTournament")()
+            assert await call.code() is Code.INVALID_ARGUMENT
+            assert await call.details() == "no request came within 0.1 s"
+            await through.wait_for_state_change(grpc.ChannelConnectivity.READY)
+
+    async def serve(database):
+        async with Arena(1) as arena:
+            server = rpc.RpcServer(Desk(Access(), Reader(database)), arena)
+            port = server.listen("127.0.0.1:0")
+            await server.start()
+            try:
+                await keep_silent(f"127.0.0.1:{port}")
+            finally:
+                await server.stop()
+
+    with Database(tmp_path, create=True) as database:
+        asyncio.run(serve(database))
 
 
 def test_practice_can_be_asked_for_only_so_often(server, enter):

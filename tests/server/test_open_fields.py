@@ -119,7 +119,9 @@ def test_a_disqualified_bot_is_paired_no_more(server, enter, connect):
     id_ = begin(server, cheat, *honest, top=LADDER)
     wait_until(lambda: held.turns)
     server.admin.disqualify(id_, cheat.name, "shared its hands")
-    wait_until(lambda: server.admin.tournament(id_).matches >= 4)
+    wait_until(lambda: not presence(server, cheat).tables)
+    so_far = server.admin.tournament(id_).matches
+    wait_until(lambda: server.admin.tournament(id_).matches >= so_far + 4)
     assert (presence(server, cheat).tables, matches_of(server, id_)[cheat.name]) == (0, 0)
 
 

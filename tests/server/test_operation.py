@@ -1,6 +1,7 @@
 """Starting, stopping, killing and copying a server, and its commands."""
 
 import json
+import shlex
 import socket
 import ssl
 import urllib.request
@@ -36,6 +37,24 @@ def test_the_tournament_commands(server, enter, connect, tmp_path):
     assert report["state"] == "finished"
     assert sum(line["wins"] for line in report["standings"]) == 2
     assert "cannot cancel" in run("cancel", id_, status=2).stderr
+
+
+def test_voiding_warns_that_a_later_stage_may_be_played_again(server, enter, connect, tmp_path):
+    ann, bob = enter(2)
+    connect(server, ann), connect(server, bob)
+    id_ = begin(server, ann, bob, top="[[stages]]\nadvance = 2\n[[stages]]")
+    finished(server, id_)
+    voiding = ("tournaments", "void", id_, "r1-p1", "--reason", "a power cut")
+    assert "use sedma void" in sedma(*voiding, cwd=tmp_path, status=2).stderr
+    assert "up to 1 pairing with 2 matches" in sedma(*voiding, cwd=server.folder).stderr
+    assert next(server.admin.pairings(id_)).void_reason == "a power cut"
+
+
+def test_a_suggested_command_names_the_same_data_folder(server, enter, tmp_path):
+    (tmp_path / "cup.toml").write_text(event(*enter(2)))
+    made = sedma("tournaments", "create", "cup.toml", "--data", server.data, cwd=tmp_path)
+    suggested = shlex.split(made.stderr.partition("To begin: sedma ")[2])
+    assert "running" in sedma(*suggested, cwd=tmp_path).stdout
 
 
 def test_a_named_data_folder_is_not_passed_over_for_another_server(server, tmp_path):
@@ -146,8 +165,12 @@ def test_tls_is_not_optional_for_others_and_needs_no_setting_up_here(tmp_path):
     with Server(tmp_path, tls=True) as server:
         sedma("entrants", "add", "ann", cwd=tmp_path)
         assert [each.name for each in server.admin.entrants()] == ["ann"]
-        for address in (server.address, f"https://{server.address}"):
-            with Client(address, "", "") as client, refused(Code.UNAVAILABLE, ""):
+        for address, ca_file, advice in (
+            (server.address, "", None),  # How gRPC words this depends on who hangs up first.
+            (f"https://{server.address}", "", "not trusted; set SEDMA_CA_FILE"),
+            (server.address, str(tmp_path / "key.pem"), "is not a certificate"),
+        ):
+            with Client(address, "", ca_file) as client, refused(Code.UNAVAILABLE, "", advice):
                 client.tournament()
 
 
@@ -175,6 +198,7 @@ def metrics(server):
 
 
 def test_metrics_count_play(server, enter, connect):
+    wait_until(lambda: not metrics(server)["sedma_tournaments_running",])
     (ann, absent), before = enter(2), metrics(server)
     connect(server, ann).welcomed()
     finished(server, begin(server, ann, absent, clock='no_show = "1ms"'))

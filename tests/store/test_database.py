@@ -98,7 +98,7 @@ def test_no_match_counts_twice_and_a_failed_commit_leaves_nothing(cup):
     record = cup.records[0]
     before = cup.tournament
     seq = before.current["r1-p1"].seq
-    again = matches.NewMatch(record, 0, outcome(record), [{}, {}])
+    again = matches.NewMatch(record, 0, outcome(record, ()), [{}, {}])
     with pytest.raises(SedmaError, match="UNIQUE"), cup.database.writing() as connection:
         tournaments.update(connection, before.row.seq, seconds=1e6)
         matches.add(connection, seq, {0: [again]})

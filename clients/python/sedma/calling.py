@@ -14,6 +14,17 @@ from .dialling import Endpoint
 _TIMEOUT_S = 120.0
 _RETRY_S = 0.5
 _PAGE = 200
+_ADVICE = {
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; set SEDMA_CA_FILE to a copy",
+    "Hostname Verification": "its certificate is for another name; use that in the address",
+    "security handshaker": "SEDMA_CA_FILE is not a certificate in PEM",
+    "WRONG_VERSION_NUMBER": "it has no TLS; leave out https:// and SEDMA_CA_FILE",
+    "http1.x server": "that port is for web pages; use the one for bots",
+    "ALPN": "that port is for web pages; use the one for bots",
+    "Socket closed": "if it has TLS, begin the address with https://",
+    "reset by peer": "if it has TLS, begin the address with https://",
+}
+"""By words in gRPC's account of a failed connection."""
 _Reply = TypeVar("_Reply")
 
 
@@ -114,5 +125,6 @@ class Caller:
                 for detail in status_pb2.Status.FromString(value).details:
                     detail.Unpack(info)
         if error.code() is grpc.StatusCode.UNAVAILABLE:
-            message = f"no server answers at {self.address}: {message}"
+            advice = next((f": {_ADVICE[words]}" for words in _ADVICE if words in message), "")
+            message = f"no server answers at {self.address}{advice} ({message})"
         return ApiError(error.code(), info.reason, message)

@@ -137,6 +137,9 @@ class Client(Submitter):
         request = records_pb2.StreamRecordsRequest(filter=wanted, follow=follow)
         for reply in self._stream(self._records.StreamRecords, request):
             request.resume_token = reply.resume_token
+            if tournament:
+                # A name may come to mean a later tournament.
+                request.filter.tournament = reply.records[0].tournament
             yield from reply.records
 
     def add_entrant(self, name: str) -> entrants_pb2.Credentials:

@@ -14,6 +14,7 @@ from sedma.client import ApiError, Client
 
 from ..errors import InputError, SedmaError
 from .options import DEFAULT_DATA
+from .terminal import command_line
 
 ADMIN_TOKEN_FILE = "admin.token"
 SERVER_LOCK = ".server"
@@ -28,6 +29,10 @@ _USERS_MISTAKES = (
     grpc.StatusCode.UNAUTHENTICATED,
     grpc.StatusCode.PERMISSION_DENIED,
 )
+
+
+class NoServerError(InputError):
+    """None is running on the data folder, and no other is named."""
 
 
 @contextlib.contextmanager
@@ -56,9 +61,14 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
         raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(message) from None
 
 
+def next_command(data: Path, *words: str) -> str:
+    """A command for the user to copy, which will find the server that this one found."""
+    return command_line(None if data == DEFAULT_DATA else data, *words)
+
+
 def _nearby(data: Path, has_own_token: bool) -> Client:
     if not _is_served(data):
-        raise InputError(
+        raise NoServerError(
             f"no server is running on {data}; start one with sedma serve, "
             "or set SEDMA_ADDRESS and SEDMA_TOKEN"
         )
@@ -69,12 +79,6 @@ def _nearby(data: Path, has_own_token: bool) -> Client:
 
 def _is_served(data: Path) -> bool:
     """A killed server leaves its address behind, where anything may be listening by now."""
-    from filelock import FileLock, Timeout
+    from ..director import locks
 
-    if not (data / SERVER_FILE).is_file():
-        return False
-    try:
-        with FileLock(data / "locks" / f"{SERVER_LOCK}.lock", blocking=False):
-            return False
-    except Timeout:
-        return True
+    return (data / SERVER_FILE).is_file() and locks.is_held(data, SERVER_LOCK)

@@ -24,7 +24,7 @@ from ..launch.building import ensure_built
 from ..launch.naming import parse_bot
 from ..launch.program import Program
 from . import tables
-from .connecting import connect
+from .connecting import connect, next_command
 from .progress import progress_display
 from .terminal import as_json, say, show, show_json
 
@@ -56,8 +56,8 @@ def practise(
     tables.show_standings(response)
     for fault in telling.faults:
         show(f"The first forfeit: {fault.explanation}")
-    show(f"To see a match: sedma replay {telling.id}")
-    show(f"For all the records: sedma export {id_}")
+    show(f"To see a match: {next_command(data, 'replay', telling.id)}")
+    show(f"For all the records: {next_command(data, 'export', id_)}")
 
 
 def _follow(client: Client, id_: str, process: subprocess.Popen[bytes], program: Program) -> None:

@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from ..arena import Arena
 from ..director.cluster import ClusterSettings, open_cluster
-from ..director.local import only_process
+from ..director.locks import only_process
 from ..launch.sandbox import Limits, Sandbox, SandboxError
 from ..logs import log
 from ..operations import Access, Desk, Reader

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,11 +39,11 @@ def create(
 ) -> None:
     """Make a tournament from an event file."""
     from ..launch.settings import read_text
-    from .connecting import connect
+    from .connecting import connect, next_command
     from .tables import show_dry_run
 
     text = read_text(event)
-    if wait and not start:
+    if wait and not (start or dry_run):
         raise InputError("--wait would wait for ever without --start")
     with connect(data) as client:
         if dry_run:
@@ -53,7 +54,7 @@ def create(
         )
         _report(client, made, wait, is_json)
     if made.state == "prepared":
-        say(f"To begin: sedma tournaments start {made.id}")
+        say(f"To begin: {next_command(data, 'tournaments', 'start', made.id)}")
 
 
 @app.command()
@@ -141,8 +142,12 @@ def disqualify(
     is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
 ) -> None:
-    """Take an entrant out of a tournament."""
-    _do(data, lambda client: client.disqualify(tournament, name, reason), is_json)
+    """Take an entrant out of a tournament.
+
+    For a tournament of `sedma run`, use `sedma disqualify` with the same arguments.
+    """
+    with _or_locally("disqualify"):
+        _do(data, lambda client: client.disqualify(tournament, name, reason), is_json)
 
 
 @app.command()
@@ -154,8 +159,29 @@ def void(
     is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
 ) -> None:
-    """Set aside a pairing's matches, and play it again."""
-    _do(data, lambda client: client.void(tournament, pairing, reason), is_json, wait)
+    """Set aside a pairing's matches, and play it again.
+
+    For a tournament of `sedma run`, use `sedma void` with the same arguments.
+    """
+    from .ruling import confirm_void
+
+    def warn_and_void(client: Client) -> Tournament:
+        before = client.tournament(tournament)
+        confirm_void(before, client.pairings(before.id), pairing)
+        return client.void(tournament, pairing, reason)
+
+    with _or_locally("void"):
+        _do(data, warn_and_void, is_json, wait)
+
+
+@contextlib.contextmanager
+def _or_locally(verb: str) -> Iterator[None]:
+    from .connecting import NoServerError
+
+    try:
+        yield
+    except NoServerError as error:
+        raise InputError(f"{error}. For a tournament of sedma run, use sedma {verb}") from None
 
 
 def _do(

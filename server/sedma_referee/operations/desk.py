@@ -102,9 +102,10 @@ class Desk:
         wanted, beyond = request.filter, place(request.resume_token)
         while True:
             is_last = not request.follow
-            if request.follow and wanted.tournament:
+            if wanted.tournament:
                 named = await self._in_thread(self.reader.tournament, caller, wanted.tournament)
-                is_last = named.row.has_ended
+                wanted.tournament = named.id  # A name may come to mean a later tournament.
+                is_last |= named.row.has_ended
             rows, has_more = await self._in_thread(
                 self.reader.records, caller, wanted, beyond, USUAL_PAGE
             )

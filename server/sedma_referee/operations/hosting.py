@@ -58,6 +58,12 @@ class Host:
         if id_ not in self._tasks:
             self._tasks[id_] = asyncio.create_task(self._keep_playing(id_))
 
+    def wind_down(self, id_: str) -> None:
+        """Begin no more of its matches, without waiting for its director to read of a pause."""
+        if id_ in self._directors:
+            self._directors[id_].drain()
+            self.follow(id_)  # It may have been resumed already.
+
     async def drain(self) -> None:
         """Begin nothing, and return when the matches in progress are stored."""
         self._is_stopping = True

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from sedma.v1 import play_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
+from ..director.event import Event
 from ..director.tournament import Tournament
+from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
 from ..store.pairings import PairingRow
@@ -25,10 +27,7 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         state=row.state,
         kind=row.kind,
         revision=row.revision,
-        stages=[
-            pb.Stage(format=s.format, matches=s.matches, seating=s.seating, advance=s.advance or 0)
-            for s in event.stages
-        ],
+        stages=_stages(event),
         entrants=[
             pb.Participant(
                 name=e.name,
@@ -53,15 +52,41 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
     )
 
 
-def pairing_message(row: PairingRow, is_for_admin: bool = False) -> pb.Pairing:
+def _stages(event: Event) -> Iterator[pb.Stage]:
+    count = len(event.entries)
+    for stage in event.stages:
+        yield pb.Stage(
+            format=stage.format,
+            matches=stage.matches,
+            seating=stage.seating,
+            advance=stage.advance or 0,
+            rounds=swiss_round_count(stage, count) if stage.format == "swiss" else 0,
+        )
+        count = stage.advance or count
+
+
+def unnamed_pairings(tournament: Tournament) -> set[int]:
+    """Tables of four that have no record yet, where a remote bot must not learn its partner."""
+    if tournament.row.has_ended or all(e.mode != "remote" for e in tournament.event.entries):
+        return set()
+    return {
+        row.seq
+        for row in tournament.pairings.values()
+        if len(row.pairing.entrants) > 2 and not row.played.tally.matches
+    }
+
+
+def pairing_message(
+    row: PairingRow, is_for_admin: bool = False, *, is_unnamed: bool = False
+) -> pb.Pairing:
     pairing, tally = row.pairing, row.played.tally
     return pb.Pairing(
         key=pairing.key,
         stage=pairing.stage,
         round=pairing.round,
         title=pairing.title,
-        entrants=pairing.entrants,
-        wins=[totals.wins for totals in tally.totals],
+        entrants=() if is_unnamed else pairing.entrants,
+        wins=() if is_unnamed else [totals.wins for totals in tally.totals],
         matches=tally.matches,
         expected_matches=pairing.matches,
         void_reason=row.void_reason,

@@ -103,6 +103,7 @@ class Organiser:
         self, caller: Caller, request: pb.PauseTournamentRequest
     ) -> pb.PauseTournamentResponse:
         after = await self._rule(caller, request.id, rulings.change_state, "pause")
+        self._host.wind_down(after.id)
         return pb.PauseTournamentResponse(tournament=after)
 
     async def resume_tournament(
@@ -141,7 +142,10 @@ class Organiser:
             if caller.role is not Role.ADMIN and row.owner != caller.name:
                 raise RoleError("an entrant may cancel only its own practice")
             if row.kind not in (Kind.SERVED, Kind.PRACTICE):
-                raise ConflictError(f"{row.id} is played by `sedma {row.kind}`, not by the server")
+                raise ConflictError(
+                    f"{row.id} is played by `sedma {row.kind}`, not by the server; "
+                    "to rule on it, use `sedma void` or `sedma disqualify`"
+                )
             ruling(connection, row.id, *details)
             return row.id
 

@@ -15,7 +15,7 @@ from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind, State
 from .access import Caller, Role
-from .messages import pairing_message, standings_message, tournament_message
+from .messages import pairing_message, standings_message, tournament_message, unnamed_pairings
 from .paging import page_of, page_size, place
 
 _KEPT_TOURNAMENTS = 256
@@ -66,11 +66,14 @@ class Reader:
     def list_pairings(
         self, caller: Caller, request: pb.ListPairingsRequest
     ) -> pb.ListPairingsResponse:
-        rows: Iterable[PairingRow] = self.tournament(caller, request.tournament).pairings.values()
-        if request.entrant:
-            rows = [row for row in rows if request.entrant in row.pairing.entrants]
+        tournament = self.tournament(caller, request.tournament)
+        is_admin = caller.role is Role.ADMIN
+        unnamed = set() if is_admin else unnamed_pairings(tournament)
+        rows: Iterable[PairingRow] = tournament.pairings.values()
+        if name := request.entrant:
+            rows = [row for row in rows if name in row.pairing.entrants and row.seq not in unnamed]
         page, token = page_of(sorted(rows, key=lambda row: row.schedule_order), request)
-        pairings = [pairing_message(row, caller.role is Role.ADMIN) for row in page]
+        pairings = [pairing_message(row, is_admin, is_unnamed=row.seq in unnamed) for row in page]
         return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 
     def get_standings(

@@ -21,8 +21,6 @@ from ..store.matches import NewMatch
 from ..store.tournaments import Kind, State, TournamentRow
 from ..text import slug
 
-FILE_KIND = "file"
-"""Of a tournament that came from a file, whose `origin` has what the file says of its secret."""
 _BATCH = 500
 # A file does not say what the format was. A ladder takes any pairings, and ranks by rating.
 _STAGES = (Stage("ladder", 0),)
@@ -57,7 +55,7 @@ def _create(connection: Connection, record: MatchRecord, path: Path) -> Tourname
     origin = {"commitment": record.shuffle.commitment, "secret": record.shuffle.secret}
     stem = slug(name, "records", 64)
     return tournaments.create(
-        connection, stem, name=name, kind=Kind.RUN, event="", secret=b"", origin=origin
+        connection, stem, name=name, kind=Kind.FILE, event="", secret=b"", origin=origin
     )
 
 
@@ -103,7 +101,6 @@ class _Filed:
         tournaments.update(
             self.connection,
             self.row.seq,
-            kind=FILE_KIND,
             state=State.FINISHED,
             event=event.to_json(),
             origin=self.row.origin if len(self.commitments) == 1 else {},

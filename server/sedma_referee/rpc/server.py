@@ -34,6 +34,8 @@ SERVICES: list[ServiceDescriptor] = [
 ]
 MAX_MESSAGE_BYTES = 4 << 20
 REQUEST_LIMIT_S = 30
+IDLE_LIMIT_MS = 300_000
+"""A connection with no call open holds a file descriptor that a bot may need."""
 _OPTIONS = (
     *SERVER_OPTIONS,
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -41,8 +43,6 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
-    # A connection with no call open holds a file descriptor that a bot may need.
-    ("grpc.max_connection_idle_ms", 300_000),
     # A whole field reconnects at once after a restart.
     ("grpc.server.max_pending_requests", 8192),
     ("grpc.server.max_pending_requests_hard_limit", 16384),
@@ -71,7 +71,8 @@ class RpcServer:
         self._desk = desk
         self._arena = arena
         handlers = [play_handler(self._admit, arena.clock), *map(self._handlers, SERVICES)]
-        self._server = grpc.aio.server(handlers=handlers, options=_OPTIONS)
+        options = (*_OPTIONS, ("grpc.max_connection_idle_ms", IDLE_LIMIT_MS))
+        self._server = grpc.aio.server(handlers=handlers, options=options)
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         self._names = ["sedma.v1.RefereeService", *(service.full_name for service in SERVICES)]

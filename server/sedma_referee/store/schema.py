@@ -36,6 +36,7 @@ tournaments = Table(
     Column("revision", Integer, nullable=False),
     Column("rulings", Integer, nullable=False),
     Column("seconds", Float, nullable=False),
+    Column("pace_s", Float, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("started_at", Text, nullable=False),
     Column("ended_at", Text, nullable=False),

@@ -23,6 +23,8 @@ class Kind(enum.StrEnum):
     RUN = "run"
     SERVED = "served"
     PRACTICE = "practice"
+    FILE = "file"
+    """Read from a records file to be viewed. Its `origin` has what the file says of its secret."""
 
 
 class State(enum.StrEnum):
@@ -60,6 +62,8 @@ class TournamentRow:
     """Grows with every change that its director did not make and must act on."""
     seconds: float
     """The time spent playing."""
+    pace_s: float
+    """The seconds that a match has been taking, start-up aside; 0 until that is known."""
     created_at: str
     started_at: str
     ended_at: str
@@ -111,6 +115,7 @@ def create(
             revision=1,
             rulings=0,
             seconds=0.0,
+            pace_s=0.0,
             created_at=timestamp(),
             started_at="",
             ended_at="",

@@ -6,6 +6,8 @@ Creating, steering and following tournaments.
 Send a token as the metadata `authorization: Bearer TOKEN`. Each call says who may make it:
 anyone (with no token too, unless the server is private), an entrant, or the admin.
 An error carries a google.rpc.ErrorInfo in the domain `sedma`, whose reason never changes.
+Where a request takes a tournament's id, its name will do, and means the latest of that name.
+States, kinds, formats and modes are strings: readers must tolerate new ones.
 """
 
 from collections import abc as _abc
@@ -83,7 +85,7 @@ class Tournament(_message.Message):
 
     @_builtins.property
     def entrants(self) -> _containers.RepeatedCompositeFieldContainer[Global___Participant]:
-        """The field, in seeding order."""
+        """The field, in seeding order. It may change until the start, and on a ladder it grows."""
 
     @_builtins.property
     def rules(self) -> _play_pb2.Rules:
@@ -138,6 +140,7 @@ class Stage(_message.Message):
     MATCHES_FIELD_NUMBER: _builtins.int
     SEATING_FIELD_NUMBER: _builtins.int
     ADVANCE_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """`round_robin`, `gauntlet`, `swiss`, `knockout` or `ladder`."""
     matches: _builtins.int
@@ -146,6 +149,8 @@ class Stage(_message.Message):
     """`sides`, or `individual` for four different entrants at each table."""
     advance: _builtins.int
     """How many entrants go on to the next stage; 0 in the last."""
+    rounds: _builtins.int
+    """The number of rounds of a Swiss stage; 0 in the other formats."""
     def __init__(
         self,
         *,
@@ -153,10 +158,11 @@ class Stage(_message.Message):
         matches: _builtins.int = ...,
         seating: _builtins.str = ...,
         advance: _builtins.int = ...,
+        rounds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "format", b"format", "matches", b"matches", "seating", b"seating"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "format", b"format", "matches", b"matches", "rounds", b"rounds", "seating", b"seating"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,7 +241,9 @@ class Pairing(_message.Message):
     """
     @_builtins.property
     def entrants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Two entrants; four with individual seating; one for a bye."""
+        """Two entrants; four with individual seating; one for a bye. Empty, except for the admin, while
+        a table of four is still to play in a tournament with remote bots.
+        """
 
     @_builtins.property
     def wins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:

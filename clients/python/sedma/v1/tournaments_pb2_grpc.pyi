@@ -6,6 +6,8 @@ Creating, steering and following tournaments.
 Send a token as the metadata `authorization: Bearer TOKEN`. Each call says who may make it:
 anyone (with no token too, unless the server is private), an entrant, or the admin.
 An error carries a google.rpc.ErrorInfo in the domain `sedma`, whose reason never changes.
+Where a request takes a tournament's id, its name will do, and means the latest of that name.
+States, kinds, formats and modes are strings: readers must tolerate new ones.
 """
 
 from collections import abc as _abc

@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer, nullable=False),
         sa.Column("rulings", sa.Integer, nullable=False),
         sa.Column("seconds", sa.Float, nullable=False),
+        sa.Column("pace_s", sa.Float, nullable=False),
         sa.Column("created_at", sa.Text, nullable=False),
         sa.Column("started_at", sa.Text, nullable=False),
         sa.Column("ended_at", sa.Text, nullable=False),
