@@ -17,6 +17,9 @@ from sedma.v1 import play_pb2, play_pb2_grpc
 
 PATIENCE_S = 60
 TOKEN = "right"
+each_ending = pytest.mark.parametrize(
+    "ending", [grpc.StatusCode.OK, grpc.StatusCode.FAILED_PRECONDITION], ids=["goodbye", "refusal"]
+)
 
 
 def turn(id, playable="KH 7S", *, trick="", holder=0, **fields):
@@ -67,7 +70,6 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
     def __init__(self, folder):
         self.folder = folder
         self.epoch = 1
-        self.token = TOKEN
         self.hellos = []
         self.refusals = 0
         self._streams = queue.Queue()
@@ -78,7 +80,7 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
         self._server.start()
 
     def Play(self, requests, context):
-        if dict(context.invocation_metadata())["authorization"] != f"Bearer {self.token}":
+        if dict(context.invocation_metadata())["authorization"] != f"Bearer {TOKEN}":
             context.abort(grpc.StatusCode.UNAUTHENTICATED, "nobody has this token")
         stream = Stream(next(requests).hello, requests)
         self.hellos.append(time.monotonic())
@@ -92,6 +94,7 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
         while isinstance(item := stream.outbox.get(), play_pb2.PlayResponse):
             yield item
         context.set_code(item)
+        context.set_details("that is all")
 
     def accept(self):
         return self._streams.get(timeout=PATIENCE_S)
@@ -121,6 +124,14 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
         while text not in self.log:
             assert time.monotonic() < deadline, self.log
             time.sleep(0.01)
+
+    def assert_ended_by(self, code, bot):
+        """The bot takes this status for what it is, and does not dial again."""
+        is_refused = code is not grpc.StatusCode.OK
+        assert bot.wait(PATIENCE_S) == is_refused, self.log
+        news = [line for line in self.log.splitlines() if line.startswith("sedma: ")]
+        refusal = f"sedma: the referee at {self.address} refused this bot: that is all"
+        assert news == [f"sedma: connected to {self.address} as ann"] + [refusal] * is_refused
 
     def close(self):
         self._server.stop(None)

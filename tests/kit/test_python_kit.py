@@ -10,7 +10,7 @@ import pytest
 
 from sedma import Turn
 from sedma.v1 import play_pb2
-from tests.kit.scripted_referee import PATIENCE_S, turn
+from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
 
 PAGE = (Path(__file__).parents[2] / "docs/kits/python.md").read_text(encoding="utf-8")
 FIRST = "sedma.run(lambda turn: turn.legal_moves[0], max_tables=8, name='first', version='2')"
@@ -138,25 +138,26 @@ def test_it_stops_with_one_line_when_trying_again_cannot_help(referee, env, mess
     assert message in line
 
 
-def test_a_token_revoked_in_mid_thought_is_the_only_thing_reported(referee):
+@pytest.mark.parametrize("unread_frames", [0, 2])
+@each_ending
+def test_an_ending_in_mid_thought_is_the_one_reported(referee, ending, unread_frames):
     bot = referee.start_python(
         "import os, time\n"
         "def choose(turn):\n"
         "    print('thinking', flush=True)\n"
-        "    while not os.path.exists('revoked'): time.sleep(0.01)\n"
+        "    while not os.path.exists('ended'): time.sleep(0.01)\n"
         "    return turn.playable[0]\n"
         "sedma.run(choose)"
     )
     stream = referee.accept()
     stream.send(turn(1))
     referee.wait_for_log("thinking")
-    referee.token = "another"
-    stream.end(grpc.StatusCode.UNAUTHENTICATED)
+    for _ in range(unread_frames):
+        stream.send(notices=[play_pb2.Notice(table=1)])
+    stream.end(ending)
     assert stream.has_ended.wait(PATIENCE_S)
-    (referee.folder / "revoked").touch()
-    assert bot.wait() == 1
-    (line,) = referee.log.partition("thinking\n")[2].splitlines()
-    assert "refused this bot" in line
+    (referee.folder / "ended").touch()
+    referee.assert_ended_by(ending, bot)
 
 
 def test_ctrl_c_leaves_no_traceback(referee):

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from sedma.v1 import play_pb2
 from sedma_referee.launch.naming import parse_bot
 from tests.kit.projects import BUILD_S, TOOLS, Projects
-from tests.kit.scripted_referee import PATIENCE_S, turn
+from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
 from tests.support import ROOT, Server, json_lines, sedma, wait_until
 
 pytestmark = [pytest.mark.xdist_group("starters"), pytest.mark.timeout(BUILD_S + 300)]
@@ -121,6 +122,18 @@ def test_an_exception_in_the_strategy_costs_one_table_only(projects, referee, na
     assert stream.ask(turn(4)) == {4: "KH"}
     stream.end()
     assert process.wait(PATIENCE_S) == 0
+
+
+@each_starter
+@each_ending
+def test_an_ending_that_crosses_an_answer_is_the_one_reported(projects, referee, name, ending):
+    bot = program(projects.built(name))
+    process = referee.start(*bot.command, cwd=bot.folder)
+    stream = referee.accept()
+    stream.send(turn(1))
+    stream.send(notices=[play_pb2.Notice(table=1)])
+    stream.end(ending)
+    referee.assert_ended_by(ending, process)
 
 
 @needs_all

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 import random
 import sys
@@ -12,6 +11,7 @@ import time
 import grpc
 
 from .bots import Bot, Resign
+from .conversing import converse
 from .dialling import Endpoint
 from .game import STOP
 from .turn import Turn
@@ -26,9 +26,6 @@ FINAL_STATUSES = (
     grpc.StatusCode.INVALID_ARGUMENT,
     grpc.StatusCode.FAILED_PRECONDITION,
 )
-# grpc.aio puts this in place of the referee's status when a write meets the end of the stream
-# (grpc/grpc#36066). The next attempt finds out whether the bot is refused or the referee is gone.
-_STATUS_LOST = "Internal error from Core"
 
 
 def play(bot: Bot, max_tables: int, name: str, version: str) -> None:
@@ -91,7 +88,7 @@ class _Player:
                 return details or code.name
             if self._welcomed and time.monotonic() - began > delay:
                 delay, reported = FIRST_RETRY_S, ""
-            if details not in (reported, _STATUS_LOST):
+            if details != reported:
                 reported = details
                 _say(f"no connection to {self._endpoint.target} ({details}); trying again")
             await asyncio.sleep(delay * random.SystemRandom().uniform(0.8, 1.0))
@@ -99,14 +96,8 @@ class _Player:
 
     async def _one_stream(self) -> tuple[grpc.StatusCode, str]:
         async with self._endpoint.aio_channel() as channel:
-            call = play_pb2_grpc.RefereeServiceStub(channel).Play(metadata=self._metadata)
-            # A write fails in one of these ways once the stream has ended; the status says why.
-            with contextlib.suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
-                await call.write(play_pb2.PlayRequest(hello=self._hello))
-                async for frame in call:
-                    if (reply := self._reply(frame)) is not None:
-                        await call.write(reply)
-            return await call.code(), await call.details()
+            stub = play_pb2_grpc.RefereeServiceStub(channel)
+            return await converse(stub.Play(metadata=self._metadata), self._hello, self._reply)
 
     def _reply(self, frame: play_pb2.PlayResponse) -> play_pb2.PlayRequest | None:
         if not self._welcomed:
