@@ -11,11 +11,17 @@ from sedma_referee.errors import NotFoundError
 from sedma_referee.store import Database
 from tests.support import ROOT, SEDMA, background, json_lines, python_command, wait_until
 
-SHORT = ("--players", 2, "--target", 1, "--concurrency", 1)
+PATIENT = ("--move-time", "10m", "--startup-time", "10m")
+SHORT = ("--players", 2, "--target", 1, "--concurrency", 1, *PATIENT)
 
 
 def bot(name, *options):
     return python_command(ROOT / "tests" / "bots" / f"{name}.py", *options)
+
+
+def held(built_in):
+    """A bot that heeds the `hold_at` of `started`."""
+    return python_command(ROOT / "tests" / "cli" / "held_bot.py", built_in)
 
 
 def write_event(folder, top, bots, players=2):
@@ -35,14 +41,22 @@ def stored(folder, id_="cup"):
         return None
 
 
-def started(folder, *arguments):
-    """A context for the command, which writes to `out.log`."""
-    return background([*SEDMA, *arguments], cwd=folder, log=folder / "out.log")
+def started(folder, *arguments, hold_at=0):
+    """A context for the command, which writes to `out.log`.
+
+    With `hold_at`, bots from `held` stop answering once that many matches are stored.
+    """
+    hold = {"HOLD_AT": hold_at, "HOLD_STORE": _store_address(folder)}
+    return background([*SEDMA, *arguments], cwd=folder, log=folder / "out.log", **hold)
+
+
+def _store_address(folder):
+    return (folder / "sedma-data" / "sedma.db").as_uri() + "?mode=ro"
 
 
 def wait_for_matches(process, folder, least):
     """Returns how many the store has, void ones too. It asks SQLite alone, since it asks often."""
-    address = (folder / "sedma-data" / "sedma.db").as_uri() + "?mode=ro"
+    address = _store_address(folder)
 
     def enough():
         assert process.poll() is None, (folder / "out.log").read_text()

@@ -7,7 +7,16 @@ import subprocess
 import pytest
 
 from sedma_referee.rules import commitment
-from tests.cli.commands import SHORT, bot, printed_commands, started, stored, wait_for_matches
+from tests.cli.commands import (
+    PATIENT,
+    SHORT,
+    bot,
+    held,
+    printed_commands,
+    started,
+    stored,
+    wait_for_matches,
+)
 from tests.support import SEDMA, environment, json_lines, sedma
 
 
@@ -33,16 +42,16 @@ def test_json_is_the_only_output_and_the_log_is_json_lines(tmp_path, here):
     assert "decks of 10 were checked" in here("verify", "out.jsonl").stdout
 
     again = ("match", "greedy", "greedy", "--from", records[5]["id"], "--concurrency", 1)
-    sedma(*again, cwd=tmp_path)
+    sedma(*again, *PATIENT, cwd=tmp_path)
     legs = json_lines(here("export", "match-2").stdout)
     assert [leg["deals"][0]["deck"] for leg in legs] == [records[5]["deals"][0]["deck"]] * 2
     assert (legs[0]["rules"], legs[0]["seats"]) == (records[5]["rules"], ["greedy", "greedy-2"])
 
 
 def test_an_interrupted_sprt_resumes_to_the_same_verdict_and_shows_its_worst_deals(tmp_path, here):
-    match = ("match", "random", "greedy", "--players", 2, "--target", 1, "--move-time", "10m")
+    match = ("match", f"new={held('random')}", "greedy", "--players", 2, "--target", 1, *PATIENT)
     match += ("--seed", 3, "--sprt", 0, 5, "--alpha", 0.01)
-    with started(tmp_path, *match, "--max-tables", 1, "--concurrency", 1) as process:
+    with started(tmp_path, *match, "--max-tables", 1, "--concurrency", 1, hold_at=10) as process:
         wait_for_matches(process, tmp_path, 2)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 1

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from tests.cli.commands import started, stored, timeless, wait_for_matches, write_event
+from tests.cli.commands import held, started, stored, timeless, wait_for_matches, write_event
 from tests.support import SEDMA, environment, json_lines, sedma, wait_until
 
 pytestmark = pytest.mark.xdist_group("resume")
@@ -22,7 +23,7 @@ advance = 2
 [[stages]]
 format = "knockout"
 """
-BOTS = {"ann": "greedy", "bob": "random", "cyd": "greedy"}
+BOTS = {"ann": held("greedy"), "bob": held("random"), "cyd": held("greedy")}
 RUN = ("run", "cup.toml", "--concurrency", 1)
 SLOWLY = (*RUN, "--max-tables", 1)
 
@@ -46,25 +47,28 @@ def resumed(folder):
 
 
 @pytest.mark.timeout(900)
-def test_a_run_killed_at_twenty_moments_ends_with_the_same_records(tmp_path, undisturbed):
+def test_a_run_killed_at_twenty_moments_ends_with_the_same_records(tmp_path, here, undisturbed):
     chance, seen = random.Random(20), 0
-    for moment in sorted(chance.sample(range(len(undisturbed) * 3 // 4), 20)):
-        with started(tmp_path, *RUN, "--max-tables", 2) as process:
-            reported = wait_for_matches(process, tmp_path, max(moment, seen + 1))
-            time.sleep(chance.random() * 0.05)  # Any point between two commits.
+    for step in range(20):
+        # Every other kill comes while it starts: the first, perhaps while the store is being made.
+        is_playing, moment = step % 2, step * 25 + chance.randrange(25)
+        with started(tmp_path, *RUN, "--max-tables", 2, hold_at=moment + 20) as process:
+            reported = wait_for_matches(process, tmp_path, moment) if is_playing else seen
+            time.sleep(chance.random() * (0.05 if is_playing else 1))  # Any point will do.
         assert process.returncode == -signal.SIGKILL
-        seen = stored(tmp_path).matches
-        assert seen >= reported
+        seen = getattr(stored(tmp_path), "matches", 0)
+        assert reported <= seen < len(undisturbed)
         assert seen % 2 == 0
+    assert here("standings").stdout.startswith(f"cup (cup): paused, {seen} of ")
     assert resumed(tmp_path) == undisturbed
 
 
 def test_one_process_plays_and_ctrl_c_stops_it_without_loss_or_leak(tmp_path, here, undisturbed):
-    with started(tmp_path, *SLOWLY) as process:
+    with started(tmp_path, *SLOWLY, hold_at=10) as process:
         wait_for_matches(process, tmp_path, 2)
         secret = stored(tmp_path).row.secret.hex()
         second = here(*RUN, status=2)
-        wait_until(lambda: "left" in here("standings").stdout.splitlines()[0])
+        assert "(cup): running" in here("standings").stdout.splitlines()[0]
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 1
@@ -73,8 +77,8 @@ def test_one_process_plays_and_ctrl_c_stops_it_without_loss_or_leak(tmp_path, he
     log = (tmp_path / "out.log").read_text()
     assert log.endswith("Finished matches are stored; to go on, run the same command again\n")
     assert f"Commitment: {undisturbed[0]['shuffle']['commitment']}" in log
+    assert stored(tmp_path).row.state == "paused"
     export, table = here("export").stdout, here("standings").stdout
-    assert "(cup): paused" in table.splitlines()[0]
     first = json_lines(export)[0]["id"]
     others = [here(*words).stdout for words in (["standings", "--json"], ["replay", first])]
     assert secret not in "".join([log, export, table, *others])
@@ -102,7 +106,7 @@ def test_a_full_disk_is_one_line_and_loses_nothing(tmp_path, undisturbed):
         text=True,
         preexec_fn=limit_files,
     )
-    (line,) = [line for line in full.stderr.splitlines() if not line.endswith(" left")]
+    (line,) = re.sub(r"(?m)^\d+ of \d+ matches.*\n", "", full.stderr).splitlines()
     assert full.returncode == 1
     assert line.startswith(f"sedma: cannot write to sedma-data{os.sep}sedma.db: ")
     assert "the disk may be full" in line

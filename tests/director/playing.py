@@ -17,7 +17,6 @@ from sedma_referee.store.tournaments import Kind
 from sedma_referee.table import Fault, FaultKind, Table
 from tests.table.playing import turn_of
 
-ORIGIN = {"file": "", "seeded": True, "sandbox": False}
 _BOTS = {"greedy": greedy.choose, "random": random_bot.choose}
 
 
@@ -86,7 +85,9 @@ class Organiser:
         self.ways = {entry.name: entry.source for entry in event.entries}
         with database.writing() as connection:
             secret = local.new_secret(event)
-            self.id = local.create(connection, Kind.RUN, event, ORIGIN, secret).id
+            files = {name: {} for name in event.names}
+            origin = {"file": "", "seeded": True, "sandbox": False, "files": files}
+            self.id = local.create(connection, Kind.RUN, event, origin, secret).id
             rulings.change_state(connection, self.id, "start")
 
     @property

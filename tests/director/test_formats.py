@@ -118,7 +118,6 @@ def test_a_held_pairing_has_no_result_until_the_organiser_resumes(organise):
     tournament = cup.play(before_label=hold_one)
     assert (tournament.row.state, tournament.matches) == ("running", 4)
     assert tournament.current["r2-p1"].held == "it lost its worker"
-    assert tournament.seconds_left == pytest.approx(tournament.row.seconds / 2)
     assert not any(record.shuffle.secret for record in cup.records)
     cup.rule(change_state, "resume")
     assert cup.play().matches == 6

@@ -1,5 +1,7 @@
 """What must hold for a tournament that outlives its process, or that never ends."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +9,10 @@ import pytest
 
 from sedma_referee.arena import Bot
 from sedma_referee.director import local, log_folders, picking
+from sedma_referee.director.locks import is_held, only_process, pause_abandoned
+from sedma_referee.director.pace import Pace
+from sedma_referee.director.sizing import first_processes
+from sedma_referee.director.venue import HeldError
 from sedma_referee.errors import ConflictError
 from sedma_referee.formats import Stage
 from sedma_referee.launch.sandbox import Limits
@@ -24,6 +30,54 @@ def test_a_sandboxed_run_goes_on_only_with_all_that_its_bots_had(organise):
     local.require_unchanged(row, event, origin(mounts=["/tools"], memory_mb=1024), "")
     with pytest.raises(ConflictError, match="played with --mount /tools --limit memory_mb=512"):
         local.require_unchanged(row, event, origin(memory_mb=256), "")
+
+
+def test_a_tournament_is_running_only_while_its_command_is(organise):
+    cup = organise([Stage("round_robin", 2)], 2)
+    with only_process(cup.database.folder, cup.id, "busy"):
+        pause_abandoned(cup.database)
+        assert cup.tournament.row.state == "running"
+    pause_abandoned(cup.database)
+    assert cup.tournament.row.state == "paused"
+
+
+def test_looking_at_a_lock_turns_nobody_away(tmp_path):
+    done = threading.Event()
+
+    def keep_looking():
+        while not done.wait(0.0001):
+            is_held(tmp_path, "cup")
+
+    with ThreadPoolExecutor() as pool:
+        looking = pool.submit(keep_looking)
+        try:
+            for _ in range(20):
+                with only_process(tmp_path, "cup", "busy"):
+                    assert is_held(tmp_path, "cup")
+        finally:
+            done.set()
+    looking.result()
+    assert not is_held(tmp_path, "cup")
+
+
+def test_the_pace_leaves_out_the_wait_for_the_first_result():
+    pace = Pace(began_s=100)
+    ended = [(2, 110), (200, 111), (198, 119), (2, 120), (400, 140)]
+    assert [pace.after(*each) for each in ended] == [None, None, None, 10 / 400, 30 / 800]
+
+
+def test_a_resumed_run_counts_only_what_is_left(organise, monkeypatch):
+    monkeypatch.setattr(Pace, "after", lambda *_: 1.5)
+    cup = organise([Stage("round_robin", 4)], 3)
+    assert (first_processes(cup.tournament, 2), cup.tournament.seconds_left) == (8, None)
+
+    async def hold_one(job, number):
+        if job.pairing == "r2-p1":
+            raise HeldError("it lost its worker")
+
+    rest = cup.play(before_label=hold_one)
+    assert [first_processes(rest, concurrency) for concurrency in (2, 4, 64)] == [4, 8, 8]
+    assert rest.seconds_left == 4 * 1.5
 
 
 @pytest.mark.parametrize(("is_resumed", "waited_s"), [(False, 0), (True, picking.RECONNECTING_S)])

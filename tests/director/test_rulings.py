@@ -1,9 +1,11 @@
 import asyncio
 import random
+from dataclasses import replace
 
 import pytest
 
-from sedma_referee.director.rulings import disqualify, void
+from sedma_referee.director import local
+from sedma_referee.director.rulings import change_state, disqualify, void
 from sedma_referee.director.schedule import SUPERSEDED
 from sedma_referee.errors import InputError
 from sedma_referee.formats import Stage
@@ -36,6 +38,21 @@ def test_a_pairing_voided_after_the_end_is_replayed_on_a_fresh_secret(organise):
     assert {r.shuffle.secret for r in new} == {tournament.replays["r2-p1"].hex()} != {first_secret}
     assert new[0].shuffle.commitment == commitment(tournament.replays["r2-p1"])
     assert not [mismatch for record in cup.records for mismatch in verify_record(record)]
+
+
+def test_an_event_file_leads_back_to_an_earlier_tournament_that_a_ruling_reopened(organise):
+    cup = organise([Stage("round_robin", 2)], 2)
+    event = replace(cup.play().event, seed="1")
+
+    def found(connection, fresh=False):
+        return local.find_or_create(connection, event, cup.tournament.row.origin, fresh=fresh).id
+
+    with cup.database.writing() as connection:
+        assert found(connection, fresh=True) == "cup-2"
+        void(connection, "cup", "r1-p1", "A power cut")
+        assert found(connection) == "cup-2", "the latest is unfinished"
+        change_state(connection, "cup-2", "cancel")
+        assert found(connection) == "cup"
 
 
 def test_a_knockout_whose_winner_changes_plays_its_later_pairings_again(organise):

@@ -31,7 +31,7 @@ def test_it_stops_at_the_very_result_that_gives_the_verdict(duel, duplicate):
     for number in range(len(records) // size):
         legs = records[number * size :][:size]
         assert {leg.shuffle.label for leg in legs} == {f"r1-p1.{number}"}
-        tally.add(list(map(outcome, legs)))
+        tally.add([outcome(leg, ()) for leg in legs])
         verdicts.append(sprt.verdict(tally.counts))
     assert verdicts == ["undecided"] * (len(verdicts) - 1) + ["H1"]
 

@@ -11,9 +11,8 @@ from tests.ratings.simulation import any_counts, difference_coverage
 def test_the_figure_that_fastchess_publishes():
     # From app/tests/elo_test.cpp of Disservin/fastchess.
     found = elo_difference([96, 111, 136])
-    assert (
-        f"{found.elo:.2f} ± {found.margin:.2f}, {found.superiority:.2%}" == "40.70 ± 30.43, 99.60%"
-    )
+    margin = (found.high - found.low) / 2
+    assert f"{found.elo:.2f} ± {margin:.2f}, {found.superiority:.2%}" == "40.70 ± 30.43, 99.60%"
 
 
 @pytest.mark.parametrize("luck", [-0.5, 0, 0.5, 0.9])
@@ -38,4 +37,4 @@ def test_every_score_has_a_finite_interval_and_a_mirror_image(counts):
 def test_split_pairs_narrow_the_interval_round_zero(pairs):
     fewer, more = elo_difference([0, pairs, 0]), elo_difference([0, 2 * pairs, 0])
     assert fewer.elo == more.elo == 0
-    assert 0 < more.margin < fewer.margin
+    assert fewer.low < more.low < 0 < more.high < fewer.high

@@ -57,7 +57,7 @@ def test_ratings_agree_with_choix():
 def test_two_bots_share_the_difference_of_their_match():
     ratings, difference = fit_ratings([met("ab", (96, 111, 136))]), elo_difference((96, 111, 136))
     assert ratings["a"].elo - ratings["b"].elo == pytest.approx(difference.elo, abs=0.1)
-    assert width(ratings["a"]) == pytest.approx(difference.margin, rel=0.01)
+    assert width(ratings["a"]) == pytest.approx(width(difference) / 2, rel=0.01)
 
 
 def test_a_side_is_as_strong_as_the_mean_of_its_two():

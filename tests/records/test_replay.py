@@ -11,11 +11,11 @@ from sedma_referee.records import (
     outcome,
     read_records,
     render_replay,
-    summed_think,
     turn_at,
     turns,
     walk,
 )
+from sedma_referee.records.outcomes import think_us_by_seat
 from sedma_referee.table import Fault, FaultKind
 from tests.records.samples import FORMAT_1, forfeited, never_begun, played, revealed
 from tests.table.playing import ALL_OPTIONS, CLOCK, new_table, play_on, random_moves, turn_of
@@ -86,7 +86,7 @@ def test_turns_of_a_record_with_only_the_required_fields():
     for bare, whole in zip(turns(record), full, strict=True):
         assert (bare.turn.seed, bare.turn.clock.unlimited) == (0, True)
         assert (bare.turn.hand, bare.move) == (whole.turn.hand, whole.move)
-    assert outcome(record).think == (Think(0, 0, 0),) * 4
+    assert think_us_by_seat(record) == [[]] * 4
     assert not any(" ms" in line for line in render_replay(record))
 
 
@@ -115,11 +115,11 @@ def test_a_false_record_is_refused_at_once(use):
 
 def test_the_outcome_of_a_match_that_was_played_out():
     table = play_on(new_table())
-    result = outcome(table.record)
+    result = outcome(table.record, [[1, 5], [], [], [2]])
     assert (result.seats, result.winner) == (("ann", "bob", "ann", "bob"), table.winner)
     assert (result.score, result.offender, result.fault) == (table.match.score, None, "")
-    assert result.think == tuple(map(summed_think, table.think_us_by_seat))
-    assert outcome(table.record, think=[Think(1, 2, 2)] * 4).think == (Think(1, 2, 2),) * 4
+    assert result.think == (Think(2, 6, 5), Think(0, 0, 0), Think(0, 0, 0), Think(1, 2, 2))
+    assert think_us_by_seat(table.record) == table.think_us_by_seat
 
 
 @pytest.mark.parametrize("used_us", [None, 1_200_000])
@@ -128,10 +128,10 @@ def test_a_forfeit_is_lost_by_0_to_the_target(moves, used_us):
     table = play_on(new_table(Rules()), most=moves)
     seat = table.match.deal.seat
     table.forfeit(Fault(FaultKind.TIMEOUT, "Too slow."), used_us)
-    result = outcome(table.record)
+    result = outcome(table.record, table.think_us_by_seat)
     assert (result.score[seat % 2], result.score[1 - seat % 2]) == (0, 10)
     assert (result.winner, result.offender, result.fault) == (1 - seat % 2, seat, "timeout")
-    assert result.think == tuple(map(summed_think, table.think_us_by_seat))
+    assert think_us_by_seat(table.record) == table.think_us_by_seat
 
 
 def test_a_replay_shows_every_move_and_every_fault():

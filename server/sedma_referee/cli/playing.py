@@ -11,9 +11,10 @@ from pathlib import Path
 
 from ..arena import MAX_TABLES, Arena, Bot
 from ..director.cluster import ClusterSettings, open_cluster
-from ..director.director import POLL_S, Director, process_sets
-from ..director.local import only_process
+from ..director.director import POLL_S, Director
+from ..director.locks import only_process, pause_abandoned
 from ..director.rulings import change_state
+from ..director.sizing import first_processes
 from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
 from ..launch.building import ensure_built, run_here
@@ -85,7 +86,9 @@ class Session:
     ) -> Tournament:
         """Play what is left, and report. `again` says how to go on after an interruption."""
         busy = f"another process is playing {tournament.id} now"
-        with only_process(self.data, tournament.id, busy):
+        with contextlib.ExitStack() as playing:
+            playing.callback(pause_abandoned, database)
+            playing.enter_context(only_process(self.data, tournament.id, busy))
             with database.writing() as connection:
                 state = Tournament.load(connection, tournament.id).row.state
                 if state != State.FINISHED:
@@ -117,9 +120,6 @@ class Session:
             with progress_display() as update:
                 tournament = run_referee(self._direct(database, tournament, programs, update))
         except asyncio.CancelledError:
-            # Otherwise the standings would go on saying that it is running.
-            with contextlib.suppress(SedmaError), database.writing() as connection:
-                change_state(connection, tournament.id, "pause")
             raise SedmaError(f"interrupted. Finished matches are stored; {again}") from None
         except SedmaError as error:
             raise SedmaError(f"{error}. Finished matches are stored; {again}") from None
@@ -171,10 +171,7 @@ class Session:
         if tournament.row.has_ended:
             tell(f"{title} has been played already.")
             return
-        pairings = min(len(tournament.plan.pairings), self.concurrency)
-        labels = event.stages[0].matches // (2 if event.duplicate else 1)
-        sets = process_sets(self.concurrency, pairings, labels)
-        processes = f"{2 * event.rules.players * sets * pairings} bot processes"
+        processes = f"{first_processes(tournament, self.concurrency)} bot processes"
         processes += " at a time" * (len(event.entries) > 2)
         tell(
             f"{title}: {'at most ' * bool(event.sprt)}{size}"

@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from ..errors import ConflictError, InputError, NotFoundError
+from ..errors import InputError, NotFoundError
 from ..text import count
 from . import options
 from .options import DEFAULT_DATA
-from .terminal import as_json, command_line, show, show_json, written_to
+from .terminal import as_json, show, show_json, written_to
 
 if TYPE_CHECKING:
     from sedma.v1.records_pb2 import MatchRecord
@@ -172,47 +172,31 @@ def disqualify(
     tournament: options.TournamentId,
     name: options.EntrantName,
     reason: options.Reason,
+    is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
 ) -> None:
-    """Take an entrant out of a tournament of `sedma run`."""
-    from ..director import rulings
+    """Take an entrant out of a tournament of `sedma run`.
 
-    _rule(data, tournament, rulings.disqualify, name, reason)
+    For a server's, use `sedma tournaments disqualify` with the same arguments.
+    """
+    from ..director import rulings
+    from .ruling import rule_locally
+
+    rule_locally(rulings.disqualify, data, tournament, name, reason, is_json)
 
 
 def void(
     tournament: options.TournamentId,
     pairing: options.PairingKey,
     reason: options.Reason,
+    is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
 ) -> None:
-    """Set aside a pairing of `sedma run`, to be played again."""
+    """Set aside a pairing of `sedma run`, to be played again.
+
+    For a server's, use `sedma tournaments void` with the same arguments.
+    """
     from ..director import rulings
+    from .ruling import rule_locally
 
-    _rule(data, tournament, rulings.void, pairing, reason)
-
-
-def _rule(data: Path, tournament: str, ruling: Callable[..., None], *details: str) -> None:
-    from ..director.tournament import Tournament
-    from ..operations.messages import standings_message
-    from ..store import Database, tournaments
-    from ..store.tournaments import Kind
-    from .summary import commitments
-    from .tables import show_standings
-
-    with Database(data) as database, database.writing() as connection:
-        row = tournaments.get(connection, tournament)
-        if row.kind in (Kind.SERVED, Kind.PRACTICE):
-            raise ConflictError(f"{row.id} is a server's; use sedma tournaments {ruling.__name__}")
-        ruling(connection, row.id, *details)
-        after = Tournament.load(connection, row.id)
-        if row.kind == Kind.DEMO and row.has_ended and not after.row.has_ended:
-            raise ConflictError(f"{row.id} is a demo, which cannot be resumed; try sedma run")
-    show_standings(standings_message(after, {}))
-    if after.row.has_ended or row.kind == Kind.DEMO:
-        return
-    show()
-    for line in commitments(after):
-        show(line)
-    words = ("match", "--resume") if row.kind == Kind.MATCH else ("run", row.origin["file"])
-    show(f"There is more to play. Unless it is still running: {command_line(data, *words)}")
+    rule_locally(rulings.void, data, tournament, pairing, reason, is_json)

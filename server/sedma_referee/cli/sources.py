@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
+from ..director.locks import pause_abandoned
 from ..operations import ADMIN, Reader
 from ..operations.messages import pairing_message, tournament_message
 from ..store import Database, tournaments
@@ -61,4 +62,5 @@ def open_source(data: Path | None) -> Iterator[LocalStore | Client]:
             yield client
     else:
         with Database(data or DEFAULT_DATA) as database:
+            pause_abandoned(database)
             yield LocalStore(database)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..errors import SedmaError
+from ..records import side_name
 from ..text import count, format_duration
 from .terminal import as_json, show, show_json, show_table, warn
 
@@ -30,7 +31,9 @@ def show_tournament(tournament: pb.Tournament) -> None:
 
 
 def show_seal(tournament: pb.Tournament) -> None:
-    show(f"Commitment: {tournament.commitment}")
+    """A ladder has none: each of its pairings has its own."""
+    if tournament.commitment:
+        show(f"Commitment: {tournament.commitment}")
     if tournament.secret:
         show(f"Secret: {tournament.secret}")
 
@@ -72,7 +75,7 @@ def show_pairings(pairings: Iterable[pb.Pairing]) -> None:
 
 
 def _pairing_row(pairing: pb.Pairing) -> list[str]:
-    sides = [" & ".join(pairing.entrants[side::2]) or "(bye)" for side in (0, 1)]
+    sides = [side_name(pairing.entrants, side) or "(bye)" for side in (0, 1)]
     notes = [
         pairing.title,
         pairing.void_reason and f"void: {pairing.void_reason}",
@@ -80,7 +83,7 @@ def _pairing_row(pairing: pb.Pairing) -> list[str]:
     ]
     return [
         pairing.key,
-        " – ".join(sides),
+        " – ".join(sides) if pairing.entrants else "(not named yet)",
         "–".join(map(str, pairing.wins[:2])) if pairing.matches else "",
         f"{pairing.matches}/{pairing.expected_matches}" if pairing.expected_matches else "",
         "; ".join(filter(None, notes)),

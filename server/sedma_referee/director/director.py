@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +18,7 @@ from .ladder import LEAVE_MS, Ladder
 from .log_folders import log_folder, remove_old_logs
 from .picking import Lineup, Picker, weight
 from .results import Results, SequentialTest
+from .sizing import label_count, process_sets
 from .tournament import Tournament
 from .venue import HeldError, Venue
 
@@ -27,11 +27,6 @@ Casting = Callable[[Tournament], Awaitable[Mapping[str, Bot]]]
 
 POLL_S = 0.25
 """How soon a ruling that another process has stored takes effect."""
-
-
-def process_sets(concurrency: int, pairings_at_once: int, labels: int) -> int:
-    """How many sets of processes each pairing needs for that many bots to be thinking."""
-    return max(1, min(math.ceil(concurrency / (2 * pairings_at_once)), labels))
 
 
 @dataclass(frozen=True)
@@ -230,7 +225,7 @@ class Director:
         tournament, event = self.tournament, self.tournament.event
         is_local = all(bot.program is not None for bot in lineup)
         duplicate = event.duplicate and is_local
-        labels = row.pairing.matches // 2 if duplicate else row.pairing.matches
+        labels = label_count(row.pairing.matches, duplicate)
         numbers = [number for number in range(labels) if number not in played]
         return Job(
             tournament=tournament.id,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import secrets
 from collections.abc import Iterator, Mapping
@@ -16,7 +15,6 @@ from ..launch.program import Program
 from ..launch.sandbox import Limits
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
-from ..store.database import cannot_keep_data, make_data_folder
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
 from .event import Event
@@ -65,14 +63,19 @@ def create(
 def find_or_create(
     connection: Connection, event: Event, origin: dict[str, Any], *, fresh: bool
 ) -> Tournament:
-    """The latest tournament made from this file, or else under this name, or a new one."""
+    """The latest tournament made from this file, or else under this name, or a new one.
+
+    An earlier one is taken when a ruling has reopened it and the latest cannot go on.
+    """
     earlier = [] if fresh else tournaments.latest(connection, kinds=[Kind.RUN])
     alike = [row for row in earlier if origin["file"] and row.origin["file"] == origin["file"]]
     alike += [row for row in earlier if row.name == event.name]
     if not alike:
         return create(connection, Kind.RUN, event, origin, new_secret(event))
-    require_unchanged(alike[0], event, origin, "add --fresh to start a new tournament")
-    return Tournament.load(connection, alike[0].id)
+    unfinished = [row for row in alike if (row is alike[0] or row.revealed) and not row.has_ended]
+    meant = next((row for row in unfinished if not any(_changes(row, event, origin))), alike[0])
+    require_unchanged(meant, event, origin, "add --fresh to start a new tournament")
+    return Tournament.load(connection, meant.id)
 
 
 def interrupted_match(connection: Connection, names: list[str]) -> Tournament:
@@ -95,25 +98,6 @@ def require_unchanged(
         raise ConflictError(
             f"this has changed since {row.id} began: {listed}. Undo that to go on, or {advice}"
         )
-
-
-@contextlib.contextmanager
-def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
-    """Hold the lock `name`, or raise `busy`. The system frees it however this process ends."""
-    from filelock import FileLock, Timeout
-
-    make_data_folder(data)
-    lock = FileLock(data / "locks" / f"{name}.lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise ConflictError(busy) from None
-    except OSError as error:
-        raise cannot_keep_data(data, error) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterator[str]:

@@ -11,10 +11,11 @@ from time import monotonic
 
 from ..arena import Result
 from ..ratings import Sprt
-from ..records import outcome, summed_think
+from ..records import outcome
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
 from ..store.pairings import PairingRow
+from .pace import Pace
 
 _GATHER_S = 0.05
 """The least time between two transactions. Nobody's clock waits for one."""
@@ -25,7 +26,7 @@ def new_matches(results: Sequence[Result]) -> list[NewMatch]:
         NewMatch(
             result.record,
             result.leg,
-            outcome(result.record, [summed_think(times) for times in result.think_us]),
+            outcome(result.record, result.think_us),
             [Counter(map(int.bit_length, times)) for times in result.think_us],
         )
         for result in results
@@ -39,6 +40,10 @@ class _Batch:
     closed: set[int] = field(default_factory=set)
     stored: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @property
+    def matches(self) -> int:
+        return sum(len(legs) for labels in self.labels.values() for legs in labels.values())
+
 
 class Results:
     """Commits one tournament's results. After a failure it stores nothing more, so has no gaps."""
@@ -51,6 +56,7 @@ class Results:
         self._batch = _Batch()
         self._writer: asyncio.Task[None] | None = None
         self._counted_to = monotonic()
+        self._pace = Pace(self._counted_to)
 
     async def commit(self, pairing: int, number: int, results: Sequence[Result]) -> None:
         await self.add(pairing, number, new_matches(results)).wait()
@@ -77,16 +83,19 @@ class Results:
         while self._batch.labels:
             batch, self._batch = self._batch, _Batch()
             began, self._counted_to = self._counted_to, monotonic()
+            pace_s = self._pace.after(batch.matches, self._counted_to)
             try:
                 if self.failure is None:
-                    await self._database.write(self._store, batch, self._counted_to - began)
+                    await self._database.write(self._store, batch, self._counted_to - began, pace_s)
             except Exception as error:
                 self.failure = error
             batch.stored.set()
             self._on_stored()
             await asyncio.sleep(_GATHER_S)
 
-    def _store(self, connection: Connection, batch: _Batch, seconds: float) -> None:
+    def _store(
+        self, connection: Connection, batch: _Batch, seconds: float, pace_s: float | None
+    ) -> None:
         row = tournaments.get(connection, self._tournament)
         if row.has_ended:
             return  # It was cancelled, and its secret is out.
@@ -94,7 +103,9 @@ class Results:
             # A ruling counts from its own commit, though the director hears of it a moment later.
             if not pairings.get(connection, pairing).is_ruled_out(row):
                 matches.add(connection, pairing, labels, closes=pairing in batch.closed)
-        tournaments.update(connection, row.seq, seconds=row.seconds + seconds)
+        tournaments.update(
+            connection, row.seq, seconds=row.seconds + seconds, pace_s=pace_s or row.pace_s
+        )
 
 
 class SequentialTest:

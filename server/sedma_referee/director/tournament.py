@@ -105,12 +105,9 @@ class Tournament:
     @property
     def seconds_left(self) -> float | None:
         """At the pace so far. Nobody can say when an SPRT will end."""
-        if self.row.has_ended or self.event.sprt or not self.expected_matches:
+        if self.row.has_ended or self.event.sprt or not (self.expected_matches and self.row.pace_s):
             return None
-        played = sum(row.played.tally.matches for row in self.pairings.values())
-        return (
-            self.row.seconds * (self.expected_matches - self.matches) / played if played else None
-        )
+        return self.row.pace_s * (self.expected_matches - self.matches)
 
     @property
     def head_to_head(self) -> Tally | None:

@@ -16,11 +16,6 @@ class EloDifference(NamedTuple):
     high: float
     superiority: float
 
-    @property
-    def margin(self) -> float:
-        """Half the interval's width: the figure after the plus-minus sign."""
-        return (self.high - self.low) / 2
-
 
 def elo_difference(counts: Sequence[int]) -> EloDifference:
     """The difference shown by `counts`, observations from worst to best as in `Tally.counts`."""

@@ -1,6 +1,7 @@
 """Match records: their lines of JSON, the verifier, and replays."""
 
-from .outcomes import outcome, summed_think
+from .outcomes import outcome
+from .parts import side_name
 from .reading import from_json_line, read_records
 from .replay import render_replay
 from .sent_turns import SentTurn, turn_at, turns
@@ -20,7 +21,7 @@ __all__ = [
     "read_records",
     "render_replay",
     "require_true",
-    "summed_think",
+    "side_name",
     "to_json_line",
     "turn_at",
     "turns",

@@ -11,24 +11,19 @@ from ..rules import Deal
 from .parts import deck_of, moves_of, rules_of
 
 
-def outcome(record: MatchRecord, think: Sequence[Think] | None = None) -> Outcome:
-    """The result of a true record. Without `think`, by seat, the moves are replayed to find it."""
+def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> Outcome:
+    """The result of a true record. `think_us` has the time of each turn, by seat."""
     seats, winner = tuple(record.seats), record.winner
-    if think is None:
-        think = [summed_think(times) for times in think_us_by_seat(record)]
+    think = tuple(Think(len(times), sum(times), max(times, default=0)) for times in think_us)
     if not record.forfeit:
-        return Outcome(seats, winner, (record.score[0], record.score[1]), think=tuple(think))
+        return Outcome(seats, winner, (record.score[0], record.score[1]), think=think)
     fault, target = record.faults[0], record.rules.target
     score = (0, target) if winner else (target, 0)
-    return Outcome(seats, winner, score, fault.seat, fault.kind, tuple(think))
-
-
-def summed_think(times_us: Sequence[int]) -> Think:
-    """One seat's think times in one match, as standings keep them."""
-    return Think(len(times_us), sum(times_us), max(times_us, default=0))
+    return Outcome(seats, winner, score, fault.seat, fault.kind, think)
 
 
 def think_us_by_seat(record: MatchRecord) -> list[list[int]]:
+    """A record does not say who made each move, so this plays them again."""
     rules = rules_of(record)
     times: list[list[int]] = [[] for _ in range(rules.players)]
     for entry in record.deals:

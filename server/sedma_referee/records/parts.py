@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from sedma import STOP, Card, Clock, Move, Rules
 from sedma.v1.records_pb2 import DealRecord, MatchRecord
 
@@ -23,6 +25,11 @@ def clock_of(record: MatchRecord) -> Clock:
     return Clock(
         clock.move_time_ms, clock.bank_ms, clock.increment_ms, clock.margin_ms, clock.unlimited
     )
+
+
+def side_name(seats: Sequence[str], side: int) -> str:
+    """Its two entrants, or the one who fills it."""
+    return " & ".join(dict.fromkeys(seats[side::2]))
 
 
 def deck_of(deal: DealRecord) -> list[Card]:

@@ -9,7 +9,7 @@ from sedma import Card
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..text import count, format_duration, printable
-from .parts import clock_of
+from .parts import clock_of, side_name
 from .walking import State, Step, WalkedDeal, walk
 
 _NAME_WIDTH = 16
@@ -137,7 +137,7 @@ def _seat_labels(seats: Sequence[str]) -> list[str]:
 
 
 def _side(record: MatchRecord, side: int) -> str:
-    return printable(" & ".join(dict.fromkeys(record.seats[side::2])))
+    return printable(side_name(record.seats, side))
 
 
 def _by_side(record: MatchRecord, numbers: Sequence[int]) -> str:
