@@ -34,12 +34,12 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A tab in which any error, warning or dialog fails the test."""
+    """A tab in which any error, warning or dialog fails the test, unless it is `foreseen`."""
     with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE_S * 1000)
         tab = context.new_page()
-        tab.complaints = []
+        tab.foreseen, complaints = None, []
         for event in ("console", "pageerror", "dialog"):
-            tab.on(event, lambda what: tab.complaints.append(str(what)))
+            tab.on(event, lambda what: complaints.append(str(what)))
         yield tab
-        assert tab.complaints == []
+        assert [each for each in complaints if not (tab.foreseen and tab.foreseen in each)] == []

@@ -108,6 +108,16 @@ def test_an_address_opens_its_move_in_one_seats_view_and_gives_its_turn(shown, p
     assert (turn.deal, turn.seat, list(turn.hand)) == (1, deal.seat, list(deal.hands[deal.seat]))
 
 
+def test_a_step_that_found_no_server_is_made_when_it_is_back(shown, page):
+    page.foreseen = "Failed to load resource"
+    page.route("**/deal.json*", lambda route: route.abort())
+    page.goto(f"{shown.pages}/replay?match={MATCH}&move=2")
+    expect(page.locator("#offline")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    page.unroute("**/deal.json*")
+    wait_for(page, 0, 3)
+
+
 def test_both_legs_lie_side_by_side(shown, page):
     page.goto(f"{shown.pages}/replay?match={MATCH}&move=3")
     wait_for(page, 0, 3)
@@ -134,6 +144,7 @@ def test_a_fault_links_to_its_move_and_its_words_stay_text(tmp_path, page):
         wait_for(page, 0, 7)
         expect(page.locator(".fault")).to_contain_text(f"It sent: {MARKUP}")
         expect(page.locator(".fault")).to_contain_text("1,200 ms")
+        expect(page.locator("main")).to_contain_text("Clock: 100 ms a move, bank 1 s")
         expect(page.locator(".plate.at-fault")).to_contain_text(offender)
         assert page.locator("main img").count() == 0
         page.goto(f"{pages}/tournaments/records/entrant?name=dan")

@@ -98,6 +98,36 @@ def test_swiss_rounds_and_the_bracket_fit_a_phone(shown, page):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
 
 
+def test_a_phone_shows_the_end_of_a_name_and_both_partners(shown, page):
+    names = [f"student-novak-{number}" for number in range(4)]
+    Filler(
+        shown.database, "class", [Stage("round_robin", 2, seating="individual")], names
+    ).play_all()
+    page.set_viewport_size({"width": 360, "height": 700})
+    is_whole = "(a) => a.scrollWidth <= a.clientWidth && a.scrollHeight < a.clientHeight + 8"
+    for path, row in (("", "#standings"), ("/matches", "tbody tr")):
+        page.goto(f"{shown.pages}/tournaments/class{path}")
+        links = page.locator(row).first.locator("a.name")
+        assert links.evaluate_all(f"(all) => all.map({is_whole})") == [True] * 4, path
+
+
+def test_a_page_outlasts_the_server_and_explains_results_that_have_gone(shown, page):
+    page.foreseen = "Failed to load resource"
+    filler = Filler(shown.database, "away", [Stage("round_robin", 2)], NAMES[:2])
+    page.goto(f"{shown.pages}/tournaments/away")
+    answers = [lambda route: route.abort()]
+    page.route("**/away*", lambda route: answers[-1](route))
+    expect(page.locator("#offline")).to_contain_text("does not answer")
+    answers.append(lambda route: route.fulfill(status=503))
+    expect(page.locator("#offline")).to_contain_text("too many viewers")
+    filler.play_planned()
+    answers.append(lambda route: route.continue_())
+    expect(page.locator(".progress")).to_contain_text("2 of 2 matches")
+    expect(page.locator("#offline")).to_be_hidden()
+    answers.append(lambda route: route.continue_(url=f"{shown.pages}/tournaments/gone"))
+    expect(page.locator("h1")).to_have_text("Not found")
+
+
 def test_a_ladder_draws_ratings_over_time_and_pages_its_standings(shown):
     Filler(shown.database, "ladder", [Stage("ladder", 2)], NAMES).play_ladder(300)
     first, second = (get(f"{shown.pages}/tournaments/ladder", page=at).text for at in (0, 64))

@@ -84,7 +84,9 @@ def test_individual_seating_names_nobody_at_a_live_table(server, tmp_path):
     )
     held_up(server, tmp_path, "bea", text)
     reply = get(f"{server.pages}/tournaments/solo/live.json").text
+    schedule = get(f"{server.pages}/tournaments/solo/pairings").text
     server.admin.cancel("solo")
+    assert ("Not named yet" in schedule, "Bye" in schedule) == (True, False)
     assert json.loads(reply)["tables"][0]["seats"] == ["Seat 0", "Seat 1", "Seat 2", "Seat 3"]
     assert not re.search(r"\bbea\b|house|r\d-p\d", reply)
 
@@ -110,7 +112,7 @@ def test_a_duplicate_event_shows_its_latest_pair_and_no_live_table(server, page)
 def test_practice_is_seen_by_its_owner_who_signs_in(server, page):
     token, other = (server.admin.add_entrant(name).token for name in ("cyd", "dan"))
     url = f"{server.pages}/tournaments/{server.client(token).practice().id}"
-    for part in PARTS:
+    for part in (*PARTS, "?seen=", "/live.json?seen="):
         statuses = [
             get(url + part, headers={"authorization": f"Bearer {each}"}).status
             for each in (token, other, "")
@@ -119,11 +121,14 @@ def test_practice_is_seen_by_its_owner_who_signs_in(server, page):
     page.goto(f"{server.pages}/start")
     expect(page.locator("main")).to_contain_text(f"SEDMA_ADDRESS={server.address}")
     expect(page.locator("#uploads")).to_contain_text("512 MB of memory")
-    page.get_by_role("link", name="Sign in").click()
+    page.foreseen = "404"
+    assert page.goto(url).status == 404
+    page.get_by_role("link", name="sign in").click()
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
-    page.wait_for_url(f"{server.pages}/start")
-    assert page.goto(url).status == 200
+    expect(page.locator("#standings")).to_contain_text("Standings")
+    assert page.url == url
+    page.goto(f"{server.pages}/start")  # A page that polls could ask once more, and be refused.
     page.get_by_text("Sign out cyd").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
 

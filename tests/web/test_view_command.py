@@ -1,6 +1,5 @@
 """`sedma view`: records files, addresses, and stopping."""
 
-import asyncio
 import json
 import socket
 from urllib.parse import urlsplit
@@ -9,13 +8,14 @@ import pytest
 
 from sedma import Rules
 from sedma_referee.errors import InputError
-from sedma_referee.operations import PUBLIC, Access, Desk, Reader
+from sedma_referee.formats import Stage
+from sedma_referee.operations import PUBLIC, Reader
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.store import Database
-from sedma_referee.web import Site, listening, serve_pages
 from tests.records.samples import as_dict, played, write_lines
 from tests.support import PATIENCE_S, sedma
 from tests.table.playing import SECRET
+from tests.web.filling import Filler
 from tests.web.viewing import get, viewing
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -53,7 +53,8 @@ def test_a_file_of_bare_records_and_several_tournaments(tmp_path):
         as_dict(played(seed=5)) | {"tournament": "Winter Cup", "disqualified": ["bob"]},
     )
     with viewing(tmp_path, path) as (pages, process):
-        assert get(f"{pages}/").text.count("records file") == 3
+        home = get(f"{pages}/").text
+        assert (home.count("records file"), home.count("2 players, to 1 game point")) == (3, 1)
         for id_ in ("records", "records-2", "winter-cup"):
             for part in (
                 "",
@@ -64,7 +65,7 @@ def test_a_file_of_bare_records_and_several_tournaments(tmp_path):
                 "/standings.csv",
             ):
                 assert get(f"{pages}/tournaments/{id_}{part}").status == 200, (id_, part)
-        assert "Commitment" not in get(f"{pages}/tournaments/records").text
+        assert "commitment" not in get(f"{pages}/tournaments/records").text.lower()
         cup = get(f"{pages}/tournaments/winter-cup").text
         assert SECRET.hex() in cup
         assert "disqualified" in cup
@@ -110,13 +111,8 @@ def test_the_command_says_what_is_wrong(shown, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_another_port_is_taken_when_the_usual_one_is_busy(shown, monkeypatch):
-    busy = urlsplit(shown.pages).port
-    monkeypatch.setattr(listening, "USUAL_ADDRESS", ("127.0.0.1", busy))
-
-    async def visit():
-        async with serve_pages(Desk(Access(), Reader(shown.database)), Site(), None, None) as url:
-            return urlsplit(url).port, (await asyncio.to_thread(get, url)).status
-
-    port, status = asyncio.run(visit())
-    assert (port != busy, status) == (True, 200)
+def test_a_run_that_was_killed_is_shown_as_paused(tmp_path):
+    with Database(tmp_path, create=True) as database:
+        Filler(database, "cut", [Stage("round_robin", 2)], ["ann", "bob"])
+    with viewing(tmp_path, database.path) as (pages, _):
+        assert "badge paused" in get(f"{pages}/tournaments/cut").text

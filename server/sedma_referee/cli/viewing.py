@@ -48,11 +48,15 @@ def view(
 def _opened(records_file: Path | None, data: Path) -> Iterator[Database]:
     import tempfile
 
+    from ..director.locks import pause_abandoned
     from ..operations.records_file import store_records
-    from ..store import Database
+    from ..store.database import FILE_NAME, Database
 
+    if records_file and records_file.name == FILE_NAME:
+        records_file = records_file.parent
     if records_file is None or records_file.is_dir():
         with Database(records_file or data) as database:
+            pause_abandoned(database)
             yield database
         return
     with (

@@ -42,6 +42,7 @@ _ROUTES: dict[str, Handler] = {
     "/replay/record.jsonl": downloads.record,
     "/contract.zip": downloads.contract,
     "/play.proto": downloads.play_proto,
+    "/metrics": downloads.metrics,
 }
 _HEADERS = {
     "content-security-policy": (
@@ -65,21 +66,15 @@ _EXPLAINED = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
 def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
-    routes = [Route(path, endpoint(handler)) for path, handler in _ROUTES.items()]
-    routes += [
-        Route("/metrics", endpoint(downloads.metrics)),
+    routes = [
+        *(Route(path, endpoint(handler)) for path, handler in _ROUTES.items()),
         Route("/sign-in", endpoint(sessions.sign_in), methods=["GET", "POST"]),
         Route("/sign-out", endpoint(sessions.sign_out), methods=["POST"]),
+        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
-    app = Starlette(
-        routes=[
-            *routes,
-            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
-        ],
-        exception_handlers=dict.fromkeys(_EXPLAINED, _explain),
-    )
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_EXPLAINED, _explain))
     app.state.desk, app.state.site = desk, site
-    app.state.sessions, app.state.keeper = {}, Keeper()
+    app.state.sessions, app.state.replies, app.state.keeper = {}, {}, Keeper()
     return _guarded(app, is_loopback)
 
 
@@ -111,6 +106,7 @@ async def _explain(request: Request, error: Exception) -> Response:
         visit = Visit(request)
         template = "sign_in.html" if status == 401 else "error.html"
         facts = {"status": status, "message": message, "next": visit.here(), "site": visit.site}
+        facts["has_token"] = bool(visit.token)
         reply = visit.reply(await asyncio.to_thread(render, template, **facts), status=status)
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"

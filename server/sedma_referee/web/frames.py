@@ -9,9 +9,8 @@ from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..arena import PublicTable
-from ..records import State, Step, WalkedDeal, walk
+from ..records import State, Step, WalkedDeal, side_name, walk
 from ..text import count, format_duration
-from .rendering import side_name
 
 Json = dict[str, Any]
 
@@ -57,10 +56,10 @@ def live_frame(table: PublicTable) -> Json:
         for number, each in enumerate(table.earlier_tricks)
         for place, (seat, card) in enumerate(_by_seat(each, players))
     ]
-    return {**_seating(list(table.seats)), "id": table.id, "frame": frame, "moves": moves}
+    return {**_seating(table.seats), "id": table.id, "frame": frame, "moves": moves}
 
 
-def _seating(seats: list[str]) -> Json:
+def _seating(seats: Sequence[str]) -> Json:
     return {"seats": seats, "sides": [side_name(seats, side) for side in (0, 1)]}
 
 
@@ -131,14 +130,14 @@ def _result(record: MatchRecord, deal: WalkedDeal) -> str:
         return ending
     side = int(deal.game_points[1] > 0)
     points, won = deal.end.points, count(deal.game_points[side], "game point")
-    name = side_name(record.seats[:], side)
+    name = side_name(record.seats, side)
     return f"The deal goes to {name}, by {points[side]} to {points[1 - side]}: {won}. {ending}"
 
 
 def _ending(record: MatchRecord) -> str:
     side, score = record.winner, record.score
     how = "forfeit" if record.forfeit else f"{score[side]} to {score[1 - side]}"
-    return f"The match goes to {side_name(record.seats[:], side)}, by {how}."
+    return f"The match goes to {side_name(record.seats, side)}, by {how}."
 
 
 def _no_deal(record: MatchRecord) -> Json:

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 import uvicorn
+from starlette.responses import PlainTextResponse
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ..errors import InputError
@@ -21,7 +22,13 @@ from .site import Site
 USUAL_ADDRESS = ("127.0.0.1", 7771)
 MAX_CONNECTIONS = 1000
 """Viewers must leave file descriptors for bots."""
-_FIRST_REQUEST_S = 20
+_REFUSALS_AT_ONCE = 100
+_PATIENCE_S = 30
+_FULL = PlainTextResponse(
+    "Too many viewers are connected; try again in a minute.\n",
+    503,
+    {"retry-after": "60", "connection": "close"},
+)
 
 
 @contextlib.asynccontextmanager
@@ -97,10 +104,20 @@ class _Connection(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         if len(self.connections) > MAX_CONNECTIONS:
+            self.app = _FULL
+        if len(self.connections) > MAX_CONNECTIONS + _REFUSALS_AT_ONCE:
             transport.abort()
-        else:
-            self.loop.call_later(_FIRST_REQUEST_S, self._leave_if_silent)
+        self._watch = self.loop.call_later(_PATIENCE_S, self._leave_if_stalled, (None, 0))
 
-    def _leave_if_silent(self) -> None:
-        if self.cycle is None:
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._watch.cancel()
+        super().connection_lost(exc)
+
+    def _leave_if_stalled(self, before: tuple[object, int]) -> None:
+        """A viewer who neither asks nor reads would otherwise keep a place for ever."""
+        cycle, unsent = now = self.cycle, self.transport.get_write_buffer_size()
+        is_their_turn = unsent or cycle is None or cycle.response_complete or cycle.more_body
+        if is_their_turn and now == before:
             self.transport.abort()
+        else:
+            self._watch = self.loop.call_later(_PATIENCE_S, self._leave_if_stalled, now)

@@ -19,9 +19,10 @@ from ..launch.starters import LANGUAGES
 from ..operations import PUBLIC, Caller, Reader, spectating
 from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
-from ..operations.records_file import FILE_KIND
+from ..store.tournaments import Kind
 from . import charts
 from .rendering import compile_templates, link, render
+from .sharing import shared
 from .visit import Visit, needs
 
 LINES = 64
@@ -42,6 +43,7 @@ def warm_up(reader: Reader) -> None:
         reader.tournament(PUBLIC, "")
 
 
+@shared
 @needs("ListTournaments")
 def home(visit: Visit, caller: Caller) -> Response:
     request = pb.ListTournamentsRequest(page_size=20, page_token=visit.text("page"))
@@ -56,10 +58,11 @@ async def start(visit: Visit) -> Response:
     return await visit.look(operation, lambda caller: visit.page(caller, "start.html", **facts))
 
 
+@shared
 @needs("GetStandings")
 def tournament_page(visit: Visit, caller: Caller) -> Response:
     tournament = visit.tournament(caller)
-    if visit.number("seen") == tournament.row.revision:
+    if visit.number("seen", -1) == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
     drawing = visit.keeper.recent(_draw, tournament, visit.number("page"), visit.number("round"))
     return visit.page(caller, "tournament.html", name=tournament.row.name, drawing=drawing)
@@ -69,7 +72,7 @@ def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
     course = spectating.Course()
-    if summary.kind == FILE_KIND:
+    if summary.kind == Kind.FILE:
         summary.commitment = tournament.row.origin.get("commitment", "")
         summary.secret = tournament.row.origin.get("secret", "")
     else:
@@ -95,10 +98,11 @@ def _with_standings(tournament: Tournament) -> tuple[Tournament, pb.GetStandings
     return tournament, standings_message(tournament, {})
 
 
+@shared
 @needs("GetStandings")
 def entrant(visit: Visit, caller: Caller) -> Response:
     tournament, name = visit.tournament(caller), visit.text("name")
-    if visit.number("seen") == tournament.row.revision:
+    if visit.number("seen", -1) == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
     tournament, everyone = visit.keeper.recent(_with_standings, tournament)
     ranks = {line.name: line.rank for line in everyone.standings}
@@ -135,7 +139,7 @@ def match_list(visit: Visit, caller: Caller) -> Response:
         pairing=visit.text("pairing"),
         entrant=visit.text("entrant"),
         opponent=visit.text("opponent"),
-        forfeits_only=bool(visit.text("forfeits")),
+        forfeits_only=bool(visit.number("forfeits")),
     )
     request = records_pb2.ListRecordsRequest(
         filter=wanted, page_token=visit.text("page"), newest_first=True

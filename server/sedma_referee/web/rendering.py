@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..records import side_name
 from ..text import count, format_duration
 
 
@@ -13,10 +14,6 @@ def link(path: str, /, **parameters: object) -> str:
     """Names and match ids go into the query, where a slash or two dots mean nothing."""
     given = {key: value for key, value in parameters.items() if value not in (None, "")}
     return f"{quote(path)}?{urlencode(given)}" if given else quote(path)
-
-
-def side_name(seats: list[str], side: int) -> str:
-    return " & ".join(dict.fromkeys(seats[side::2]))
 
 
 def _signed(number: float) -> str:

@@ -46,6 +46,10 @@ class Visit:
         scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
         return token.strip() if scheme.lower() == "bearer" else self.sessions.get(self.session, "")
 
+    @property
+    def takes_gzip(self) -> bool:
+        return "gzip" in self.request.headers.get("accept-encoding", "")
+
     def text(self, name: str) -> str:
         return self.request.query_params.get(name, "")
 
@@ -75,7 +79,7 @@ class Visit:
     def reply(self, text: str, media_type: str = "text/html", status: int = 200) -> Response:
         """Packed here, in the thread that made it, and not by middleware on the event loop."""
         body, headers = text.encode(errors="replace"), {"vary": "accept-encoding"}
-        if len(body) > _WORTH_PACKING and "gzip" in self.request.headers.get("accept-encoding", ""):
+        if len(body) > _WORTH_PACKING and self.takes_gzip:
             body, headers["content-encoding"] = gzip.compress(body, 1), "gzip"
         return Response(body, status, headers, media_type)
 

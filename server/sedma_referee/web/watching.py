@@ -15,6 +15,7 @@ from ..operations.messages import tournament_message
 from ..operations.spectating import for_spectators
 from ..records.walking import require_deal
 from .frames import deal_frames, live_frame
+from .sharing import shared
 from .visit import Visit, needs
 
 _MOST_TABLES = 12
@@ -40,7 +41,7 @@ def _replay_page(visit: Visit, caller: Caller, record: MatchRecord, is_following
     # A records file may hold only one leg of a pair.
     with contextlib.suppress(NotFoundError):
         other = asked_record(visit, caller, record.other_leg) if record.other_leg else None
-    legs = [record, other] if other and (is_following or visit.text("both")) else [record]
+    legs = [record, other] if other and (is_following or visit.number("both")) else [record]
     longest = max(legs, key=lambda leg: len(leg.deals))
     if number := visit.number("deal"):
         require_deal(longest, number)
@@ -67,6 +68,7 @@ async def live(visit: Visit) -> Response:
     return await visit.look("ListRecords", draw)
 
 
+@shared
 async def live_tables(visit: Visit) -> Response:
     tables = await _tables(visit)
 

@@ -1,12 +1,20 @@
 // Asking the server, and saying so when it does not answer.
 
+const PATIENCE_MS = 30_000;
+// The session has ended, or the server has come back with other results. A page explains it.
+const GONE = [401, 404];
+
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The reply, or null if there was none to use. */
 export async function ask(url) {
-  const reply = await fetch(url).catch(() => null);
-  if (reply?.status === 401) location.reload();
-  document.getElementById("offline").hidden = Boolean(reply?.ok);
+  const reply = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  if (GONE.includes(reply?.status)) location.reload();
+  const trouble = reply?.status === 503 ? "has too many viewers" : "does not answer";
+  Object.assign(document.getElementById("offline"), {
+    hidden: Boolean(reply?.ok),
+    textContent: `The server ${trouble}. Trying again…`,
+  });
   return reply?.ok ? reply : null;
 }
 

@@ -24,14 +24,20 @@ function patch(old, fresh) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
-  news.forEach((child, place) => (olds[place] ? patch(olds[place], child) : old.append(child)));
+  for (const [place, child] of news.entries()) {
+    if (olds[place]) patch(olds[place], child);
+    else old.append(child);
+  }
   for (const child of olds.slice(news.length)) child.remove();
 }
 
 async function refresh() {
   const url = new URL(location);
-  if (main.dataset.revision) url.searchParams.set("seen", main.dataset.revision);
-  const text = await (await ask(url))?.text().catch(() => "");
+  url.searchParams.set("seen", main.dataset.revision ?? "");
+  const reply = await ask(url);
+  // The server may come back with another file, whose revisions count from the start again.
+  if (!reply) delete main.dataset.revision;
+  const text = await reply?.text().catch(() => "");
   if (!text || performance.now() < aimedAt + AIM_MS) return;
   patch(main, new DOMParser().parseFromString(text, "text/html").querySelector("main"));
 }

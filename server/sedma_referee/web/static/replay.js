@@ -1,7 +1,9 @@
 // The replay's controls. A place is a deal and the number of its moves that have been made.
 
-import { askJson } from "./asking.js";
+import { askJson, pause } from "./asking.js";
 import { Table } from "./table.js";
+
+const RETRY_MS = 1000;
 
 const byId = (id) => document.getElementById(id);
 const root = byId("replay");
@@ -25,11 +27,17 @@ function inTurn(step) {
   queue = queue.then(step).catch(reportError);
 }
 
+async function fetchDeal(match, deal) {
+  for (;;) {
+    const fetched = await askJson(address("/replay/deal.json", { match, deal }));
+    if (fetched) return fetched;
+    await pause(RETRY_MS);
+  }
+}
+
 async function go(deal, move) {
   if (deal !== place.deal) {
-    const urls = legs.map(({ match }) => address("/replay/deal.json", { match, deal }));
-    const fetched = await Promise.all(urls.map(askJson));
-    if (!fetched.every(Boolean)) return;
+    const fetched = await Promise.all(legs.map(({ match }) => fetchDeal(match, deal)));
     legs.forEach((leg, index) => {
       leg.deal = fetched[index];
       leg.table.listMoves(leg.deal, (number) => byHand(() => go(deal, number + 1)));

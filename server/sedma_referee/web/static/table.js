@@ -106,6 +106,7 @@ export class Table {
     for (const plate of this.felt.querySelectorAll(".plate")) plate.remove();
     seats.forEach((name, seat) => {
       const plate = element("div", `plate ${places[seat].name} side-${seat % 2}`);
+      plate.title = `${name} in seat ${seat}`;
       plate.append(element("span", "seat", seat), element("bdi", "name", name));
       if (seat === frame.to_move) {
         plate.classList.add("to-move");
@@ -127,7 +128,7 @@ export class Table {
 
   showWords(sides, frame) {
     sides.forEach((name, side) => {
-      this.find(`.side.side-${side} .name`).textContent = name;
+      Object.assign(this.find(`.side.side-${side} .name`), { textContent: name, title: name });
       this.find(`.side.side-${side} .points`).textContent = frame.points[side];
       this.find(`.side.side-${side} .game-points`).textContent = frame.score[side];
     });
@@ -144,7 +145,8 @@ export class Table {
   listMoves({ seats, moves }, choose) {
     const rows = [];
     moves.forEach((move, number) => {
-      const row = (rows[move.trick] ??= element("li", ""));
+      rows[move.trick] ??= element("li", "");
+      const row = rows[move.trick];
       const chip = element(choose ? "button" : "span", `move side-${move.seat % 2}`);
       chip.append(element("b", /[♥♦]/.test(move.label) ? "red" : "", move.label));
       if (move.think) chip.append(element("small", "", move.think));
