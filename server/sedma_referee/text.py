@@ -27,6 +27,12 @@ def printable(text: str) -> str:
     )
 
 
+def last_line(output: str | bytes) -> str:
+    """A program's last words, cut to fit in a message."""
+    text = output.decode(errors="replace") if isinstance(output, bytes) else output
+    return text.strip().rpartition("\n")[2][:300]
+
+
 def clean_name(text: str) -> str:
     """The name of an entrant or a tournament, in the one spelling in which it is compared."""
     name = unicodedata.normalize("NFC", " ".join(text.split()))

@@ -34,7 +34,9 @@ def play(tmp_path, labels, lanes, drain_after=None):
         sizes.append(len(numbers))
         if len(sizes) == drain_after:
             draining.set()
-        await asyncio.sleep(0.3 if numbers[0] == 0 else chance.random() / 500)
+        # Turns of the loop stand for time, so that parts end in the same order in every run.
+        for _ in range(10_000 if numbers[0] == 0 else chance.randrange(100)):
+            await asyncio.sleep(0)
         played = numbers[: chance.choice([len(numbers), len(numbers), len(numbers) // 2 + 1])]
         return {number: [] for number in played}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sedma_referee.errors import SedmaError
-from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError, process
 from tests.sandbox.sandboxing import bot_folder, play, player, program
 
 LINE_BOT = """
@@ -66,10 +66,16 @@ def test_a_bot_that_raises_is_sent_to_the_replay_for_its_turn(sandbox, tmp_path)
     assert "replay has the turn" in (tmp_path / "logs/1-ann/seat0.log").read_text()
 
 
-def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path):
+def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path, monkeypatch):
+    """Bob thinks until ann's process has been ruled on and dismissed."""
+    gate, kill = tmp_path / "gate", process.SandboxedProcess.kill
+    gate.mkdir()
+    monkeypatch.setattr(
+        process.SandboxedProcess, "kill", lambda self: (kill(self), (gate / "open").touch())
+    )
     chatty = player(tmp_path / "ann", "kept or kept.append(print('x' * ((1 << 20) + 1)))")
-    slow = player(tmp_path / "bob", "kept or kept.append(time.sleep(1))")
-    records = play(Sandbox(Limits(output_mb=1)), tmp_path, chatty, slow)
+    slow = player(tmp_path / "bob", f"while not os.listdir('{gate}'): time.sleep(0.02)")
+    records = play(Sandbox(Limits(output_mb=1, mounts=[str(gate)])), tmp_path, chatty, slow)
     assert faults(records) == [(0, "resource_limit", "ann went over its limit of 1 MB of output.")]
 
 
@@ -85,6 +91,30 @@ def test_a_broken_sandbox_is_no_result(sandbox, tmp_path, refused_namespaces):
     bot = program("random", tmp_path)
     with pytest.raises(SandboxError, match="No permissions"):
         play(sandbox, tmp_path / "data", bot, bot)
+
+
+@pytest.mark.parametrize("is_short_of_memory", [True, False])
+def test_a_kill_is_no_result_only_if_the_machine_ran_out_of_memory(
+    sandbox, tmp_path, monkeypatch, is_short_of_memory
+):
+    """The kernel's count of such kills is a made-up one, and the bot does the killing."""
+    vmstat, start = tmp_path / "vmstat", sandbox.start
+    monkeypatch.setattr(process, "_PROC", tmp_path)
+
+    def start_and_count(*arguments):
+        vmstat.write_text("pgfault 9\noom_kill 7\n")
+        started = start(*arguments)
+        vmstat.write_text(f"pgfault 10\noom_kill {7 + is_short_of_memory}\n")
+        return started
+
+    monkeypatch.setattr(sandbox, "start", start_and_count)
+    victim = bot_folder(tmp_path / "ann", "os.kill(os.getpid(), signal.SIGKILL)")
+    bots = victim, program("random", tmp_path)
+    if is_short_of_memory:
+        with pytest.raises(SandboxError, match="this machine ran out of memory"):
+            play(sandbox, tmp_path / "logs", *bots)
+    else:
+        assert [kind for _, kind, _ in faults(play(sandbox, tmp_path / "logs", *bots))] == ["crash"]
 
 
 def test_a_hosted_bot_is_never_run_bare(tmp_path):

@@ -130,7 +130,9 @@ def test_two_copies_of_a_bot_share_no_files_locks_or_queues(sandbox, tmp_path):
         open("/tmp/hand", "w").close(), open("/dev/shm/cards", "w").close()
         print(attempt(fcntl.flock, file, fcntl.LOCK_EX | fcntl.LOCK_NB))
         fcntl.lockf(file, fcntl.LOCK_SH)
-        print(len(open("/proc/locks").read()), attempt(libc.inotify_init1, 0))
+        # The list may also show locks that other programs on the machine hold on other files.
+        print(open("/proc/locks").read().count(f":{os.stat('bot.py').st_ino} "))
+        print(attempt(libc.inotify_init1, 0))
         print(attempt(libc.msgget, 7, 0o1600), attempt(libc.semget, 7, 1, 0o1600))
         print(attempt(socket.socket(socket.AF_UNIX).bind, "\\0partner"))
         print("ready")

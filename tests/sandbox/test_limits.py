@@ -1,13 +1,15 @@
 """Each limit, broken by a bot that stops by itself soon after."""
 
+import itertools
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
 from sedma_referee.errors import InputError
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import bot_folder, printed, run
+from sedma_referee.launch.sandbox.usage import Meter
+from tests.sandbox.sandboxing import bot_folder, printed, run, wait_until
 
 SMALL = Limits(memory_mb=60, processes=8, tmp_mb=30, output_mb=1)
 MEMORY, TMP = "60 MB of memory", "30 MB in /tmp"
@@ -57,6 +59,32 @@ def test_pages_that_forks_share_count_once(tmp_path):
         time.sleep(0.3)
     """
     process = run(Sandbox(SMALL), bot_folder(tmp_path / "bot", code))
+    assert (process.exceeded_limit(), process.ending()) == (None, "exited with status 0")
+
+
+@pytest.mark.parametrize("leaver", [2, 3], ids=["parent", "child"])
+def test_a_fork_that_ends_while_it_is_measured_is_not_counted_twice(tmp_path, monkeypatch, leaver):
+    """Processes 2 and 3 share 50 MB. One ends just before the share of 3 is read."""
+    gate, read, looks = tmp_path / "gate", Meter._read, itertools.count()
+    gate.mkdir()
+    code = f"""
+        kept = b"x" * (45 << 20)
+        os.fork()
+        while not os.path.exists(f"{gate}/{{os.getpid()}}"):
+            time.sleep(0.01)
+        os._exit(0)
+    """
+
+    def read_late(meter, path):
+        if path == "3/smaps_rollup" and not next(looks):
+            (gate / str(leaver)).touch()
+            wait_until(lambda: b"RssAnon" not in read(meter, f"{leaver}/status"))
+            (gate / "2").touch()
+        return read(meter, path)
+
+    monkeypatch.setattr(Meter, "_read", read_late)
+    sandbox = Sandbox(replace(SMALL, mounts=[str(gate)]))
+    process = run(sandbox, bot_folder(tmp_path / "bot", code))
     assert (process.exceeded_limit(), process.ending()) == (None, "exited with status 0")
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 from ...errors import SedmaError
 from ...launch.processes import describe_status
-from .referee import last_line
+from ...text import last_line
 
 _LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "protocol": "tcp"}
 _ANY_PORT = "127.0.0.1:0"

@@ -14,12 +14,12 @@ from ...arena import Bot, Job
 from ...errors import SedmaError
 from ...launch.program import Program
 from ...logs import log
-from ...text import printable
+from ...text import last_line, printable
 from ..venue import HeldError
 from .checking import FalseReportError, Labels, checked, keep_files, log_folder, mute_bots
 from .link import RETRIES, Link, UndeliveredError
 from .orders import Order, Report
-from .referee import GO_ON, last_line, referee
+from .referee import GO_ON, referee
 
 _AVOID_S = 300
 _EVERY_BOT = ""

@@ -24,6 +24,7 @@ from ...arena.looping import run_loop
 from ...errors import SedmaError
 from ...launch.processes import describe_status
 from ...logs import configure_logs
+from ...text import last_line
 from .orders import Order, Played, Report
 
 GO_ON, DRAIN = b".", b"d"
@@ -43,10 +44,6 @@ def referee(order: Order, parent: Path, pulse: Callable[[], bytes]) -> Report:
             raise SedmaError(f"the referee's process {describe_status(status)}. {last_words}")
         played: Report = pickle.loads(report.read_bytes())
         return replace(played, files=_files(logs))
-
-
-def last_line(output: bytes) -> str:
-    return output.strip().rpartition(b"\n")[2][:300].decode(errors="replace")
 
 
 def _run(order: Order, report: Path, errors: Path, pulse: Callable[[], bytes]) -> int:

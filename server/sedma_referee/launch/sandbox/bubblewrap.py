@@ -9,10 +9,11 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..archives import MB
 from .limits import SandboxError
 from .syscalls import seccomp_filter
 from .view import Shown, View
-from .watch import INIT, MB, Allowance
+from .watch import INIT, Allowance
 
 NOBODY = 65534
 SOCKET = "/run/sedma/play"

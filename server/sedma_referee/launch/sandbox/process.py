@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 import signal
 import subprocess
+from pathlib import Path
 
+from ...text import last_line
 from ..output import OutputLog
 from ..processes import Process, describe_status
 from .limits import SandboxError
 from .watch import NOT_FOUND, Watch
 
+_PROC = Path("/proc")
 _SIGNALLED = 128
 _KILLED = _SIGNALLED + 9
 
@@ -33,7 +36,7 @@ class SandboxedProcess(Process):
     def exceeded_limit(self) -> str | None:
         """Raises SandboxError if it was the sandbox that failed, which is no fault of the bot's."""
         if self._failure or (self.exited.is_set() and not self._watch.has_started):
-            raise cannot_start(self._failure or self.output.last_lines().rpartition("\n")[2])
+            raise cannot_start(self._failure or last_line(self.output.last_lines()))
         was_killed = self.exited.is_set() and self._watch.status in (None, _KILLED)
         if was_killed and self._watch.exceeded is None and _oom_kills() > self._earlier_oom_kills:
             raise SandboxError("this machine ran out of memory, and ended a bot within its limit")
@@ -93,7 +96,6 @@ def _oom_kills() -> int:
 
 def _read_proc(name: str) -> str:
     try:
-        with open(f"/proc/{name}") as file:
-            return file.read().strip()
+        return (_PROC / name).read_text().strip()
     except OSError:
         return ""

@@ -15,7 +15,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...text import printable
+from ...text import last_line, printable
+from ..archives import MB
 from ..building import Outcome
 from ..manifest import MANIFEST
 from ..output import OutputLog
@@ -28,7 +29,7 @@ from .lending import lent
 from .limits import Limits, SandboxError
 from .process import SandboxedProcess, cannot_start
 from .view import Shown, View
-from .watch import MB, NOT_FOUND, Allowance, Watch
+from .watch import NOT_FOUND, Allowance, Watch
 
 OPEN_FILES = 1024
 BUILD_OPEN_FILES = 16384
@@ -65,7 +66,7 @@ class Sandbox:
         if outcome.status:
             raise SandboxError(
                 "the referee's Python does not work in the sandbox "
-                f"({printable(_last_line(outcome.output))}). Its files must be readable by every "
+                f"({printable(last_line(outcome.output))}). Its files must be readable by every "
                 "user, and any folder that it needs outside /usr must be named with --mount"
             )
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < _OLDEST_LINUX:
@@ -153,7 +154,7 @@ class Sandbox:
         if self._is_stopping:
             raise SandboxError("the build was given up, because the referee is stopping")
         if not watch.has_started:
-            raise cannot_start(_last_line(output.last_lines()))
+            raise cannot_start(last_line(output.last_lines()))
         if watch.exceeded:
             return Outcome(1, f"{output.last_lines()}\nsandbox: the command {watch.exceeded}")
         return Outcome(1 if watch.status is None else watch.status, output.last_lines())
@@ -215,7 +216,3 @@ def _check_mount(path: Path) -> None:
         raise SandboxError(
             printable(f"the sandbox cannot mount {path}: it has its own; name a folder inside it")
         )
-
-
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]

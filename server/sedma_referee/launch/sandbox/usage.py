@@ -50,8 +50,9 @@ class Meter:
         """With each shared page counted once. It is slower to find."""
         total = 0
         for pid in self._processes():
-            place, status = self._status(pid)
-            shares = self._numbers(f"{place}/smaps_rollup")
+            shares = self._numbers(f"{self._status(pid)[0]}/smaps_rollup")
+            # A process may hide its shares. Read after them, this is empty if it has only ended.
+            status = self._status(pid)[1]
             total += _bytes(shares, b"Pss_Anon", b"SwapPss") or _bytes(
                 status, b"RssAnon", b"VmSwap"
             )

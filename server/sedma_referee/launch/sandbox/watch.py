@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
+from ..archives import MB
 from .usage import Meter, Usage, folder_bytes
 
-MB = 1 << 20
 NOT_FOUND = 127
 # The sandbox's first process, with the watch on its standard input. It waits before the command,
 # so that nothing runs unwatched, and after it, so that what the command left can be looked at.
@@ -168,7 +168,8 @@ class Watch:
         if clause := self._beyond_counts(usage):
             return clause
         room = allowed.memory_mb * MB - usage.tmp_bytes
-        if usage.memory_bytes > room and meter.exact_memory_bytes() > room:
+        # Twice: a fork that ends during a reading leaves its share to one that is yet to be read.
+        if usage.memory_bytes > room and all(meter.exact_memory_bytes() > room for _ in range(2)):
             return f"went over its limit of {allowed.memory_mb:,} MB of memory"
         if self._written() > allowed.output_mb * MB:
             return f"went over its limit of {allowed.output_mb:,} MB of output"
