@@ -8,8 +8,9 @@ import signal
 import pytest
 
 from sedma.client import ApiError
+from sedma_referee.cli.uploading import write_folder
 from tests.submissions.uploading import Entrant, digests_played, event, play, shell_bot
-from tests.support import Server, sedma, wait_until
+from tests.support import PATIENCE_S, SEDMA, Server, sedma, wait_until
 
 WAITS = "until [ -e {gate}/open ]; do sleep 0.1; done"
 
@@ -19,6 +20,14 @@ def gate(tmp_path, working_sandbox):
     """A folder that the sandbox shows, so that a test can hold up a build or a bot."""
     (tmp_path / "gate").mkdir()
     return tmp_path / "gate"
+
+
+def submit_held_bot(entrant, gate, greeting="hello"):
+    """It passes its check, and then answers no turn until the gate is opened."""
+    (gate / "open").touch()
+    version = entrant.submit(shell_bot(greeting, f"sed -i '2a {WAITS.format(gate=gate)}' play.sh"))
+    (gate / "open").unlink()
+    return version
 
 
 def states(entrant):
@@ -36,12 +45,19 @@ def test_the_queue_is_bounded_outlasts_restarts_and_holds_up_a_start(tmp_path, g
         with pytest.raises(ApiError, match="3 of your uploads are waiting"):
             ann.client.submit(shell_bot())
         assert (states(ann), states(bob)) == (["checking", "queued", "queued"], ["queued"])
+        places = [(each.entrant, each.queue_place) for each in server.admin.submissions()]
+        assert places == [("bob", 1), ("ann", 2), ("ann", 2), ("ann", 0)]
+        said = tmp_path / "eve.log"
+        write_folder(shell_bot(build="exit 3"), tmp_path / "eve")
+        eve = server.variables(Entrant(server, "eve").token)
+        submitting = server.run([*SEDMA, "submit", "eve"], log=said, **eve)
+        wait_until(lambda: "It is number 2 in the queue." in said.read_text())
         server.admin.set_deadline("now")
         with pytest.raises(ApiError, match=r"have not been checked yet.*ann, bob"):
             server.admin.create_tournament(event("cup"), start=True)
 
         server.process.send_signal(signal.SIGTERM)
-        assert server.process.wait(60) == 0
+        assert server.process.wait(PATIENCE_S) == 0
         server.start()
         wait_until(lambda: list((server.data / "builds").glob("*/bot/build.sh")))
         server.kill()
@@ -50,6 +66,7 @@ def test_the_queue_is_bounded_outlasts_restarts_and_holds_up_a_start(tmp_path, g
         ann.client.wait_for_check(3)
         assert (states(ann), states(bob)) == (["passed", "passed", "failed"], ["failed"])
         assert ann.client.submission().version == 2
+        assert submitting.wait(PATIENCE_S) == 1 and "version 1 failed" in said.read_text()
         assert "Traceback" not in server.log
 
 
@@ -67,10 +84,7 @@ def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp
             "eve, fay are left out: each has no upload that has passed its check."
         ]
 
-        (gate / "open").touch()
-        waits = f"sed -i '2a {WAITS.format(gate=gate)}' play.sh"
-        pinned = ann.submit(shell_bot("\x1b[31mann at play", waits))
-        (gate / "open").unlink()
+        pinned = submit_held_bot(ann, gate, "\x1b[31mann at play")
         server.admin.start("cup")
         wait_until(lambda: any(b"ann at" in p.read_bytes() for p in logs_of_cup(server)))
         assert not list(ann.client.logs())
@@ -112,16 +126,16 @@ def test_a_version_that_no_longer_builds_halts_play_and_forfeits_nothing(tmp_pat
 
 def test_a_restart_with_less_than_an_event_began_with_halts_it(tmp_path, gate):
     with Server(tmp_path, "--mount", gate) as server:
-        for name in ("ann", "bob"):
-            Entrant(server, name).submit(shell_bot())
+        submit_held_bot(Entrant(server, "ann"), gate)
         server.admin.create_tournament(event("cup"), start=True)
         server.admin.pause("cup")
     with Server(tmp_path, "--limit", "memory_mb=64") as server:
         server.admin.resume("cup")
         (warning,) = wait_until(lambda: server.admin.tournament().warnings)
         assert f"--mount {gate} --limit memory_mb=512; start the server with that" in warning
+    (gate / "open").touch()
     with Server(tmp_path, "--mount", gate, "--limit", "memory_mb=600") as server:
-        assert play(server, "cup").keys() == {"ann", "bob"}
+        assert play(server, "cup").keys() == {"ann"}
 
 
 def logs_of_cup(server):

@@ -24,7 +24,7 @@ matches = 2
 players = 2
 target = 1
 [clock]
-move_time = "60s"
+move_time = "200s"
 [[bots]]
 run = "greedy"
 """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import IO
 
@@ -35,14 +35,26 @@ class Submitter(Caller):
         request = pb.GetSubmissionRequest(entrant=entrant, version=version)
         return self._call(self._submissions.GetSubmission, request).submission
 
-    def wait_for_check(self, version: int, entrant: str = "") -> pb.Submission:
-        """The version once it has passed, failed or is held. It outwaits a server's restart."""
+    def wait_for_check(
+        self,
+        version: int,
+        entrant: str = "",
+        *,
+        on_change: Callable[[pb.Submission], object] | None = None,
+    ) -> pb.Submission:
+        """The version once it has passed, failed or is held. It outwaits a server's restart.
+
+        Until then, `on_change` is given the version whenever its state or its place is new.
+        """
         request = pb.GetSubmissionRequest(entrant=entrant, version=version)
         tries = 1 + int(self._patience_s / _LOOK_S)
+        before = None
         while True:
             now = self._call(self._submissions.GetSubmission, request, tries=tries).submission
             if now.state not in ("queued", "checking"):
                 return now
+            if on_change is not None and now != before:
+                on_change(before := now)
             time.sleep(_LOOK_S)
 
     def submissions(self, entrant: str = "") -> Iterator[pb.Submission]:

@@ -63,7 +63,7 @@ def submit(
         say(f"Received as version {version.version} at {version.received_at}.")
         if not no_wait:
             say("Waiting for the build and the check, which go on if you interrupt this.")
-            version = client.wait_for_check(version.version)
+            version = client.wait_for_check(version.version, on_change=_say_progress)
     _report(version, is_json)
 
 
@@ -140,7 +140,8 @@ def show_(
     if is_json:
         show_json(as_json(found))
     else:
-        show(f"Version {found.version} of {found.entrant}: {found.state}. Digest {found.digest}")
+        state = _place(found) if found.queue_place else found.state
+        show(f"Version {found.version} of {found.entrant}: {state}. Digest {found.digest}")
         _show_lines(found.report)
 
 
@@ -219,6 +220,14 @@ def _latest(client: Client, entrant: str) -> Submission:
     return client.submission(newest.version if newest else 0, entrant)
 
 
+def _say_progress(version: Submission) -> None:
+    say(f"It is {_place(version)}." if version.queue_place else "It is being built and checked.")
+
+
+def _place(version: Submission) -> str:
+    return f"number {version.queue_place} in the queue"
+
+
 def _report(version: Submission, is_json: bool) -> None:
     if is_json:
         show_json(as_json(version))
@@ -236,6 +245,7 @@ def _row(version: Submission) -> tuple[object, ...]:
     notes = {
         "current": version.current,
         f"roll-back to {version.repeats}": version.repeats,
+        _place(version): version.queue_place,
         "files removed": version.expired,
     }
     return (

@@ -38,6 +38,7 @@ class Submission(_message.Message):
     REPEATS_FIELD_NUMBER: _builtins.int
     EXPIRED_FIELD_NUMBER: _builtins.int
     REPORT_FIELD_NUMBER: _builtins.int
+    QUEUE_PLACE_FIELD_NUMBER: _builtins.int
     entrant: _builtins.str
     """Whose it is."""
     version: _builtins.int
@@ -62,6 +63,10 @@ class Submission(_message.Message):
     """Whether its files were removed to make room for later versions."""
     report: _builtins.str
     """What the build and the check found, as lines of printable text."""
+    queue_place: _builtins.int
+    """While it is queued, its place: 1 is checked next. Otherwise 0. An upload stays last until the
+    earlier ones of its entrant have been checked.
+    """
     def __init__(
         self,
         *,
@@ -76,10 +81,11 @@ class Submission(_message.Message):
         repeats: _builtins.int = ...,
         expired: _builtins.bool = ...,
         report: _builtins.str = ...,
+        queue_place: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive_bytes", b"archive_bytes", "current", b"current", "digest", b"digest", "entrant", b"entrant", "expired", b"expired", "files", b"files", "received_at", b"received_at", "repeats", b"repeats", "report", b"report", "state", b"state", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive_bytes", b"archive_bytes", "current", b"current", "digest", b"digest", "entrant", b"entrant", "expired", b"expired", "files", b"files", "queue_place", b"queue_place", "received_at", b"received_at", "repeats", b"repeats", "report", b"report", "state", b"state", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

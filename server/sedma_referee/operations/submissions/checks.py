@@ -41,6 +41,8 @@ class Checks:
         self._room = asyncio.Semaphore(workshop.room)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_closed = False
+        self.line: tuple[int, ...] = ()
+        """The `seq` of each upload that waits only for room, in order. Any thread may read it."""
 
     async def resume(self) -> None:
         for row in reversed(await self._database.read(submissions.undecided)):
@@ -60,23 +62,34 @@ class Checks:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _take_turn(self, row: Version) -> None:
-        bound = log.bind(entrant=row.entrant, version=row.version)
-        async with self._places[row.entrant], self._room:
-            try:
-                await self._database.write(submissions.update, row, state=State.CHECKING)
-                state, report, built_bytes = await self._check(row)
-            except Exception as error:
-                bound.error(
-                    f"an upload is held unchecked until the next start: {error}",
-                    exc_info=not isinstance(error, SedmaError),
-                )
-                state, report, built_bytes = State.HELD, _HELD, 0
-            report = self._shelf.without_paths(report)
-            await self._database.write(
-                submissions.update, row, state=state, report=report, built_bytes=built_bytes
-            )
-        bound.info(f"the check of an upload ended: {state}")
+        async with self._places[row.entrant]:
+            self.line += (row.seq,)
+            async with self._room:
+                await self._decide(row)
         await self._tidy(row.entrant)
+
+    async def _decide(self, row: Version) -> None:
+        bound = log.bind(entrant=row.entrant, version=row.version)
+        try:
+            await self._leave_line(row)
+            state, report, built_bytes = await self._check(row)
+        except Exception as error:
+            bound.error(
+                f"an upload is held unchecked until the next start: {error}",
+                exc_info=not isinstance(error, SedmaError),
+            )
+            state, report, built_bytes = State.HELD, _HELD, 0
+        report = self._shelf.without_paths(report)
+        await self._database.write(
+            submissions.update, row, state=state, report=report, built_bytes=built_bytes
+        )
+        bound.info(f"the check of an upload ended: {state}")
+
+    async def _leave_line(self, row: Version) -> None:
+        try:
+            await self._database.write(submissions.update, row, state=State.CHECKING)
+        finally:
+            self.line = tuple(seq for seq in self.line if seq != row.seq)
 
     async def _check(self, row: Version) -> tuple[State, str, int]:
         try:

@@ -81,29 +81,31 @@ class Submissions:
         row = await self._intake.receive(caller.name, requests)
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
-        return pb.SubmitResponse(submission=_message(row, is_current=False))
+        return pb.SubmitResponse(submission=_message(row, False, line=self._checks.line))
 
     def get_submission(
         self, caller: Caller, request: pb.GetSubmissionRequest
     ) -> pb.GetSubmissionResponse:
+        line = self._checks.line
         with self._database.reading() as connection:
             row = _named(connection, caller, request.entrant, request.version)
             is_current = row.state == State.PASSED and row == submissions.get(
                 connection, row.entrant
             )
-        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report))
+        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, line))
 
     def list_submissions(
         self, caller: Caller, request: pb.ListSubmissionsRequest
     ) -> pb.ListSubmissionsResponse:
         size, is_all = page_size(request), caller.role is Role.ADMIN and not request.entrant
+        line = self._checks.line
         with self._database.reading() as connection:
             entrant = "" if is_all else _whose(connection, caller, request.entrant)
             rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)
             current = submissions.current(connection)
         return pb.ListSubmissionsResponse(
             submissions=[
-                _message(row, current.get(row.entrant) == (row.version, row.digest))
+                _message(row, current.get(row.entrant) == (row.version, row.digest), line=line)
                 for row in rows[:size]
             ],
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
@@ -195,7 +197,11 @@ def _deadlines(caller: Caller, times: dict[str, str]) -> list[pb.Deadline]:
     ]
 
 
-def _message(row: Version, is_current: bool, report: str = "") -> pb.Submission:
+def _message(
+    row: Version, is_current: bool, report: str = "", line: tuple[int, ...] = ()
+) -> pb.Submission:
     values = asdict(replace(row, report=report))
     del values["seq"], values["built_bytes"]
+    if row.state == State.QUEUED:
+        values["queue_place"] = (*line, row.seq).index(row.seq) + 1
     return pb.Submission(current=is_current, **values)
