@@ -66,6 +66,12 @@ def test_states_follow_one_another_and_a_repeat_changes_nothing(server, enter):
             call("nothing")
 
 
+def test_a_name_in_another_letter_case_is_answered_with_the_id(server, enter):
+    made = server.admin.create_tournament(event(*enter(2), name=unique("Žebříček")))
+    with refused(*MISSING, f"did you mean .*{made.id}"):
+        server.admin.cancel(made.name.lower())
+
+
 def test_a_pause_lets_the_match_in_progress_end(server, enter, connect):
     ann, bob = enter(2)
     held = connect(server, ann, held=True)

@@ -21,7 +21,8 @@ class Address:
             or not (port.isascii() and port.isdigit() and len(port) < 6)
             or int(port) > 65535
         ):
-            raise InputError(f"{flag} must be HOST:PORT, as in 127.0.0.1:7770, not {text!r}")
+            usual = f"127.0.0.1:{7771 if flag == '--web' else 7770}"
+            raise InputError(f"{flag} must be HOST:PORT, as in {usual}, not {text!r}")
         address = Address(host.strip("[]"), int(port))
         if not (may_be_public or address.is_loopback):
             raise InputError(

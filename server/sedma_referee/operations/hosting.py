@@ -122,4 +122,5 @@ class Host:
             await director.run()
         finally:
             del self._directors[tournament.id]
-        log.info(f"the tournament is {director.tournament.row.state}", tournament=tournament.id)
+        if (state := director.tournament.row.state) != State.RUNNING:
+            log.info(f"the tournament is {state}", tournament=tournament.id)

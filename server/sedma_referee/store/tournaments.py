@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, or_, select
 
 from ..errors import NotFoundError
-from ..text import did_you_mean, timestamp
+from ..text import did_you_mean, slug, timestamp
 from .schema import tournaments
 
 
@@ -132,7 +132,7 @@ def get(connection: Connection, id_: str, seen_by: str | None = None) -> Tournam
         if found := _select(connection, [is_meant, *visible], 1):
             return found[0]
     public = select(tournaments.c.id).where(tournaments.c.kind != Kind.PRACTICE)
-    advice = did_you_mean(id_[:64], connection.scalars(public))
+    advice = did_you_mean(slug(id_[:64], ""), connection.scalars(public))
     raise NotFoundError(f"there is no tournament {id_[:64]!r}{advice}")
 
 
