@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import shutil
 
 import psutil
@@ -54,7 +55,7 @@ def failed(report):
 @pytest.mark.parametrize(
     ("script", "step", "detail", "fix"),
     [
-        ("exits_at_start", "start", "exited with status 7", "SEDMA_ADDRESS"),
+        ("exits_at_start", "start", "exited with status 7", "the error in its output"),
         ("no_hello", "hello", "first frame with no hello", "hello first"),
         ("illegal_card", "leading", "is not in the hand", "playable"),
         ("stop_out_of_place", "leading", "played stop, but seat 0 must lead", "Stop is not legal"),
@@ -105,12 +106,29 @@ def test_a_bot_that_does_not_connect_in_time_fails_to_start(check, script):
         ("sedma.py", "import sedma; sedma.run(max)", "imports its sedma.py in place of the module"),
         ("random.py", "import sedma; sedma.run(max)", "imports its random.py in place of"),
         ("bot.py", "def choose(turn): pass", "must call sedma.run(choose)"),
+        ("bot.py", "import no_such_library", "has no 'no_such_library'. `python` means the"),
+        ("bot.py", "def choose(turn) pass", advice.SEE_OUTPUT),
     ],
 )
 def test_a_python_author_s_usual_mistakes_get_a_hint(check, tmp_path, file, code, hint):
     (tmp_path / file).write_text(code)
     [failure] = check(python_command(tmp_path / file)).failures
     assert hint in failure.fix
+
+
+@pytest.mark.parametrize("prefix", ["", "stdio:"])
+def test_a_script_that_was_saved_on_windows_gets_a_hint(check, tmp_path, prefix):
+    (tmp_path / "run").write_bytes(b"#!/bin/sh\r\ncat\r\n")
+    (tmp_path / "run").chmod(0o755)
+    [failure] = check(f"{prefix}{tmp_path}/run").failures
+    assert "Windows line endings" in failure.fix
+
+
+def test_the_manuals_bot_that_has_no_kit_passes_every_step(check, tmp_path):
+    page = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
+    (tmp_path / "raw.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    report = check(python_command(tmp_path / "raw.py"))
+    assert {step.outcome for step in report.steps} == {"passed"}, report.lines()
 
 
 # The bots of tests/bots never reconnect, so those that play well fail that step too.

@@ -93,7 +93,9 @@ def test_an_answer_that_is_no_move_resigns_with_the_reason(referee):
     referee.start_python("sedma.run(lambda turn: 'KH')", SEDMA_TURN_DIR="")
     stream = referee.accept()
     stream.send(turn(1))
-    assert "must return a card or sedma.STOP, not 'KH'" in stream.read().actions[0].resign
+    reason = stream.read().actions[0].resign
+    assert "must return a card or sedma.STOP, not 'KH'" in reason
+    assert "sedma.Card.parse" in reason
     assert "replay has the turn" in referee.log
     assert not list(referee.folder.rglob("turn-*"))
 

@@ -37,7 +37,7 @@ def test_a_line_has_every_field_of_the_proto_and_of_the_manual():
 
 def test_answers_as_programs_write_them(referee):
     answers = [b"\xef\xbb\xbfkh\r\n", b" 7s \n\n", b"STOP\r\n", b"KH\n7S\n", b"Kh\n"]
-    each = f"os.write(1, {answers}[turn['id']]); print('note', turn['id'], file=sys.stderr)"
+    each = f"print('note', turn['id'], file=sys.stderr); os.write(1, {answers}[turn['id']])"
     process = bridge(referee, each)
     stream = referee.accept()
     assert stream.hello.max_tables == 1

@@ -33,7 +33,10 @@ _ANSWER_TYPES = frozenset((Card, Stop, Resign))
 
 
 def _not_an_answer(answer: object) -> TypeError:
-    return TypeError(f"a bot must return a card or sedma.STOP, not {answer!r}")
+    hint = ""
+    if isinstance(answer, str):
+        hint = "; text is no card, but sedma.Card.parse makes one of it"
+    return TypeError(f"a bot must return a card or sedma.STOP, not {answer!r}{hint}")
 
 
 class TableBot(Protocol):

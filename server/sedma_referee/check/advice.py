@@ -58,6 +58,7 @@ FOR_STEP = {
 }
 """Every step, in order, with the advice for a failure that has none of its own."""
 
+SEE_OUTPUT = "It ended before it had connected. Put right the error in its output."
 TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."
 TOO_MANY_TABLES = "Lower max_tables: the clocks of all the turns in a frame run at once."
 SILENT = (

@@ -99,8 +99,7 @@ class _Walk:
             seconds = await self._candidate.start()
         except Failure as failure:
             if not self._candidate.has_dialled:
-                assert self._bot.program is not None
-                failure.fix = failure.fix or start_hint(self._bot.program, failure.clause)
+                failure.fix = failure.fix or self._start_advice(failure.clause)
                 self._add(await self._failed(advice.START, failure))
                 return False
             self._add(Step(advice.START, Outcome.PASSED))
@@ -113,6 +112,13 @@ class _Walk:
         about = f"{hello.name} {hello.version}".strip()
         self._add(Step(advice.HELLO, Outcome.PASSED, about))
         return True
+
+    def _start_advice(self, clause: str) -> str:
+        assert self._bot.program is not None
+        output = self._candidate.output.last_lines()
+        has_said_why = output and clause.startswith("exited")
+        hint = start_hint(self._bot.program, clause, output)
+        return hint or (advice.SEE_OUTPUT if has_said_why else "")
 
     async def _positions(self) -> bool:
         """Whole deals, as a bot that keeps state needs them. Each turn counts for its own kind."""
