@@ -162,6 +162,12 @@ def test_an_ending_in_mid_thought_is_the_one_reported(referee, ending, unread_fr
     referee.assert_ended_by(ending, bot)
 
 
+def test_a_first_connection_that_fails_gets_advice(referee, tmp_path):
+    (tmp_path / "ca.pem").write_text("no certificate")
+    referee.start_python(FIRST, SEDMA_CA_FILE="ca.pem")
+    referee.wait_for_log("SEDMA_CA_FILE is not a certificate in PEM")
+
+
 def test_ctrl_c_leaves_no_traceback(referee):
     # A shell starts a background job, as CI may be, with Ctrl-C ignored.
     restore = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"

@@ -23,6 +23,22 @@ _KEEPALIVE = (
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+_ADVICE = {
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; set SEDMA_CA_FILE to a copy",
+    "Hostname Verification": "its certificate is for another name; use that in the address",
+    "security handshaker": "SEDMA_CA_FILE is not a certificate in PEM",
+    "WRONG_VERSION_NUMBER": "it has no TLS; leave out https:// and SEDMA_CA_FILE",
+    "http1.x server": "that port is for web pages; use the one for bots",
+    "ALPN": "that port is for web pages; use the one for bots",
+    "Socket closed": "if it has TLS, begin the address with https://",
+    "reset by peer": "if it has TLS, begin the address with https://",
+}
+"""By words in gRPC's account of a failed connection."""
+
+
+def connection_advice(details: str) -> str:
+    """What to do about a failed connection, after a colon, or else nothing."""
+    return next((f": {advice}" for words, advice in _ADVICE.items() if words in details), "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ import grpc
 
 from .bots import Bot, Resign
 from .conversing import converse
-from .dialling import Endpoint
+from .dialling import Endpoint, connection_advice
 from .game import STOP
 from .turn import Turn
 from .v1 import play_pb2, play_pb2_grpc
@@ -90,7 +90,9 @@ class _Player:
                 delay, reported = FIRST_RETRY_S, ""
             if details != reported:
                 reported = details
-                _say(f"no connection to {self._endpoint.target} ({details}); trying again")
+                # A server that has welcomed this bot once is not one that it dials wrongly.
+                advice = "" if self._epoch else connection_advice(details)
+                _say(f"no connection to {self._endpoint.target}{advice} ({details}); trying again")
             await asyncio.sleep(delay * random.SystemRandom().uniform(0.8, 1.0))
             delay = min(delay * 2, LONGEST_RETRY_S)
 
