@@ -93,8 +93,7 @@ class Filler:
                 for number in numbers[start : start + 500]
             }
             matches.add(connection, row.seq, labels, closes=up_to > row.pairing.matches)
-        played_s = tournaments.get(connection, self.row.id).seconds + len(numbers)
-        tournaments.update(connection, self.row.seq, seconds=played_s)
+        tournaments.update(connection, self.row.seq, pace_s=0.5)
 
     def _match(self, pairing, number, leg):
         names = pairing.entrants
