@@ -1,4 +1,4 @@
-// Your strategy. Edit `choose`. Print to std::cerr only: std::cout carries the answers.
+// Your strategy. Edit `choose`. Print with std::cout or std::cerr: printf spoils the answers.
 
 #include <vector>
 

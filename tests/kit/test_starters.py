@@ -7,12 +7,15 @@ scripts in .ci/lint and for the next run.
 import json
 import os
 import shutil
+import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from sedma import Turn
 from sedma.v1 import play_pb2
+from sedma_referee.launch.bridge import turn_line
 from sedma_referee.launch.naming import parse_bot
 from tests.kit.projects import BUILD_S, TOOLS, Projects
 from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
@@ -122,6 +125,18 @@ def test_an_exception_in_the_strategy_costs_one_table_only(projects, referee, na
     assert stream.ask(turn(4)) == {4: "KH"}
     stream.end()
     assert process.wait(PATIENCE_S) == 0
+
+
+def test_a_cpp_strategy_may_print_to_cout_over_stdio(projects, tmp_path):
+    kit = projects.built("cpp-stdio")
+    (tmp_path / "bot.cpp").write_text(
+        '#include "sedma/sedma.h"\n'
+        'int main() { sedma::run([](auto& turn) { std::cout << "hm"; return turn.hand[0]; }); }'
+    )
+    subprocess.run(["c++", "-std=c++17", "-I", kit, "bot.cpp"], cwd=tmp_path, check=True)
+    line = turn_line(Turn(turn(1)))
+    done = subprocess.run([tmp_path / "a.out"], input=line, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"KH\n", b"hm")
 
 
 @each_starter

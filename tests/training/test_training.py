@@ -42,6 +42,12 @@ def test_a_number_is_refused_as_a_seed():
         LocalMatch(seed=42)
 
 
+@pytest.mark.parametrize(("move", "hint"), [("KH", "Card.parse"), (133, r"Card\(number\)")])
+def test_what_is_no_move_is_refused_as_the_kit_would(move, hint):
+    with pytest.raises(TypeError, match=hint):
+        LocalMatch(seed="1").play(move)
+
+
 def test_neither_an_illegal_move_nor_a_copy_of_the_deal_changes_the_match():
     match = LocalMatch(seed="42")
     before = match.turn()

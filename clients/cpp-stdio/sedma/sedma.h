@@ -17,6 +17,8 @@ inline constexpr Move kStop = std::nullopt;
 
 // Answers each line of input until there are no more. Returns the exit status for `main`.
 inline int run(const std::function<Move(const Turn&)>& choose) {
+  // Whatever the strategy writes to std::cout then goes to the log, and is not taken for an answer.
+  std::ostream answers(std::cout.flush().rdbuf(std::cerr.rdbuf()));
   for (std::string line; std::getline(std::cin, line);) {
     // An answer that is no move forfeits this match, and leaves the program to play the next.
     std::string answer = "exception";
@@ -28,7 +30,7 @@ inline int run(const std::function<Move(const Turn&)>& choose) {
     } catch (...) {
       std::cerr << "sedma: exception: not a std::exception\nThe turn was: " << line << '\n';
     }
-    std::cout << answer << std::endl;
+    answers << answer << std::endl;
   }
   return 0;
 }

@@ -32,10 +32,12 @@ Answer: TypeAlias = Move | Resign
 _ANSWER_TYPES = frozenset((Card, Stop, Resign))
 
 
-def _not_an_answer(answer: object) -> TypeError:
+def not_an_answer(answer: object) -> TypeError:
     hint = ""
     if isinstance(answer, str):
         hint = "; text is no card, but sedma.Card.parse makes one of it"
+    elif hasattr(answer, "__index__"):  # as from NumPy
+        hint = "; sedma.Card(number) makes a card of a card's number"
     return TypeError(f"a bot must return a card or sedma.STOP, not {answer!r}{hint}")
 
 
@@ -59,7 +61,7 @@ class Bot:
             try:
                 answer = self.choose(turn)
                 if type(answer) not in _ANSWER_TYPES:
-                    raise _not_an_answer(answer)
+                    raise not_an_answer(answer)
             except Exception as error:
                 traceback.print_exc()
                 self._save(turn)
@@ -71,7 +73,7 @@ class Bot:
         """For a saved turn. Whatever would forfeit the match is raised, for the debugger."""
         answer = self.choose(turn)
         if type(answer) not in _ANSWER_TYPES:
-            raise _not_an_answer(answer)
+            raise not_an_answer(answer)
         if not isinstance(answer, Resign) and answer not in turn.legal_moves:
             raise ValueError(f"{answer} is not one of the legal moves, {turn.legal_moves}")
         return answer

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sedma import Clock, Move, Rules, Turn
+from sedma import STOP, Card, Clock, Move, Rules, Turn
+from sedma.bots import not_an_answer
 from sedma.v1.play_pb2 import PlayResponse
 
 from ..rules import Deal, secret_from_seed
@@ -60,6 +61,8 @@ class LocalMatch:
 
         An illegal move raises `IllegalMoveError` and changes nothing.
         """
+        if move is not STOP and not isinstance(move, Card):
+            raise not_an_answer(move)
         deal = self._table.match.deal
         finished = self._table.play(move, 0)
         self._turn_id += 1
