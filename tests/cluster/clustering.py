@@ -15,7 +15,15 @@ from sedma import Clock, Rules
 from sedma_referee.arena import Bot, Job
 from sedma_referee.launch.naming import parse_bots
 from sedma_referee.rules import secret_from_seed
-from tests.support import SEDMA, background, json_lines, make_certificate, sedma, wait_until
+from tests.support import (
+    PATIENCE_S,
+    SEDMA,
+    background,
+    json_lines,
+    make_certificate,
+    sedma,
+    wait_until,
+)
 
 DASK = [sys.executable, "-P", "-m", "dask"]
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -36,9 +44,8 @@ class Gate:
         (self.folder / "closed").unlink()
 
     def bots(self):
-        """Those that have come to the gate and still live."""
-        pids = [int(path.stem) for path in self._marks()]
-        return [psutil.Process(pid) for pid in pids if is_alive(pid)]
+        """The process ids of those that have come to the gate and still live."""
+        return {pid for pid in (int(path.stem) for path in self._marks()) if is_alive(pid)}
 
     def working_folders(self):
         return {path.readlink() for path in self._marks()}
@@ -48,7 +55,7 @@ class Gate:
 
     def wait_for(self, ancestor):
         """Until a bot below `ancestor` waits. Returns all the processes below it."""
-        wait_until(lambda: set(self.bots()) & set(descendants(ancestor)))
+        wait_until(lambda: self.bots() & {each.pid for each in descendants(ancestor)})
         return descendants(ancestor)
 
 
@@ -84,6 +91,15 @@ class Dask(contextlib.ExitStack):
         arguments += [*flags, "--nanny" if nanny else "--no-nanny"]
         arguments += ["--preload", preload] * bool(preload)
         return self._start(arguments, "Registered to", variables)[0]
+
+    def set_worker_ttl(self, seconds):
+        """The scheduler goes on looking for silent workers as often as it did at its start."""
+        from distributed import Client
+
+        with Client(self.address, timeout=PATIENCE_S, set_as_default=False) as client:
+            client.run_on_scheduler(
+                lambda dask_scheduler: setattr(dask_scheduler, "worker_ttl", seconds)
+            )
 
     def logs(self):
         return "".join(path.read_text() for path in self.folder.glob("dask-*/log"))

@@ -2,9 +2,6 @@
 
 import os
 
-import pytest
-
-from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
 from tests.cluster.clustering import (
     Dask,
     bot_folder,
@@ -14,6 +11,7 @@ from tests.cluster.clustering import (
     stored_matches,
     write_event,
 )
+from tests.sandbox.sandboxing import refusing_bwrap, require_sandbox
 from tests.support import ROOT, make_certificate, python_command
 
 OTHER_VERSION = "import sedma_referee; sedma_referee.__version__ = '0.0.1'"
@@ -83,20 +81,13 @@ def test_another_version_and_a_forged_result_are_never_stored(dask, event):
 
 
 def test_hosted_bots_run_in_the_workers_sandbox_or_not_at_all(dask, tmp_path):
-    try:
-        Sandbox(Limits()).self_test()
-    except SandboxError as error:
-        pytest.skip(str(error))
+    require_sandbox()
     event = write_event(tmp_path / "event", ("curious", "greedy"), matches=2)
     look = "import os, shutil\n"
     look += "print(os.getppid(), shutil.disk_usage('/tmp').total < 10e6, __file__)\n"
     bot_folder(event / "curious", prelude=look)
-    bwrap = tmp_path / "refusing" / "bwrap"
-    bwrap.parent.mkdir()
-    bwrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1")
-    bwrap.chmod(0o755)
     flags = [*dask.flags, "--sandbox", "--limit", "tmp_mb=7"]
-    dask.add_worker(PATH=f"{bwrap.parent}:{os.environ['PATH']}")
+    dask.add_worker(PATH=f"{refusing_bwrap(tmp_path)}:{os.environ['PATH']}")
     assert "No other worker can either" in run(event, *flags, status=1).stderr
     assert stored_matches(event) == 0
     dask.add_worker()

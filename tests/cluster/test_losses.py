@@ -48,7 +48,9 @@ def test_a_worker_killed_mid_pairing_means_a_replay(dask, event, expected):
 def test_a_frozen_machine_means_a_replay_and_counts_for_nothing_when_it_thaws(
     tmp_path, event, expected
 ):
-    with Dask(tmp_path, DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL="5s") as dask:
+    with Dask(tmp_path, DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL="1s") as dask:
+        # It is short only while the one worker is frozen, so that a slow one is never lost.
+        dask.set_worker_ttl(600)
         victim = dask.add_worker()
         dask.gate.close()
         with run_in_background(event, *dask.flags) as coordinator:
@@ -56,7 +58,9 @@ def test_a_frozen_machine_means_a_replay_and_counts_for_nothing_when_it_thaws(
             try:
                 for process in machine:
                     process.suspend()
+                dask.set_worker_ttl(1)
                 wait_until(lambda: "has no workers" in (event / "log").read_text())
+                dask.set_worker_ttl(600)
                 dask.gate.wait_for(dask.add_worker())
             finally:
                 for process in machine:

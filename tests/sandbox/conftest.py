@@ -1,14 +1,12 @@
 import pytest
 
-from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from sedma_referee.launch.sandbox import Limits, Sandbox
+from tests.sandbox.sandboxing import refusing_bwrap, require_sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)
 def working_sandbox():
-    try:
-        Sandbox(Limits()).self_test()
-    except SandboxError as error:
-        pytest.skip(str(error))
+    require_sandbox()
 
 
 @pytest.fixture
@@ -20,9 +18,4 @@ def sandbox(tmp_path):
 
 @pytest.fixture
 def refused_namespaces(tmp_path, monkeypatch):
-    """Puts first on the PATH a bwrap that fails as the real one does on such a machine."""
-    bwrap = tmp_path / "refusing" / "bwrap"
-    bwrap.parent.mkdir()
-    bwrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1")
-    bwrap.chmod(0o755)
-    monkeypatch.setenv("PATH", str(bwrap.parent), prepend=":")
+    monkeypatch.setenv("PATH", str(refusing_bwrap(tmp_path)), prepend=":")

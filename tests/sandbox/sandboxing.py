@@ -5,17 +5,18 @@ import contextlib
 import itertools
 import socket
 import textwrap
-import time
 
 import psutil
+import pytest
 
 from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
 from sedma_referee.launch.naming import parse_bot
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.processes import Launcher
+from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from tests.support import PATIENCE_S, wait_until
 
-PATIENCE_S = 90
 PRELUDE = """
 import ctypes, errno, fcntl, os, signal, socket, subprocess, sys, threading, time
 libc = ctypes.CDLL(None, use_errno=True)
@@ -26,6 +27,22 @@ def attempt(action, *arguments):
     except OSError as error:
         return errno.errorcode[error.errno]
 """
+
+
+def require_sandbox():
+    try:
+        Sandbox(Limits()).self_test()
+    except SandboxError as error:
+        pytest.skip(str(error))
+
+
+def refusing_bwrap(folder):
+    """A new folder with a bwrap that fails as the real one does without user namespaces."""
+    bwrap = folder / "refusing" / "bwrap"
+    bwrap.parent.mkdir()
+    bwrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1")
+    bwrap.chmod(0o755)
+    return bwrap.parent
 
 
 def bot_folder(folder, code, manifest='run = "python bot.py"'):
@@ -86,13 +103,6 @@ def printed(sandbox, bot):
     process = run(sandbox, bot)
     assert process.ending() == "exited with status 0", process.output.last_lines()
     return process.output.last_lines().split()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 async def wait_for_output(process, text):

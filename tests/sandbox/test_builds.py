@@ -11,7 +11,8 @@ import pytest
 from sedma_referee.errors import SedmaError
 from sedma_referee.launch.building import ensure_built
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
-from tests.sandbox.sandboxing import PATIENCE_S, bot_folder, printed, wait_until
+from tests.sandbox.sandboxing import bot_folder, printed
+from tests.support import PATIENCE_S, wait_until
 
 
 def build(sandbox, folder, code, command="python bot.py"):

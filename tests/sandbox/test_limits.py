@@ -9,7 +9,8 @@ import pytest
 from sedma_referee.errors import InputError
 from sedma_referee.launch.sandbox import Limits, Sandbox
 from sedma_referee.launch.sandbox.usage import Meter
-from tests.sandbox.sandboxing import bot_folder, printed, run, wait_until
+from tests.sandbox.sandboxing import bot_folder, printed, run
+from tests.support import wait_until
 
 SMALL = Limits(memory_mb=60, processes=8, tmp_mb=30, output_mb=1)
 MEMORY, TMP = "60 MB of memory", "30 MB in /tmp"

@@ -10,14 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.sandbox.sandboxing import (
-    bot_folder,
-    inside,
-    is_gone,
-    starter,
-    wait_for_output,
-    wait_until,
-)
+from tests.sandbox.sandboxing import bot_folder, inside, is_gone, starter, wait_for_output
+from tests.support import wait_until
 
 RESTLESS = """
     import struct

@@ -1,11 +1,8 @@
 import pytest
 
-from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from tests.sandbox.sandboxing import require_sandbox
 
 
 @pytest.fixture(scope="session")
 def working_sandbox():
-    try:
-        Sandbox(Limits()).self_test()
-    except SandboxError as error:
-        pytest.skip(str(error))
+    require_sandbox()

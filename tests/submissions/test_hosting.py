@@ -25,7 +25,9 @@ def gate(tmp_path, working_sandbox):
 def submit_held_bot(entrant, gate, greeting="hello"):
     """It passes its check, and then answers no turn until the gate is opened."""
     (gate / "open").touch()
-    version = entrant.submit(shell_bot(greeting, f"sed -i '2a {WAITS.format(gate=gate)}' play.sh"))
+    # On a turn, where the clock is long. Before its first it would be too slow to start.
+    holding = f"sed -i '/^while/a {WAITS.format(gate=gate)}' play.sh"
+    version = entrant.submit(shell_bot(greeting, holding))
     (gate / "open").unlink()
     return version
 

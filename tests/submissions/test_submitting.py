@@ -192,6 +192,12 @@ def test_uploads_that_break_off_leave_nothing_and_use_up_no_places(server, ann):
     assert ann.client.submit(shell_bot(build="exit 1")).version == 1
 
 
+@pytest.mark.parametrize(("name", "problem"), [("bto", "does not exist"), ("a.py", "not a folder")])
+def test_what_is_no_folder_is_not_said_to_lack_a_manifest(tmp_path, name, problem):
+    (tmp_path / "a.py").touch()
+    assert problem in sedma("submit", name, "--dry-run", cwd=tmp_path, status=2).stderr
+
+
 def test_a_sandboxed_build_that_lacks_its_packages_says_how_to_bring_them(
     tmp_path, working_sandbox
 ):

@@ -20,6 +20,9 @@ def prepared(
     folder: Path, keep: Path | None, limits: Mapping[str, int] | None
 ) -> Iterator[IO[bytes]]:
     """The archive of `folder`, which is also written into `keep`."""
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {problem}; name the folder that holds the bot's bot.toml")
     if keep is not None:
         require_new(keep)
     with tempfile.TemporaryFile() as archive:

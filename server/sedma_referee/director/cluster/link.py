@@ -88,9 +88,10 @@ class Link:
         except Exception as error:
             await self.close()
             cause = printable(str(error.__cause__ or error)) or "it did not answer"
-            advice = "that it is running" + " and shares our CA" * bool(self._settings.ca)
+            advice = "shares our CA" if self._settings.ca else "does not need tls://"
             self.failure = (
-                f"cannot reach the scheduler at {self._address} ({cause}); check {advice}"
+                f"cannot reach the scheduler at {self._address} ({cause}); "
+                f"check that it is running and {advice}"
             )
         else:
             self.failure = ""
