@@ -28,6 +28,7 @@ MATCH = "match greedy random"
         (f"{MATCH} --alpha 0.1", "add --sprt"),
         (f"{MATCH} --concurrency 0", "--concurrency"),
         (f"{MATCH} --records missing/out.jsonl", "cannot write"),
+        (f"{MATCH} --records - --json", "give --records a file"),
         (f"{MATCH} --data cup.toml", "cannot keep data in cup.toml"),
         (f"{MATCH} --resume", "nothing is stored"),
         (f"{MATCH} --from match-1.r1-p1.0a", "nothing is stored"),

@@ -132,6 +132,8 @@ def test_a_replay_that_changes_who_goes_on_changes_the_next_stage(last):
         ([Stage("swiss", 2, rounds=6)], 5, (0, "rounds")),
         ([Stage("knockout", 2, rounds=2)], 4, (0, "rounds")),
         ([Stage("knockout", 2, extra_pairs=-1)], 4, (0, "extra_pairs")),
+        ([Stage("swiss", 2, extra_pairs=1)], 4, (0, "extra_pairs")),
+        ([Stage("round_robin", 2, third_place=False)], 4, (0, "third_place")),
         ([Stage("swiss", 2, seating="individual")], 4, (0, "seating")),
         ([Stage("round_robin", 2, seating="individual")], 3, (0, "seating")),
         ([Stage("gauntlet", 2, challengers=("nobody",))], 4, (0, "challengers")),

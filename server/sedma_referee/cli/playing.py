@@ -58,6 +58,8 @@ class Session:
     cluster: ClusterSettings | None = None
 
     def __post_init__(self) -> None:
+        if self.as_json and self.records == Path("-"):
+            raise InputError("--json has standard output to itself, so give --records a file")
         if self.records is not None and self.records.parent != self.data:
             require_writable(self.records)
 

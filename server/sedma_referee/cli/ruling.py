@@ -78,10 +78,10 @@ def rule_locally(
                 raise ConflictError(f"{before.id} is a demo and cannot be resumed; try sedma run")
         locks.pause_abandoned(database)
         with database.reading() as connection:
-            _report(data, Tournament.load(connection, before.id), is_json)
+            _report(data, Tournament.load(connection, before.id), is_reopened, is_json)
 
 
-def _report(data: Path, tournament: Tournament, is_json: bool) -> None:
+def _report(data: Path, tournament: Tournament, is_reopened: bool, is_json: bool) -> None:
     row, tell = tournament.row, say if is_json else show
     if is_json:
         show_json(as_json(tournament_message(tournament)))
@@ -93,8 +93,11 @@ def _report(data: Path, tournament: Tournament, is_json: bool) -> None:
         show()
     for line in commitments(tournament):
         tell(line)
-    words = ("match", "--resume") if row.kind == Kind.MATCH else ("run", row.origin["file"])
-    if row.state == State.RUNNING:
+    if row.state == State.RUNNING and not is_reopened:
         tell(f"{row.id} is running, and follows the ruling.")
-    else:
-        tell(f"There is more to play: {command_line(data, *words)}")
+        return
+    file = Path(row.origin["file"])
+    # If its folder has been moved, the name alone is the better hint.
+    run = ("run", str(file) if file.is_file() else file.name)
+    words = ("match", "--resume") if row.kind == Kind.MATCH else run
+    tell(f"There is more to play: {command_line(data, *words)}")

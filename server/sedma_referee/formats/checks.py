@@ -20,6 +20,7 @@ def check_stages(stages: Sequence[Stage], entrants: Sequence[str], players: int)
     for index, stage in enumerate(stages):
         for problems in (
             _format_problems(stage, count, alone=len(stages) == 1),
+            _knockout_problems(stage),
             _seating_problems(stage, count, players),
             _round_problems(stage, count),
             _challenger_problems(stage, entrants, first=index == 0),
@@ -42,8 +43,15 @@ def _format_problems(stage: Stage, count: int, *, alone: bool) -> _Problems:
             "matches",
             f"sides alternate, so matches must be even and 2 or more, not {stage.matches}",
         )
+
+
+def _knockout_problems(stage: Stage) -> _Problems:
     if stage.extra_pairs < 0:
         yield "extra_pairs", f"extra_pairs must be 0 or more, not {stage.extra_pairs}"
+    usual = Stage(stage.format, stage.matches)
+    for key in ("third_place", "extra_pairs"):
+        if stage.format != "knockout" and getattr(stage, key) != getattr(usual, key):
+            yield key, f"{key} is for knockout, not {stage.format}; leave it out"
 
 
 def _seating_problems(stage: Stage, count: int, players: int) -> _Problems:
