@@ -145,8 +145,10 @@ def test_an_ending_that_crosses_an_answer_is_the_one_reported(projects, referee,
     bot = program(projects.built(name))
     process = referee.start(*bot.command, cwd=bot.folder)
     stream = referee.accept()
-    stream.send(turn(1))
-    stream.send(notices=[play_pb2.Notice(table=1)])
+    # The turns keep it busy until the stream has ended, with frames that it has yet to read.
+    stream.send(*map(turn, range(1, 65)))
+    for _ in range(3):
+        stream.send(notices=[play_pb2.Notice(table=1)])
     stream.end(ending)
     referee.assert_ended_by(ending, process)
 

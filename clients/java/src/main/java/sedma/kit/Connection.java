@@ -3,7 +3,6 @@ package sedma.kit;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import io.grpc.StatusException;
 import io.grpc.stub.MetadataUtils;
 import java.util.Objects;
 import java.util.Set;
@@ -77,24 +76,25 @@ final class Connection {
     // A channel that was used again would add gRPC's own backoff, of up to two minutes.
     ManagedChannel channel = endpoint.open();
     try {
-      var call =
-          RefereeServiceGrpc.newBlockingV2Stub(channel)
+      // Not the blocking stub: its write waits for ever on a stream that ended with frames unread.
+      var inbox = new Inbox();
+      var outbox =
+          RefereeServiceGrpc.newStub(channel)
+              .withExecutor(Runnable::run)
               .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
-              .play();
-      call.write(PlayRequest.newBuilder().setHello(hello).build());
-      for (PlayResponse frame = call.read(); frame != null; frame = call.read()) {
+              .play(inbox);
+      outbox.onNext(PlayRequest.newBuilder().setHello(hello).build());
+      for (PlayResponse frame = inbox.take(); frame != null; frame = inbox.take()) {
         welcomed |= frame.hasWelcome();
         if (frame.hasWelcome() && !endpoint.isUnix()) {
           Sedma.say("connected to " + endpoint + " as " + frame.getWelcome().getEntrant());
         }
         PlayRequest reply = player.reply(frame);
         if (reply.getSerializedSize() > 0) {
-          call.write(reply);
+          outbox.onNext(reply);
         }
       }
-      return Status.OK;
-    } catch (StatusException ended) {
-      return ended.getStatus();
+      return inbox.status();
     } finally {
       channel.shutdownNow();
     }
