@@ -67,7 +67,7 @@ def test_states_follow_one_another_and_a_repeat_changes_nothing(server, enter):
 
 
 def test_a_name_in_another_letter_case_is_answered_with_the_id(server, enter):
-    made = server.admin.create_tournament(event(*enter(2), name=unique("Žebříček")))
+    made = server.admin.create_tournament(event(*enter(2), name=unique("Žďářské žně")))
     with refused(*MISSING, f"did you mean .*{made.id}"):
         server.admin.cancel(made.name.lower())
 

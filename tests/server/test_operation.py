@@ -32,7 +32,8 @@ def test_the_tournament_commands(server, enter, connect, tmp_path):
     for verb, state in (("start", "running"), ("pause", "paused")):
         assert json.loads(run(verb, id_, "--json").stdout)["state"] == state
     connect(server, ann), connect(server, bob)
-    assert "Secret: " in run("resume", id_, "--wait").stdout
+    for command in (("resume", id_, "--wait"), ("watch", id_)):
+        assert run(*command).stdout.count("Secret: ") == 1
     report = json.loads(run("create", file, "--start", "--wait", "--json").stdout)
     assert report["state"] == "finished"
     assert sum(line["wins"] for line in report["standings"]) == 2

@@ -9,22 +9,13 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from .dialling import Endpoint
+from .dialling import Endpoint, connection_advice
 
 _TIMEOUT_S = 120.0
 _RETRY_S = 0.5
 _PAGE = 200
-_ADVICE = {
-    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; set SEDMA_CA_FILE to a copy",
-    "Hostname Verification": "its certificate is for another name; use that in the address",
-    "security handshaker": "SEDMA_CA_FILE is not a certificate in PEM",
-    "WRONG_VERSION_NUMBER": "it has no TLS; leave out https:// and SEDMA_CA_FILE",
-    "http1.x server": "that port is for web pages; use the one for bots",
-    "ALPN": "that port is for web pages; use the one for bots",
-    "Socket closed": "if it has TLS, begin the address with https://",
-    "reset by peer": "if it has TLS, begin the address with https://",
-}
-"""By words in gRPC's account of a failed connection."""
+# A call that meets a server's graceful stop can get CANCELLED.
+SERVER_GONE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 _Reply = TypeVar("_Reply")
 
 
@@ -79,13 +70,14 @@ class Caller:
         tries: int = 1,
         timeout: float | None = _TIMEOUT_S,
     ) -> _Reply:
-        try:
-            return method(request, metadata=self._metadata, timeout=timeout)
-        except grpc.RpcError as error:
-            if tries == 1 or error.code() is not grpc.StatusCode.UNAVAILABLE:
-                raise self._explained(error) from None
-        time.sleep(_RETRY_S)
-        return self._call(method, request, tries=tries - 1, timeout=timeout)
+        while True:
+            try:
+                return method(request, metadata=self._metadata, timeout=timeout)
+            except grpc.RpcError as error:
+                tries -= 1
+                if tries <= 0 or error.code() not in SERVER_GONE:
+                    raise self._explained(error) from None
+            time.sleep(_RETRY_S)
 
     def _pages(self, method: Callable[..., _Reply], request: Any) -> Iterator[_Reply]:
         request.page_size = _PAGE
@@ -107,8 +99,7 @@ class Caller:
                 yield from call
                 return
             except grpc.RpcError as error:
-                is_gone = error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-                if not is_gone or patience_s <= 0:
+                if error.code() not in SERVER_GONE or patience_s <= 0:
                     raise self._explained(error) from None
             finally:
                 call.cancel()
@@ -125,6 +116,6 @@ class Caller:
                 for detail in status_pb2.Status.FromString(value).details:
                     detail.Unpack(info)
         if error.code() is grpc.StatusCode.UNAVAILABLE:
-            advice = next((f": {_ADVICE[words]}" for words in _ADVICE if words in message), "")
+            advice = connection_advice(message)
             message = f"no server answers at {self.address}{advice} ({message})"
         return ApiError(error.code(), info.reason, message)

@@ -12,10 +12,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import grpc
 import psutil
 
 from sedma import Clock, Rules
+from sedma.calling import SERVER_GONE
 from sedma.client import ApiError, Client
 from sedma.v1.tournaments_pb2 import Tournament
 
@@ -84,7 +84,7 @@ def _look(client: Client, id_: str) -> Tournament:
         try:
             return client.tournament(id_)
         except ApiError as error:
-            if error.code is not grpc.StatusCode.UNAVAILABLE or time.monotonic() > deadline:
+            if error.code not in SERVER_GONE or time.monotonic() > deadline:
                 raise
         time.sleep(_POLL_S)
 

@@ -221,7 +221,7 @@ def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -
     else:
         show()
         tables.show_standings(response)
-        if response.tournament.secret:
+        if response.tournament.secret and not tournament.secret:
             show()
             show(f"Secret: {response.tournament.secret}")
     # Cancelling is how a ladder ends.
