@@ -1,6 +1,7 @@
 """Each misbehaviour gets its true fault, or none. `play` checks the records and the opponent."""
 
 import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -88,6 +89,14 @@ def test_why_a_bot_could_not_start_is_in_its_records(tmp_path, command, clause):
     records = play(job(tmp_path, rogue))
     assert kinds(records) == {"crash": 2}
     assert all(clause in fault.explanation for fault in faults(records))
+
+
+def test_a_missing_library_is_explained(tmp_path):
+    (tmp_path / "bot.py").write_text("import no_such_library")
+    rogue = bot("punctual")
+    program = replace(rogue.program, command=(sys.executable, "bot.py"), folder=tmp_path)
+    records = play(job(tmp_path, replace(rogue, program=program)))
+    assert "The Python that ran it has no 'no_such_library'" in faults(records)[0].explanation
 
 
 def test_the_user_is_shown_the_command_the_status_and_the_last_lines(tmp_path):

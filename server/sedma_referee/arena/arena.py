@@ -13,7 +13,6 @@ from typing import Any
 import grpc
 
 from ..errors import SedmaError
-from ..launch.hints import start_hint
 from ..launch.output import OutputLog
 from ..launch.processes import Launcher, Process
 from ..launch.sandbox import Sandbox
@@ -150,9 +149,8 @@ class Arena:
                 await supervisor
         if player.has_started or player.verdict is None:
             return ""
-        assert bot.program is not None
-        output, hint = player.output(), start_hint(bot.program, player.cause)
-        lines = player.cause, hint, f"command: {output['command']}", output["output"]
+        output = player.output()
+        lines = player.cause, player.hint(), f"command: {output['command']}", output["output"]
         return "\n".join(filter(None, lines))
 
     def public_tables(self, tournament: str, most: int) -> list[PublicTable]:

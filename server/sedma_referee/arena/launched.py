@@ -127,6 +127,11 @@ class LaunchedPlayer(Player):
             "output": "" if is_secret else self._output.last_lines(),
         }
 
+    def hint(self) -> str:
+        """Advice for a bot that could not start. It is recorded, so never quotes a hosted bot."""
+        said = "" if self._bot.mode == "hosted" else self.output()["output"]
+        return start_hint(self._program, self.cause, said)
+
     def greet(self, connection: Connection) -> Player:
         if not self._awaits_hello:
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this process is no longer wanted")
@@ -266,7 +271,7 @@ class LaunchedPlayer(Player):
         rest = "and forfeits the rest of the pairing"
         if self.connection is None:
             story = f"{self.name} could not start, {rest}: it {clause}."
-            story = f"{story} {start_hint(self._program, clause)}".strip()
+            story = f"{story} {self.hint()}".strip()
         else:
             fault = Fault(kind, f"{self.name} {clause}.")
             if kind is FaultKind.RESOURCE_LIMIT and not self._pending:
