@@ -115,32 +115,12 @@
   </build>
 
   <profiles>
-    <!-- The jar runs on any system, while protoc does not. So `sedma submit` uploads the jar, with
-         a .mvn/maven.config that tells the host's Maven to keep it. -->
+    <!-- The jar runs on any system, while protoc does not. So `sedma submit` uploads the jar, and
+         src/vendor/KeptJar.java tells the host's Maven to keep it. -->
     <profile>
       <id>vendor</id>
       <build>
         <plugins>
-          <plugin>
-            <artifactId>maven-resources-plugin</artifactId>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>copy-resources</goal>
-                </goals>
-                <configuration>
-                  <outputDirectory>.mvn</outputDirectory>
-                  <overwrite>true</overwrite>
-                  <resources>
-                    <resource>
-                      <directory>src/vendor</directory>
-                    </resource>
-                  </resources>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
           <plugin>
             <artifactId>maven-clean-plugin</artifactId>
             <version>3.4.0</version>
