@@ -251,6 +251,15 @@ def test_the_command_passes_a_good_bot(tmp_path):
 
 
 @needs_perl
+def test_a_stdio_program_is_not_advised_to_claim_more_tables(tmp_path):
+    (tmp_path / "bot.pl").write_text(
+        '$| = 1; print /"playable": ?\\["(..)"/ ? "$1\\n" : "stop\\n" while <STDIN>;'
+    )
+    shown = sedma("check", "stdio:perl bot.pl", "--move-time", "30s", cwd=tmp_path).stdout
+    assert shown.endswith("A stdio program plays one table at a time.\nbot passed.\n")
+
+
+@needs_perl
 def test_the_command_shows_the_hint_for_a_program_that_does_not_flush(tmp_path):
     (tmp_path / "bot.pl").write_text('warn "\\e[2Jready\\n"; print "KH\\n" while <STDIN>;')
     flags = ("--move-time", "1s", "--bank", "0s")

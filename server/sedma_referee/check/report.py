@@ -84,6 +84,7 @@ class Report:
     think: ThinkTimes
     claimed_max_tables: int | None
     """None if the bot never said hello."""
+    is_stdio: bool
 
     @property
     def failures(self) -> list[Step]:
@@ -133,6 +134,8 @@ class Report:
             )
         if max(think.slowest_ms, think.slowest_frame_ms) > clock.move_time_ms + clock.margin_ms:
             lines.append("It went over the move time. A long match may empty its bank.")
+        if self.is_stdio:
+            return [*lines, "A stdio program plays one table at a time."]
         advice = " Lower it." if (self.claimed_max_tables or 0) > safe else ""
         claim = f"It claims max_tables {self.claimed_max_tables}"
         return [*lines, f"{claim}; up to {safe} would be safe on this machine.{advice}"]

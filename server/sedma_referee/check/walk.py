@@ -55,7 +55,8 @@ async def check_bot(
     tables = candidate.max_tables if dealer.frames_us else 0
     think = ThinkTimes.of(dealer.single_us, tables, dealer.frames_us)
     claimed = candidate.max_tables if candidate.hello is not None else None
-    return Report(bot.name, tuple(walk.steps), clock, think, claimed)
+    is_stdio = bot.program is not None and bot.program.is_stdio
+    return Report(bot.name, tuple(walk.steps), clock, think, claimed, is_stdio)
 
 
 def log_file(logs: Path, bot: Bot) -> Path:

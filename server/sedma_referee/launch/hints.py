@@ -18,7 +18,7 @@ def start_hint(program: Program, clause: str, output: str = "") -> str:
 
     `output` is the last that it wrote.
     """
-    if program.command[: len(commands.BRIDGE)] == commands.BRIDGE:
+    if program.is_stdio:
         return _windows_lines(program, program.command[len(commands.BRIDGE)])
     if hint := _windows_lines(program, program.command[0]):
         return hint

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from .commands import BRIDGE
+
 
 @dataclass(frozen=True)
 class Program:
@@ -18,3 +20,7 @@ class Program:
     """Where it runs: its own folder, or else the one that its BOT text is relative to."""
     digest: str = ""
     """The SHA-256 of a folder's files, or of the files that a command names, in hex."""
+
+    @property
+    def is_stdio(self) -> bool:
+        return self.command[: len(BRIDGE)] == BRIDGE
