@@ -12,8 +12,8 @@ from sedma import Card, Move, Rank, Turn
 from ..rules import Deal, sample_deal
 from .greedy import best_move
 
-MAX_TABLES = 1
-"""The clocks of a frame's turns run together, and a search gains nothing from a fuller frame."""
+MAX_TABLES = 8
+"""Enough to spread the cost of a round trip, and few enough to answer a frame within 100 ms."""
 
 PLAY_OUTS = 128
 """For one turn, shared among its moves."""
