@@ -160,8 +160,15 @@ class PlayResponse(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     PING_FIELD_NUMBER: _builtins.int
+    SILENCE_LIMIT_MS_FIELD_NUMBER: _builtins.int
     ping: _builtins.int
     """When not 0, the bot may echo it as `pong`, which lets the organiser see its latency."""
+    silence_limit_ms: _builtins.int
+    """Only for a bot whose hello set `heartbeats`. When present, it replaces the last value: from now
+    on, a stream that brings no frame for this long has lost its link, and the bot should connect
+    again on a new connection. Time that the bot spent not reading does not count. 0 means no limit,
+    as at the start of each stream.
+    """
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """In the first frame, and in no other."""
@@ -183,12 +190,15 @@ class PlayResponse(_message.Message):
         turns: _abc.Iterable[Global___Turn] | None = ...,
         notices: _abc.Iterable[Global___Notice] | None = ...,
         ping: _builtins.int = ...,
+        silence_limit_ms: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["welcome", b"welcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_silence_limit_ms", b"_silence_limit_ms", "silence_limit_ms", b"silence_limit_ms", "welcome", b"welcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["notices", b"notices", "ping", b"ping", "turns", b"turns", "welcome", b"welcome"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_silence_limit_ms", b"_silence_limit_ms", "notices", b"notices", "ping", b"ping", "silence_limit_ms", b"silence_limit_ms", "turns", b"turns", "welcome", b"welcome"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__silence_limit_ms: _TypeAlias = _typing.Literal["silence_limit_ms"]  # noqa: Y015
+    _WhichOneofArgType__silence_limit_ms: _TypeAlias = _typing.Literal["_silence_limit_ms", b"_silence_limit_ms"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__silence_limit_ms) -> _WhichOneofReturnType__silence_limit_ms | None: ...
 
 Global___PlayResponse: _TypeAlias = PlayResponse  # noqa: Y015
 
@@ -203,6 +213,7 @@ class Hello(_message.Message):
     MAX_TABLES_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
     TOURNAMENT_FIELD_NUMBER: _builtins.int
+    HEARTBEATS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The program's name, at most 64 characters. The token, not this, says who is playing."""
     version: _builtins.str
@@ -219,6 +230,10 @@ class Hello(_message.Message):
     """What this connection is for, from SEDMA_TOURNAMENT: empty for any tournament, a tournament's
     id for that one alone, or `practice` for practice alone.
     """
+    heartbeats: _builtins.bool
+    """The bot promises to echo each `ping` and to heed `silence_limit_ms`. While it plays, the referee
+    then sends frames, empty if need be, so that a silent link is noticed before the clock runs out.
+    """
     def __init__(
         self,
         *,
@@ -227,10 +242,11 @@ class Hello(_message.Message):
         max_tables: _builtins.int = ...,
         instance: _builtins.str = ...,
         tournament: _builtins.str = ...,
+        heartbeats: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instance", b"instance", "max_tables", b"max_tables", "name", b"name", "tournament", b"tournament", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeats", b"heartbeats", "instance", b"instance", "max_tables", b"max_tables", "name", b"name", "tournament", b"tournament", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
