@@ -37,6 +37,8 @@ class Limits:
     upload_files: int = 50_000
     stored_mb: int = 4096
     """For one entrant's archives and builds together."""
+    cores: int = 1
+    """How many a bot, or a build, has to itself while it runs."""
     mounts: tuple[str, ...] = ()
     """Toolchain folders to show read-only. The `bin` of each goes on the PATH."""
 
@@ -60,7 +62,7 @@ class Limits:
     def lacking(self, earlier: Limits) -> list[str]:
         """The flags that would give a playing bot all that it had under `earlier`."""
         flags = [f"--mount {folder}" for folder in earlier.mounts if folder not in self.mounts]
-        for name in ("memory_mb", "processes", "tmp_mb", "output_mb"):
+        for name in ("cores", "memory_mb", "processes", "tmp_mb"):
             if getattr(self, name) < getattr(earlier, name):
                 flags.append(f"--limit {name}={getattr(earlier, name)}")
         return flags
