@@ -15,7 +15,7 @@ from collections import Counter
 import psutil
 import uvloop
 
-from sedma.dialling import Endpoint
+from sedma.channel import Endpoint
 from sedma.v1 import play_pb2, play_pb2_grpc
 from tests.benchmarks.measuring import scratch
 from tests.server.remote_bots import bearer, event, first_cards

@@ -10,8 +10,8 @@ import uuid
 import grpc
 import pytest
 
+from sedma.channel import Endpoint
 from sedma.client import ApiError
-from sedma.dialling import Endpoint
 from sedma.v1 import play_pb2
 from sedma_referee.records import verify_record
 from tests.support import wait_until

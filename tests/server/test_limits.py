@@ -7,8 +7,8 @@ import threading
 import grpc
 import pytest
 
+from sedma.channel import Endpoint
 from sedma.client import ApiError
-from sedma.dialling import Endpoint
 from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
 from sedma_referee.arena import MAX_TABLES, Arena, remote
 from sedma_referee.arena.rates import Rate

@@ -11,7 +11,7 @@ sedma.run(choose)
 from .bots import Answer, Resign, TableBot
 from .game import STOP, Card, Clock, Move, Rank, Rules, Stop, Suit, Trick
 from .notices import DealEnded, Fault, MatchAbandoned, MatchEnded, Notice
-from .running import run, run_batch, run_tables
+from .runner import run, run_batch, run_tables
 from .turn import Turn
 
 __all__ = [

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import cached_property
 
-from .calling import ApiError
+from .base_client import ApiError
 from .game import Clock, Rules
-from .submitting import Submitter
+from .uploads import UploadClient
 from .v1 import entrants_pb2, entrants_pb2_grpc, play_pb2, records_pb2, records_pb2_grpc
 from .v1 import tournaments_pb2 as pb
 from .v1 import tournaments_pb2_grpc as pb_grpc
@@ -17,7 +17,7 @@ from .v1 import tournaments_pb2_grpc as pb_grpc
 __all__ = ["ApiError", "Client"]
 
 
-class Client(Submitter):
+class Client(UploadClient):
     """`Client(address, token, ca_file)`, each of which defaults to its SEDMA_ variable."""
 
     @cached_property

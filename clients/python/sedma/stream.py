@@ -11,8 +11,8 @@ import time
 import grpc
 
 from .bots import Bot, Resign
-from .conversing import converse
-from .dialling import Endpoint, connection_advice
+from .call import exchange_frames
+from .channel import Endpoint, connection_advice
 from .game import STOP
 from .turn import Turn
 from .v1 import play_pb2, play_pb2_grpc
@@ -99,7 +99,9 @@ class _Player:
     async def _one_stream(self) -> tuple[grpc.StatusCode, str]:
         async with self._endpoint.aio_channel() as channel:
             stub = play_pb2_grpc.RefereeServiceStub(channel)
-            return await converse(stub.Play(metadata=self._metadata), self._hello, self._reply)
+            return await exchange_frames(
+                stub.Play(metadata=self._metadata), self._hello, self._reply
+            )
 
     def _reply(self, frame: play_pb2.PlayResponse) -> play_pb2.PlayRequest | None:
         if not self._welcomed:

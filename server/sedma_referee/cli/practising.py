@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from sedma import Clock, Rules
-from sedma.calling import SERVER_GONE
+from sedma.base_client import SERVER_GONE
 from sedma.client import ApiError, Client
 from sedma.v1.tournaments_pb2 import Tournament
 

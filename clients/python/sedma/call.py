@@ -20,7 +20,7 @@ _MADE_UP = "Internal error from Core"
 _POLLS, _POLL_S = 1000, 0.002
 
 
-async def converse(
+async def exchange_frames(
     call: _Call, hello: Hello, reply: Callable[[PlayResponse], PlayRequest | None]
 ) -> _Status:
     """Say hello and reply to each frame. Returns the code and details that ended the stream."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import IO
 
-from .calling import Caller
+from .base_client import BaseClient
 from .v1 import submissions_pb2 as pb
 from .v1 import submissions_pb2_grpc as pb_grpc
 
@@ -15,7 +15,7 @@ _CHUNK_BYTES = 1 << 18
 _LOOK_S = 0.5
 
 
-class Submitter(Caller):
+class UploadClient(BaseClient):
     """An entrant leaves `entrant` empty. A `version` of 0 means the current one."""
 
     @cached_property

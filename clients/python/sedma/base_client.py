@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import grpc
 
-from .dialling import Endpoint, connection_advice
+from .channel import Endpoint, connection_advice
 
 _TIMEOUT_S = 120.0
 _RETRY_S = 0.5
@@ -27,7 +27,7 @@ class ApiError(Exception):
         self.code, self.reason = code, reason
 
 
-class Caller:
+class BaseClient:
     """Arguments that are left out come from SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
 
     A stream that has begun waits up to `patience_s` for a server that went away, and then goes on
