@@ -9,7 +9,6 @@ import typer
 from typer import Argument, Option
 
 from . import options
-from .options import DEFAULT_DATA
 from .terminal import command_line, show
 
 Bot = Annotated[
@@ -57,7 +56,7 @@ def practice(
     increment: options.Increment = None,
     margin: options.Margin = None,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Play your bot on a server, with your SEDMA_TOKEN."""
     from sedma import Clock, Rules

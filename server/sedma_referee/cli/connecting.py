@@ -32,19 +32,28 @@ _USERS_MISTAKES = (
 
 
 class NoServerError(InputError):
-    """None is running on the data folder, and no other is named."""
+    """No server is running on the data folder that the command is about."""
+
+
+def data_folder(data: Path | None) -> Path | None:
+    """Return the folder that a command is about, or None for the server at SEDMA_ADDRESS.
+
+    `data` is the value of --data, which nothing in the environment overrides.
+    """
+    if data is not None:
+        return data
+    return None if os.environ.get("SEDMA_ADDRESS") else DEFAULT_DATA
 
 
 @contextlib.contextmanager
-def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
-    """To SEDMA_ADDRESS with SEDMA_TOKEN, or else to the server of this data folder."""
+def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
+    """Connect to the server that runs on the command's folder, or to the one at SEDMA_ADDRESS."""
     if as_entrant and not os.environ.get("SEDMA_TOKEN"):
         raise InputError("set SEDMA_TOKEN to the token that the organiser gave you")
-    is_remote = bool(os.environ.get("SEDMA_ADDRESS"))
+    folder = data_folder(data)
+    has_own_token = as_entrant or bool(os.environ.get("SEDMA_ADDRESS"))
     try:
-        # A folder that was named must not be passed over for another server.
-        is_named = data != DEFAULT_DATA and (data / ADMIN_TOKEN_FILE).is_file() and not as_entrant
-        client = Client() if is_remote and not is_named else _nearby(data, as_entrant or is_remote)
+        client = Client() if folder is None else _nearby(folder, has_own_token, data is not None)
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except ValueError as error:
@@ -54,23 +63,20 @@ def connect(data: Path, *, as_entrant: bool = False) -> Iterator[Client]:
             yield client
     except ApiError as error:
         message = str(error)
-        if error.reason in ("TOKEN_NOT_VALID", "ROLE_NOT_ALLOWED") and (is_remote or as_entrant):
+        if error.reason in ("TOKEN_NOT_VALID", "ROLE_NOT_ALLOWED") and has_own_token:
             message += "; check SEDMA_TOKEN"
-            if not as_entrant and (data / SERVER_FILE).is_file():
-                message += f", or unset SEDMA_ADDRESS to be the admin of the server on {data}"
+            nearby = folder or DEFAULT_DATA
+            if not as_entrant and (nearby / SERVER_FILE).is_file():
+                message += f", or unset SEDMA_ADDRESS to be the admin of the server on {nearby}"
         raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(message) from None
 
 
-def next_command(data: Path, *words: str) -> str:
-    """A command for the user to copy, which will find the server that this one found."""
-    return command_line(None if data == DEFAULT_DATA else data, *words)
-
-
-def _nearby(data: Path, has_own_token: bool) -> Client:
+def _nearby(data: Path, has_own_token: bool, is_named: bool) -> Client:
     if not _is_served(data):
+        other = "leave out --data and set" if is_named else "set"
         raise NoServerError(
-            f"no server is running on {data}; start one with sedma serve, "
-            "or set SEDMA_ADDRESS and SEDMA_TOKEN"
+            f"no server is running on {data}; start one with {command_line(data, 'serve')}, "
+            f"or {other} SEDMA_ADDRESS and SEDMA_TOKEN"
         )
     address = json.loads((data / SERVER_FILE).read_bytes())["address"]
     token = None if has_own_token else (data / ADMIN_TOKEN_FILE).read_text(encoding="utf-8-sig")

@@ -10,7 +10,6 @@ from typer import Argument, Option
 from ..errors import InputError
 from ..text import count
 from . import options
-from .options import DEFAULT_DATA
 from .terminal import as_json, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ app = options.new_app("Manage a server's entrants and their tokens.")
 
 @app.command()
 def add(
-    name: options.EntrantName, is_json: options.Json = False, data: options.Data = DEFAULT_DATA
+    name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
 ) -> None:
     """Add an entrant, and print its token, this once."""
     from .connecting import connect
@@ -44,7 +43,7 @@ def import_(
         ),
     ] = None,
     name_column: Annotated[str, Option(help="The heading of the names.")] = "name",
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Add the entrants of a spreadsheet, and write their tokens to another."""
     from ..operations.spreadsheets import to_csv
@@ -76,7 +75,7 @@ def import_(
 
 
 @app.command("list")
-def list_(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> None:
+def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
     """List the entrants, and who is connected."""
     from .connecting import connect
 
@@ -101,7 +100,7 @@ def list_(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> N
 
 @app.command()
 def rotate(
-    name: options.EntrantName, is_json: options.Json = False, data: options.Data = DEFAULT_DATA
+    name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
 ) -> None:
     """Give an entrant a new token. The old one stops working at once."""
     from .connecting import connect
@@ -111,7 +110,7 @@ def rotate(
 
 
 @app.command()
-def revoke(name: options.EntrantName, data: options.Data = DEFAULT_DATA) -> None:
+def revoke(name: options.EntrantName, data: options.DataOrServer = None) -> None:
     """Take an entrant's token away, and close its streams."""
     from .connecting import connect
 

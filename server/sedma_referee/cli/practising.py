@@ -24,16 +24,22 @@ from ..launch.building import ensure_built
 from ..launch.naming import parse_bot
 from ..launch.program import Program
 from . import tables
-from .connecting import connect, next_command
+from .connecting import connect, data_folder
 from .progress import progress_display
-from .terminal import as_json, say, show, show_json
+from .terminal import as_json, command_line, say, show, show_json
 
 _POLL_S = 0.25
 _PATIENCE_S = 60
 
 
 def practise(
-    data: Path, bot: str, against: str, matches: int, rules: Rules, clock: Clock, is_json: bool
+    data: Path | None,
+    bot: str,
+    against: str,
+    matches: int,
+    rules: Rules,
+    clock: Clock,
+    is_json: bool,
 ) -> None:
     program = parse_bot(bot, Path.cwd())[1]
     # Otherwise the bot would outlive this command, and go on reconnecting.
@@ -42,7 +48,7 @@ def practise(
         program = ensure_built(program, say)
         id_ = client.practice(against, matches, rules=rules, clock=clock).id
         try:
-            with _running(program, client.address) as process:
+            with _running(program, client.address, data_folder(data) is None) as process:
                 _follow(client, id_, process, program)
         except BaseException:
             with contextlib.suppress(ApiError):
@@ -56,8 +62,8 @@ def practise(
     tables.show_standings(response)
     for fault in telling.faults:
         show(f"The first forfeit: {fault.explanation}")
-    show(f"To see a match: {next_command(data, 'replay', telling.id)}")
-    show(f"For all the records: {next_command(data, 'export', id_)}")
+    show(f"To see a match: {command_line(data, 'replay', telling.id)}")
+    show(f"For all the records: {command_line(data, 'export', id_)}")
 
 
 def _follow(client: Client, id_: str, process: subprocess.Popen[bytes], program: Program) -> None:
@@ -90,12 +96,11 @@ def _look(client: Client, id_: str) -> Tournament:
 
 
 @contextlib.contextmanager
-def _running(program: Program, address: str) -> Iterator[subprocess.Popen[bytes]]:
+def _running(program: Program, address: str, is_remote: bool) -> Iterator[subprocess.Popen[bytes]]:
     """The bot, as a remote one that writes to this terminal."""
     variables = {"SEDMA_ADDRESS": address, "SEDMA_TOURNAMENT": "practice"}
     if ca_file := os.environ.get("SEDMA_CA_FILE"):
-        is_for_this_server = bool(os.environ.get("SEDMA_ADDRESS"))
-        variables["SEDMA_CA_FILE"] = os.path.abspath(ca_file) if is_for_this_server else ""
+        variables["SEDMA_CA_FILE"] = os.path.abspath(ca_file) if is_remote else ""
     process = subprocess.Popen(
         program.command,
         cwd=program.folder,

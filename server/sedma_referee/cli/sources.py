@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,9 +14,7 @@ from ..director.locks import pause_abandoned
 from ..operations import ADMIN, Reader
 from ..operations.messages import pairing_message, tournament_message
 from ..store import Database, tournaments
-from ..store.database import FILE_NAME
-from .connecting import connect
-from .options import DEFAULT_DATA
+from .connecting import connect, data_folder
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -57,10 +54,10 @@ class LocalStore:
 
 @contextlib.contextmanager
 def open_source(data: Path | None) -> Iterator[LocalStore | Client]:
-    if os.environ.get("SEDMA_ADDRESS") and not (data and (data / FILE_NAME).is_file()):
-        with connect(DEFAULT_DATA) as client:
+    if (folder := data_folder(data)) is None:
+        with connect(data) as client:
             yield client
     else:
-        with Database(data or DEFAULT_DATA) as database:
+        with Database(folder) as database:
             pause_abandoned(database)
             yield LocalStore(database)

@@ -14,7 +14,6 @@ from typer import Argument, Context, Option
 from ..errors import InputError, SedmaError
 from ..text import count, slug
 from . import options
-from .options import DEFAULT_DATA
 from .terminal import as_json, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ def submit(
     ] = None,
     no_wait: Annotated[bool, Option("--no-wait", help="Do not wait for the check.")] = False,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Upload a bot for the server's host to build, check and run."""
     from .connecting import connect
@@ -81,7 +80,7 @@ def logs(
     ] = "",
     entrant: Whose = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Show what your uploaded bot printed, in the pairings that are over."""
     log = None
@@ -103,17 +102,17 @@ def _list_by_default(
     context: Context,
     entrant: Whose = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     if context.invoked_subcommand is None:
         list_(entrant, is_json, data)
-    elif entrant or is_json or data != DEFAULT_DATA:
+    elif entrant or is_json or data is not None:
         raise InputError(f"put the options after {context.invoked_subcommand}")
 
 
 @app.command("list")
 def list_(
-    entrant: Whose = "", is_json: options.Json = False, data: options.Data = DEFAULT_DATA
+    entrant: Whose = "", is_json: options.Json = False, data: options.DataOrServer = None
 ) -> None:
     """List the versions, newest first. The organiser sees everyone's."""
     with _connect(data) as client:
@@ -132,7 +131,7 @@ def show_(
     version: VersionOrLatest = None,
     entrant: Whose = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Show what a version's build and check found."""
     with _connect(data) as client:
@@ -153,7 +152,7 @@ def download(
         Option("--output", "-o", metavar="DIR", help="A new folder. [default: ENTRANT-VERSION]"),
     ] = None,
     entrant: Whose = "",
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Write a version's files, as they were uploaded, into a new folder."""
     from .uploading import require_new, write_folder
@@ -168,7 +167,7 @@ def download(
 
 
 @app.command()
-def rollback(version: Version, entrant: Whose = "", data: options.Data = DEFAULT_DATA) -> None:
+def rollback(version: Version, entrant: Whose = "", data: options.DataOrServer = None) -> None:
     """Make a version that passed the current one again."""
     with _connect(data) as client:
         new = client.roll_back(version, entrant)
@@ -185,7 +184,7 @@ def deadline(
     entrant: Annotated[
         str, Option(metavar="NAME", help="Extend it for this entrant alone.", show_default=False)
     ] = "",
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Set the time at which uploads and roll-backs end. For the organiser."""
     with _connect(data) as client:
@@ -193,7 +192,7 @@ def deadline(
 
 
 @app.command()
-def rules(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> None:
+def rules(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
     """Show the deadline, and the limits of uploads and of the sandbox."""
     with _connect(data) as client:
         found = client.submission_rules()
@@ -207,7 +206,7 @@ def rules(is_json: options.Json = False, data: options.Data = DEFAULT_DATA) -> N
     show_table(["Limit", ">Value"], [(key, f"{n:,}") for key, n in sorted(found.limits.items())])
 
 
-def _connect(data: Path) -> AbstractContextManager[Client]:
+def _connect(data: Path | None) -> AbstractContextManager[Client]:
     """As whoever SEDMA_TOKEN is, even beside the data folder; or else as the admin."""
     from .connecting import connect
 

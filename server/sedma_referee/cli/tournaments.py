@@ -11,8 +11,7 @@ from typer import Option
 
 from ..errors import InputError, SedmaError
 from . import options
-from .options import DEFAULT_DATA
-from .terminal import as_json, say, show, show_json, show_table
+from .terminal import as_json, command_line, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -35,11 +34,11 @@ def create(
         str, Option(help="With the same one, a second try creates nothing new.", show_default=False)
     ] = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Make a tournament from an event file."""
     from ..launch.settings import read_text
-    from .connecting import connect, next_command
+    from .connecting import connect
     from .tables import show_dry_run
 
     text = read_text(event)
@@ -54,7 +53,7 @@ def create(
         )
         _report(client, made, wait, is_json)
     if made.state == "prepared":
-        say(f"To begin: {next_command(data, 'tournaments', 'start', made.id)}")
+        say(f"To begin: {command_line(data, 'tournaments', 'start', made.id)}")
 
 
 @app.command()
@@ -62,7 +61,7 @@ def start(
     tournament: options.TournamentId,
     wait: Wait = False,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Begin a prepared tournament."""
     _do(data, lambda client: client.start(tournament), is_json, wait)
@@ -72,7 +71,7 @@ def start(
 def pause(
     tournament: options.TournamentId,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Let the matches in progress end, and begin no more."""
     _do(data, lambda client: client.pause(tournament), is_json)
@@ -83,7 +82,7 @@ def resume(
     tournament: options.TournamentId,
     wait: Wait = False,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Go on after a pause, and try held pairings again."""
     _do(data, lambda client: client.resume(tournament), is_json, wait)
@@ -93,7 +92,7 @@ def resume(
 def cancel(
     tournament: options.TournamentId,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """End a tournament, or a ladder, for good. Its results stay."""
     _do(data, lambda client: client.cancel(tournament), is_json)
@@ -103,7 +102,7 @@ def cancel(
 def get(
     tournament: options.NewestTournament = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Show how far a tournament has come."""
     _do(data, lambda client: client.tournament(tournament), is_json)
@@ -113,7 +112,7 @@ def get(
 def watch(
     tournament: options.NewestTournament = "",
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Follow a tournament to its end, and show the standings."""
     _do(data, lambda client: client.tournament(tournament), is_json, wait=True)
@@ -140,7 +139,7 @@ def disqualify(
     name: options.EntrantName,
     reason: options.Reason,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Take an entrant out of a tournament.
 
@@ -157,7 +156,7 @@ def void(
     reason: options.Reason,
     wait: Wait = False,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.DataOrServer = None,
 ) -> None:
     """Set aside a pairing's matches, and play it again.
 
@@ -185,7 +184,7 @@ def _or_locally(verb: str) -> Iterator[None]:
 
 
 def _do(
-    data: Path, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
+    data: Path | None, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
 ) -> None:
     from .connecting import connect
 
