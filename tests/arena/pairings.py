@@ -10,6 +10,7 @@ import psutil
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import PlayResponse
 from sedma_referee.arena import Arena, Bot, Job
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.launch.program import Program
 from sedma_referee.records import verify_record
 from tests.support import PATIENCE_S, ROOT, json_lines, python_command
@@ -66,7 +67,7 @@ def play(job, concurrency=2, **settings):
         async with Arena(concurrency, **settings) as arena:
             await play_in(arena, job, records)
 
-    asyncio.run(main())
+    run_loop(main())
     assert len(records) == len(job.numbers) * len(job.legs(0))
     for record in records:
         assert verify_record(record) == []

@@ -1,12 +1,12 @@
 """No bot, and no child of a bot, outlives its pairing or the run."""
 
-import asyncio
 import signal
 
 import psutil
 import pytest
 
 from sedma_referee.arena import Arena
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.launch.output import HEAD_BYTES, TAIL_BYTES, OutputLog
 from tests.arena.pairings import ONE_DEAL, bot, bot_text, faults, is_alive, job, play, play_in
 from tests.support import PATIENCE_S, SEDMA, background, json_lines, sedma, wait_until
@@ -25,7 +25,7 @@ def test_a_pairings_processes_end_with_it_while_the_referee_goes_on(tmp_path):
             wait_until(lambda: not any(map(is_alive, listed(pids))), 20)
             return arena.launcher.scratch
 
-    assert not asyncio.run(main()).exists()
+    assert not run_loop(main()).exists()
     assert len(listed(pids)) == 8
     assert len(records) == 2
     assert not faults(records)

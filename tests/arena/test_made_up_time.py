@@ -1,52 +1,17 @@
 """The clock, the slots, the waves and a player's frames, on a loop whose time the test moves."""
 
-import asyncio
-import heapq
-import itertools
 from types import SimpleNamespace
 
 import pytest
 
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse
-from sedma_referee.arena import timing
 from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.live import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
 from sedma_referee.arena.timing import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
 from sedma_referee.arena.waves import Share, Slots, Wave
 from sedma_referee.table import Table
-
-
-class Loop:
-    def __init__(self):
-        self.now = 100.0
-        self.calls, self._order = [], itertools.count()
-
-    def call_later(self, delay, call):
-        heapq.heappush(self.calls, (self.now + delay, next(self._order), call))
-
-    def call_soon(self, call):
-        self.call_later(0, call)
-
-    def run(self, seconds=0):
-        end = self.now + seconds
-        while self.calls and self.calls[0][0] <= end:
-            due, _, call = heapq.heappop(self.calls)
-            self.now = max(self.now, due)
-            call()
-        self.now = end
-
-    def stall(self, seconds):
-        self.now += seconds
-
-
-@pytest.fixture
-def loop(monkeypatch):
-    loop = Loop()
-    monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
-    monkeypatch.setattr(timing, "monotonic", lambda: loop.now)
-    return loop
 
 
 def test_a_stopwatch_counts_steady_beats_in_full_and_little_of_a_gap():
@@ -114,7 +79,7 @@ class Seat(Player):
         self.frames, self.has_hung = [], False
         connection = SimpleNamespace(
             hello=Hello(max_tables=tables),
-            send=lambda data, _on_write=None: self.frames.append(PlayResponse.FromString(data)),
+            send=lambda data, _timer=None: self.frames.append(PlayResponse.FromString(data)),
             welcome=lambda *_: None,
             allow=lambda _: None,
             count_unsolicited=lambda _: None,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sedma import Rules, Turn
 from sedma_referee.arena import Arena, Bot, Result
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.director import local, rulings
 from sedma_referee.director.director import Director
 from sedma_referee.director.event import Entry, Event
@@ -117,5 +118,5 @@ class Organiser:
                 venue = Hall(self.ways, **hall)
                 await Director(self.database, arena, self.tournament, cast, cluster=venue).run()
 
-        asyncio.run(direct())
+        run_loop(direct())
         return self.tournament

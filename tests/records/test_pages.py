@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.launch.program import Program
 from sedma_referee.records import from_json_line, read_records, render_replay, verify_record
 from tests.records.samples import FORMAT_1
@@ -52,6 +53,6 @@ def test_the_raw_bot_plays(tmp_path):
         async with Arena(concurrency=2) as arena:
             await arena.play(job, commit, asyncio.Event())
 
-    asyncio.run(play())
+    run_loop(play())
     assert [(record.faults[:], verify_record(record)) for record in records] == [([], [])] * 8
     assert "".join(log.read_text() for log in tmp_path.rglob("*.log")) == ""

@@ -10,7 +10,8 @@ import pytest
 from sedma.channel import Endpoint
 from sedma.client import ApiError
 from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
-from sedma_referee.arena import MAX_TABLES, Arena, remote
+from sedma_referee.arena import MAX_TABLES, Arena, lobby
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.arena.rates import Rate
 from sedma_referee.operations import Access, Desk, Reader
 from sedma_referee.operations.desk import MAX_CALLS
@@ -61,7 +62,7 @@ def test_max_tables_is_capped(server, enter, connect):
 
 def test_an_entrant_has_only_so_many_streams(server, enter, connect):
     ann, bob = enter(2)
-    bots = [connect(server, ann).welcomed() for _ in range(remote.MAX_STREAMS_PER_ENTRANT)]
+    bots = [connect(server, ann).welcomed() for _ in range(lobby.MAX_STREAMS_PER_ENTRANT)]
     assert connect(server, ann).ending() == (
         Code.RESOURCE_EXHAUSTED,
         "an entrant may have at most 32 streams open",
@@ -74,18 +75,18 @@ def test_an_entrant_has_only_so_many_streams(server, enter, connect):
 
 def test_the_lobby_has_only_so_many_streams_and_opens_them_only_so_fast():
     async def fill():
-        lobby = remote.Lobby(None)
-        for _ in range(remote.MAX_NEW_STREAMS):
-            lobby.leave(lobby.admit("restless"))
-        with pytest.raises(remote.Refusal, match="may open 200 streams in 10 s"):
-            lobby.admit("restless")
-        for number in range(remote.MAX_STREAMS):
-            lobby.admit(f"bot {number}")
-        with pytest.raises(remote.Refusal, match="already has 4,096 streams") as caught:
-            lobby.admit("one more")
+        full = lobby.Lobby(None)
+        for _ in range(lobby.MAX_NEW_STREAMS):
+            full.leave(full.admit("restless"))
+        with pytest.raises(lobby.Refusal, match="may open 200 streams in 10 s"):
+            full.admit("restless")
+        for number in range(lobby.MAX_STREAMS):
+            full.admit(f"bot {number}")
+        with pytest.raises(lobby.Refusal, match="already has 4,096 streams") as caught:
+            full.admit("one more")
         assert caught.value.code is Code.RESOURCE_EXHAUSTED
 
-    asyncio.run(fill())
+    run_loop(fill())
 
 
 def test_a_rate_recovers_however_often_it_has_refused():
@@ -146,7 +147,7 @@ def test_a_request_that_never_comes_and_an_idle_connection_are_given_up(tmp_path
                 await server.stop()
 
     with Database(tmp_path, create=True) as database:
-        asyncio.run(serve(database))
+        run_loop(serve(database))
 
 
 def test_practice_can_be_asked_for_only_so_often(server, enter):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import sys
 import threading
 import time
@@ -120,3 +121,19 @@ def test_a_practice_a_watch_and_a_stream_of_records_outlast_a_kill(tmp_path, con
         assert states[-1].state == "finished"
         assert practice.wait(PATIENCE_S) == 0, log.read_text()
         assert faults(finished(server, "practice-1")) == []
+
+
+def test_nobody_loses_on_time_for_a_link_that_the_servers_stall_broke(tmp_path, connect):
+    with Server(tmp_path) as server:
+        ann, bob = map(server.admin.add_entrant, ("ann", "bob"))
+        first = connect(server, ann, held=True).welcomed()
+        connect(server, bob).welcomed()
+        id_ = begin(server, ann, bob, clock='move_time = "2s"\nbank = 0')
+        wait_until(lambda: first.turns)
+        server.process.send_signal(signal.SIGSTOP)
+        first.close()
+        time.sleep(1.5)
+        server.process.send_signal(signal.SIGCONT)
+        time.sleep(3)  # The bot's back-off, which is longer than its clock.
+        connect(server, ann, instance=first.instance)
+        assert faults(finished(server, id_)) == []

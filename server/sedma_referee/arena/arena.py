@@ -23,8 +23,8 @@ from .connection import Context, Guest, Refusal, bearer_token, play_handler
 from .job import Bot, Commit, Job
 from .launched import LaunchedPlayer
 from .live import PublicTable
+from .lobby import Lobby
 from .pairing import PairingRun
-from .remote import Lobby
 from .timing import FairClock
 from .waves import Share, Slots, Wave
 
@@ -36,6 +36,8 @@ SERVER_OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 1000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+# A bot that is paused between its turns cannot answer a ping, and would be dropped for that.
+_NO_PINGS = (("grpc.http2.bdp_probe", 0), ("grpc.keepalive_time_ms", LARGEST_NUMBER))
 # gRPC drops a longer frame without saying why, which would make it look like a crash.
 _LONGEST_FRAME_SEEN = 256 << 20
 # An untrusted bot must not be able to make the referee allocate that much.
@@ -91,7 +93,7 @@ class Arena:
         asyncio.get_running_loop().set_exception_handler(self._on_failure)
         self.launcher = Launcher()
         longest = _LONGEST_HOSTED_FRAME_SEEN if self.sandbox else _LONGEST_FRAME_SEEN
-        options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", longest))
+        options = (*SERVER_OPTIONS, *_NO_PINGS, ("grpc.max_receive_message_length", longest))
         self._server = grpc.aio.server(
             handlers=[play_handler(self._admit, self.clock)], options=options
         )
@@ -195,12 +197,14 @@ class Arena:
     def _on_failure(self, _loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """A callback of the referee's raised, so a turn may be lost: no bot must pay for that."""
         error = context.get("exception")
-        if "future" in context or error is None or isinstance(error, OSError | grpc.aio.BaseError):
+        # These concern a page's socket or a task, or are gRPC's own, and touch no turn.
+        is_harmless = isinstance(error, BlockingIOError | grpc.aio.BaseError | None)
+        if is_harmless or not context.keys().isdisjoint(("future", "transport", "socket")):
             log.debug(context["message"], error=repr(error))
             return
-        log.error(context["message"], exc_info=error)
         self._failure = error
         for run, task in self._runs.items():
             run.abandon()
             if task is not None:
                 task.cancel()
+        log.error(context["message"], exc_info=error)

@@ -15,7 +15,7 @@ from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse, Welcome
 
 from .. import __version__
 from ..logs import log
-from .timing import FairClock
+from .timing import FairClock, FrameTimer
 
 MAX_FRAME_BYTES = 1 << 20
 MAX_TABLES = 1024
@@ -63,27 +63,29 @@ class Guest(Protocol):
 class Connection:
     def __init__(self, guest: Guest, clock: FairClock) -> None:
         self.hello = Hello()
+        self.sent_at = monotonic()
         self._guest = guest
         self._clock = clock
-        self._outbox: deque[bytes] = deque()
+        self._outbox: deque[tuple[bytes, FrameTimer | None]] = deque()
         self._outbox_bytes = 0
-        self._on_write: Callable[[], None] | None = None
+        self._first_timer: FrameTimer | None = None
         self._has_mail = asyncio.Event()
         self._closed = asyncio.Event()
         self._status = (grpc.StatusCode.OK, "")
         self._allowance = float(UNSOLICITED_BURST)
         self._allowance_at = monotonic()
 
-    def send(self, frame: bytes, on_write: Callable[[], None] | None = None) -> None:
+    def send(self, frame: bytes, timer: FrameTimer | None = None) -> None:
         """Hand a serialised PlayResponse to the writer.
 
-        `on_write` is called as the write begins, unless the frame must wait for the bot to read.
+        `timer` starts again as the write begins, unless the frame must wait for the bot to read.
         """
         if self._closed.is_set():
             return
         if not self._outbox_bytes:
-            self._on_write = on_write
-        self._outbox.append(frame)
+            self._first_timer = timer
+        self.sent_at = monotonic()
+        self._outbox.append((frame, timer))
         self._outbox_bytes += len(frame)
         self._has_mail.set()
         if self._outbox_bytes > MAX_OUTBOX_BYTES:
@@ -91,7 +93,8 @@ class Connection:
             unread = Violation("does not read its stream", grpc.StatusCode.RESOURCE_EXHAUSTED)
             asyncio.get_running_loop().call_soon(self.close, unread)
 
-    def welcome(self, epoch: int, entrant: str, max_tables: int, ping: int = 0) -> None:
+    def welcome(self, epoch: int, entrant: str, max_tables: int, also: bytes = b"") -> None:
+        """`also` is a serialised PlayResponse with more fields for the same frame."""
         welcome = Welcome(
             epoch=epoch,
             entrant=entrant,
@@ -100,7 +103,7 @@ class Connection:
             max_unsolicited_per_second=UNSOLICITED_PER_SECOND,
             referee_version=__version__,
         )
-        self.send(PlayResponse(welcome=welcome, ping=ping).SerializeToString())
+        self.send(PlayResponse(welcome=welcome).SerializeToString() + also)
 
     def close(self, reason: Refusal | None = None) -> None:
         """End the stream once what was sent has been written. No reason means goodbye."""
@@ -170,17 +173,21 @@ class Connection:
             asyncio.get_running_loop().call_exception_handler(
                 {"message": "a frame could not be handled", "exception": error}
             )
+            self.close(Refusal(grpc.StatusCode.UNAVAILABLE, "the referee failed; connect again"))
         self.close()
 
     async def _write(self, context: Context) -> None:
         try:
             while self._outbox or not self._closed.is_set():
                 if self._outbox:
-                    frame, on_write, self._on_write = self._outbox.popleft(), self._on_write, None
-                    if on_write is not None:
-                        on_write()
+                    frame, timer = self._outbox.popleft()
+                    if self._first_timer is not None:
+                        self._first_timer.start()
+                        self._first_timer = None
                     await context.write(frame)
                     self._outbox_bytes -= len(frame)
+                    if timer is not None and not any(later for _, later in self._outbox):
+                        timer.frame_left()
                 else:
                     self._has_mail.clear()
                     await self._has_mail.wait()

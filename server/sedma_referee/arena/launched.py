@@ -168,8 +168,8 @@ class LaunchedPlayer(Player):
 
     def _not_a_move(self, action: Action) -> Fault:
         # A bot that is refused a file or a thread usually resigns before it is seen to be over.
-        if self._process is not None and self._limit_seen[0] != self._sent_at:
-            self._limit_seen = self._sent_at, self._process.at_hard_limit()
+        if self._process is not None and self._limit_seen[0] != self._timer.started_at:
+            self._limit_seen = self._timer.started_at, self._process.at_hard_limit()
         if limit := self._limit_seen[1]:
             return Fault(FaultKind.RESOURCE_LIMIT, f"{self.name} {limit}.")
         return super()._not_a_move(action)

@@ -13,6 +13,7 @@ from ..table import Fault, FaultKind, wire
 from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
 from .connection import MAX_TABLES, Connection
+from .timing import FrameTimer
 from .waves import Wave
 
 if TYPE_CHECKING:
@@ -35,7 +36,9 @@ def _microseconds(seconds: float) -> int:
 class Player(ABC):
     """A launched process, or one instance of a remote bot. It has at most one frame out."""
 
-    def __init__(self, arena: Arena, name: str, mode: str, wave: Wave) -> None:
+    def __init__(
+        self, arena: Arena, name: str, mode: str, wave: Wave, timer: FrameTimer | None = None
+    ) -> None:
         self.name = name
         self.wave = wave
         self.waiting: list[LiveMatch] = []
@@ -49,7 +52,7 @@ class Player(ABC):
         self._pending: dict[int, LiveMatch] = {}
         self._overdue: set[int] = set()
         self._stray_id: int | None = None
-        self._sent_at = 0.0
+        self._timer = timer or FrameTimer(arena.clock)
         self._frame_turns = 0
         wave.players.append(self)
 
@@ -69,13 +72,14 @@ class Player(ABC):
         self._frame_turns = len(matches)
         self._stray_id = None
         self._send_pending()
-        self._sent_at = self._clock.hold()
+        self._clock.hold()
+        self._timer.start()
         self._clock.set_alarm(self._check_clocks, _FIRST_LOOK_S)
 
     def receive(self, request: play_pb2.PlayRequest) -> None:
         began = self._clock.now()
-        waited = self._clock.backlog.waited(self._sent_at, began)
-        used_us = _microseconds(began - self._sent_at - waited)
+        waited = self._clock.backlog.waited(self._timer.started_at, began)
+        used_us = _microseconds(self._timer.used_s(began) - waited)
         pending = self._pending
         before = len(pending)
         strays = []
@@ -117,30 +121,27 @@ class Player(ABC):
         """What the organiser's log should show with a fault of this bot's."""
         return {}
 
-    def _welcome(self, connection: Connection, most_tables: int, ping: int = 0) -> None:
+    def _welcome(self, connection: Connection, most_tables: int, also: bytes = b"") -> None:
         hello = connection.hello
         self.connection = connection
         self.about.name, self.about.version = hello.name, hello.version
         self.max_tables = max(1, min(hello.max_tables, most_tables, MAX_TABLES))
-        connection.welcome(self._arena.epoch, self.name, self.max_tables, ping)
+        connection.welcome(self._arena.epoch, self.name, self.max_tables, also)
         self._forget_overdue()
 
     def _send_pending(self) -> None:
         if self.connection is not None:
             turns = [match.table.turn(turn_id) for turn_id, match in self._pending.items()]
             self.connection.allow(2 * len(turns))
-            self.connection.send(b"".join(self.notices + turns), self._start_clocks)
+            self.connection.send(b"".join(self.notices + turns), self._timer)
             self.notices.clear()
 
-    def _start_clocks(self) -> None:
-        self._sent_at = self._clock.now()
-
     def _used_us(self) -> int:
-        return _microseconds(self._clock.now() - self._sent_at)
+        return _microseconds(self._timer.used_s(self._clock.now()))
 
     def _end_frame(self) -> None:
         self._clock.clear_alarm(self._check_clocks)
-        self._arena.pace_s[self.name] = self._clock.now() - self._sent_at
+        self._arena.pace_s[self.name] = self._clock.now() - self._timer.started_at
         self._clock.release()
         self._arena.decisions += self._frame_turns
         if self._overdue:
@@ -151,7 +152,7 @@ class Player(ABC):
     def _check_clocks(self) -> None:
         """Rule on the turns whose time had run out when this alarm was due, and set the next."""
         used_us = self._used_us()
-        settled_us = (self._clock.settled - self._sent_at) * 1e6
+        settled_us = self._timer.used_s(self._clock.settled) * 1e6
         soonest_us = None
         for turn_id, match in list(self._pending.items()):
             allowed_us = match.allowed_us()

@@ -1,59 +1,64 @@
-"""Bots that connect by themselves: who is online, and which of them can take a seat."""
+"""A bot that connects by itself: its reconnections, and the heartbeats that watch its link."""
 
 from __future__ import annotations
 
 import asyncio
-from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING
 
 import grpc
 
-from sedma.v1 import play_pb2
+from sedma.v1.play_pb2 import PlayRequest, PlayResponse
 
-from ..logs import log
 from ..table import Fault, FaultKind
-from ..text import slug
-from .connection import MAX_HELLO_CHARACTERS, MAX_TABLES, Connection, Refusal, Violation
+from .connection import MAX_TABLES, Connection, Refusal, Violation
 from .job import PRACTICE
 from .player import Player
-from .rates import Rate
+from .timing import RemoteFrameTimer
 from .waves import Wave
 
 if TYPE_CHECKING:
     from .arena import Arena
     from .live import LiveMatch
 
-MAX_STREAMS_PER_ENTRANT = 32
-MAX_STREAMS = 4096
-MAX_NEW_STREAMS = 200
-NEW_STREAMS_PERIOD_S = 10
-HELLO_LIMIT_S = 10.0
-_PING_EVERY_S = 15.0
+SILENCE_LIMIT_MS = 2000
+HEARTBEAT_S = 0.5
+IDLE_S = 10.0
+"""Heartbeats stop when a bot has had no table for this long, so that idle bots cost nothing."""
+PONG_LIMIT_S = 5.0
+DOUBT_S = 2.0
+"""A link that is found broken this soon after a long stall was broken by the stall."""
+RETURN_S = 20.0
+"""How long the clocks wait for a bot whose link a stall has broken."""
 
-
-@dataclass(frozen=True)
-class Presence:
-    connections: int = 0
-    tables: int = 0
-    latency_ms: float | None = None
-    purposes: tuple[str, ...] = ()
-    """All that the connections are for; empty if one of them is for any tournament."""
+_HEARTBEAT = PlayResponse(silence_limit_ms=SILENCE_LIMIT_MS).SerializeToString()
+_LAST_HEARTBEAT = PlayResponse(silence_limit_ms=0).SerializeToString()
 
 
 class RemotePlayer(Player):
-    """One instance of an entrant's bot. It outlasts its connection while it has seats."""
+    """One instance of an entrant's bot. It outlasts its connection while it has seats.
 
-    def __init__(self, lobby: Lobby, account: str, purpose: str) -> None:
-        super().__init__(lobby.arena, account, "remote", Wave())
+    `changed` is called when it may have more room for matches, or less.
+    """
+
+    _timer: RemoteFrameTimer
+
+    def __init__(
+        self, arena: Arena, account: str, purpose: str, changed: Callable[[], None]
+    ) -> None:
+        super().__init__(arena, account, "remote", Wave(), RemoteFrameTimer(arena.clock))
         self.purpose = purpose
         self.instance = ""
         self.tables = 0
         self.latency_ms: float | None = None
-        self._lobby = lobby
+        self.is_excused = False
+        """Whether a stall of the referee's may have broken its link, so that no clock runs out."""
+        self._changed = changed
         self._ping, self._pinged_at = 0, 0.0
+        self._gets_heartbeats = False
+        self._awaits_pong = False
+        self._needed_at = 0.0
 
     def serves(self, purpose: str) -> bool:
         # A connection that a tournament may want is never tied up in practice.
@@ -62,12 +67,28 @@ class RemotePlayer(Player):
     def has_room(self) -> bool:
         return self.connection is not None and self.tables < self.max_tables and not self._overdue
 
+    def confirm_link(self) -> bool:
+        """Say whether it can be seated now. An idle link may have gone silent, so it is pinged."""
+        assert self.connection is not None
+        self._needed_at = monotonic()
+        if self.connection.hello.heartbeats and not self._gets_heartbeats:
+            self._gets_heartbeats = self._awaits_pong = True
+            self.connection.send(self._new_ping() + _HEARTBEAT)
+            self._clock.set_alarm(self._no_pong, PONG_LIMIT_S)
+        return not self._awaits_pong
+
     def attach(self, connection: Connection) -> None:
         old, self.instance = self.connection, connection.hello.instance
-        self._welcome(connection, MAX_TABLES, self._new_ping())
+        self._stop_awaiting_pong()
+        self._gets_heartbeats, self._needed_at = connection.hello.heartbeats, monotonic()
+        self._welcome(connection, MAX_TABLES, self._new_ping() + _HEARTBEAT * self._gets_heartbeats)
         if old is not None:
             details = "a newer stream of the same instance has taken this one's place"
             old.close(Refusal(grpc.StatusCode.ABORTED, details))
+        self._timer.link_lost()
+        if self.is_excused:
+            self._timer.start()
+            self._end_excuse()
         if self._pending:
             used_ms = self._used_us() // 1000
             for turn_id, match in self._pending.items():
@@ -76,182 +97,85 @@ class RemotePlayer(Player):
 
     def detach(self, violation: Violation | None) -> None:
         self.connection = None
+        self._stop_awaiting_pong()
+        self._timer.link_lost()
         self._forget_overdue()
         if violation is not None:
             fault = Fault(FaultKind.PROTOCOL_ERROR, f"{self.name} {violation}.")
             self._forfeit_pending(fault, self._used_us())
+        elif self.is_excused:
+            self._clock.set_alarm(self._end_excuse, RETURN_S)
 
-    def receive(self, request: play_pb2.PlayRequest) -> None:
+    def excuse(self) -> None:
+        """The referee has stalled for long enough to make the bot give up on its link."""
+        if self.connection is not None or not self.is_excused:
+            self.is_excused = True
+            self._clock.set_alarm(self._end_excuse, DOUBT_S if self.connection else RETURN_S)
+
+    def receive(self, request: PlayRequest) -> None:
         if self._ping and request.pong == self._ping:
             self._ping, self.latency_ms = 0, (monotonic() - self._pinged_at) * 1000
+            if self._awaits_pong:
+                self._stop_awaiting_pong()
+                self._changed()
+        if self._pending and request.actions and (self.is_excused or self._timer.charged_stalls()):
+            super()._check_clocks()  # Its alarm has been put off, or knows nothing of the stalls.
         was_overdue = bool(self._overdue)
         super().receive(request)
         if was_overdue and not self._overdue:
-            self._lobby.changed(self.name)
+            self._changed()
 
     def ping(self) -> None:
         """Measure the round trip, at a moment when no thinking gets into it."""
-        if self.connection is not None and not self.tables:
-            self.connection.send(play_pb2.PlayResponse(ping=self._new_ping()).SerializeToString())
+        if self.connection is not None and not self.tables and not self._awaits_pong:
+            self.connection.send(self._new_ping())
+
+    def send_heartbeat(self, now: float) -> bool:
+        """Send one if it is due. Says whether more will be."""
+        if self.connection is None or not self._gets_heartbeats:
+            return False
+        if self.tables or self._awaits_pong:
+            self._needed_at = now
+        if now - self._needed_at > IDLE_S:
+            self._gets_heartbeats = False
+            self.connection.send(_LAST_HEARTBEAT)
+        elif now - self.connection.sent_at > HEARTBEAT_S:
+            self.connection.send(_HEARTBEAT)
+        return self._gets_heartbeats
 
     def match_over(self, match: LiveMatch) -> None:
         self.tables -= 1
         asyncio.get_running_loop().call_soon(self.flush)
-        self._lobby.changed(self.name)
+        self._changed()
+
+    def _check_clocks(self) -> None:
+        if not self.is_excused:
+            super()._check_clocks()
+
+    def _end_excuse(self) -> None:
+        self.is_excused = False
+        self._clock.clear_alarm(self._end_excuse)
+        if self._pending:
+            self._clock.set_alarm(self._check_clocks, 0)
+        if self.connection is None:
+            self._changed()
 
     def _hang(self) -> None:
         # A bot that has really hung does not come back, and so meets the no-show limit.
+        self._send_away("a turn was never answered")
+
+    def _no_pong(self) -> None:
+        self._send_away("a ping was never echoed")
+
+    def _send_away(self, cause: str) -> None:
         if self.connection is not None:
-            details = "a turn was never answered; connect again to go on playing"
+            details = f"{cause}; connect again to go on playing"
             self.connection.close(Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, details))
 
-    def _new_ping(self) -> int:
+    def _stop_awaiting_pong(self) -> None:
+        self._awaits_pong = False
+        self._clock.clear_alarm(self._no_pong)
+
+    def _new_ping(self) -> bytes:
         self._ping, self._pinged_at = self._arena.turn_ids.take(1)[0], monotonic()
-        return self._ping
-
-
-class Visitor:
-    """One stream that was opened with an entrant's token."""
-
-    hello_limit_s: float | None = HELLO_LIMIT_S
-
-    def __init__(self, lobby: Lobby, account: str) -> None:
-        self.account = account
-        self.is_revoked = False
-        self.player: RemotePlayer | None = None
-        self._lobby = lobby
-
-    def greet(self, connection: Connection) -> RemotePlayer:
-        if self.is_revoked:
-            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "the token is no longer valid")
-        self.player = self._lobby.seat(self.account, connection)
-        return self.player
-
-    def lose(self, connection: Connection, violation: Violation | None) -> None:
-        if self.player is not None and self.player.connection is connection:
-            log.info("a bot disconnected", entrant=self.account, cause=violation and str(violation))
-            self.player.detach(violation)
-        self._lobby.leave(self)
-
-
-class Lobby:
-    def __init__(self, arena: Arena) -> None:
-        self.arena = arena
-        self._visitors: set[Visitor] = set()
-        self._streams: Counter[str] = Counter()
-        self._arrivals = Rate(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)
-        self._players: dict[str, list[RemotePlayer]] = defaultdict(list)
-        self._listeners: dict[str | None, dict[Callable[[], None], None]] = defaultdict(dict)
-        self._pinger = asyncio.get_running_loop().call_later(_PING_EVERY_S, self._ping_all)
-
-    @property
-    def stream_count(self) -> int:
-        return len(self._visitors)
-
-    def admit(self, account: str) -> Visitor:
-        if self._streams[account] >= MAX_STREAMS_PER_ENTRANT:
-            details = f"an entrant may have at most {MAX_STREAMS_PER_ENTRANT} streams open"
-            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-        if len(self._visitors) >= MAX_STREAMS:
-            details = f"the server already has {MAX_STREAMS:,} streams open"
-            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-        if not self._arrivals.allows(account, monotonic()):
-            details = f"an entrant may open {MAX_NEW_STREAMS} streams in {NEW_STREAMS_PERIOD_S} s"
-            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-        visitor = Visitor(self, account)
-        self._visitors.add(visitor)
-        self._streams[account] += 1
-        return visitor
-
-    def leave(self, visitor: Visitor) -> None:
-        self._visitors.remove(visitor)
-        self._streams[visitor.account] -= 1
-        self.changed(visitor.account)
-        self._notify(None)
-
-    def seat(self, account: str, connection: Connection) -> RemotePlayer:
-        """The same instance takes its own place; a restarted bot takes that of one that is gone."""
-        hello = connection.hello
-        # A tournament's name serves as well as its id.
-        purpose = slug(hello.tournament, hello.tournament.strip(), MAX_HELLO_CHARACTERS)
-        alike = [player for player in self._players[account] if player.purpose == purpose]
-        same = [player for player in alike if hello.instance and player.instance == hello.instance]
-        gone = [player for player in alike if player.connection is None]
-        if same or gone:
-            player = (same or gone)[0]
-        else:
-            player = RemotePlayer(self, account, purpose)
-            self._players[account].append(player)
-        player.attach(connection)
-        log.info("a bot connected", entrant=account, tournament=purpose, tables=player.max_tables)
-        self.changed(account)
-        self._notify(None)
-        return player
-
-    def free_player(self, account: str, purpose: str) -> RemotePlayer | None:
-        """The least busy connection that can take another match."""
-        free = [p for p in self._players.get(account, ()) if p.has_room() and p.serves(purpose)]
-        return min(free, key=lambda player: player.tables, default=None)
-
-    def is_online(self, account: str, purpose: str) -> bool:
-        players = self._players.get(account, ())
-        return any(player.connection is not None and player.serves(purpose) for player in players)
-
-    def presence(self, account: str) -> Presence:
-        online = [p for p in self._players.get(account, ()) if p.connection is not None]
-        latencies = [player.latency_ms for player in online if player.latency_ms is not None]
-        purposes = sorted({player.purpose for player in online})
-        return Presence(
-            connections=len(online),
-            tables=sum(player.tables for player in online),
-            latency_ms=min(latencies, default=None),
-            purposes=() if "" in purposes else tuple(purposes),
-        )
-
-    def listen(self, account: str | None, listener: Callable[[], None]) -> None:
-        """Hear when `account` may have more room or less; for None, when anyone comes or goes."""
-        self._listeners[account][listener] = None
-
-    def unlisten(self, account: str | None, listener: Callable[[], None]) -> None:
-        self._listeners[account].pop(listener, None)
-
-    def changed(self, account: str) -> None:
-        self._players[account] = [
-            player for player in self._players[account] if player.connection or player.tables
-        ]
-        self._notify(account)
-
-    def expel(self, account: str) -> None:
-        """Close an entrant's streams: the token that opened them is no longer valid."""
-        for visitor in self._visitors:
-            visitor.is_revoked |= visitor.account == account
-        self._close(
-            account, Refusal(grpc.StatusCode.UNAUTHENTICATED, "the token is no longer valid")
-        )
-
-    def close(self) -> None:
-        """Send every bot away with a status that makes it come back."""
-        self._pinger.cancel()
-        for account in list(self._players):
-            self._close(account, Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping"))
-
-    def _close(self, account: str, reason: Refusal) -> None:
-        for player in self._players.get(account, ()):
-            player.flush()
-            if player.connection is not None:
-                player.connection.close(reason)
-
-    def _notify(self, account: str | None) -> None:
-        listeners = self._listeners[account]
-        if listeners:
-            # Pairings that want the same bot take turns at being asked first.
-            first = next(iter(listeners))
-            listeners[first] = listeners.pop(first)
-        for listener in list(listeners):
-            listener()
-
-    def _ping_all(self) -> None:
-        self._pinger = asyncio.get_running_loop().call_later(_PING_EVERY_S, self._ping_all)
-        for players in self._players.values():
-            for player in players:
-                player.ping()
+        return PlayResponse(ping=self._ping).SerializeToString()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ BEAT_S = 0.004
 STALL_S = 0.012
 """A gap between beats counts up to this long. The rest was the referee's stall."""
 SETTLING_BEATS = 2
+_LONGEST_CATCH_UP_S = 1.0
 _SHORT_WORK_S = 0.0005
 _BETWEEN_WORK_S = 0.003
 
@@ -62,12 +64,16 @@ class FairClock:
     """A stopwatch that the event loop beats, and alarms on it.
 
     The loop misses beats when it is suspended, swapped out, collecting garbage or simply behind
-    with its work, and none of that time is charged to a bot. An alarm rings a few beats after its
+    with its work, and the stopwatch leaves that time out. An alarm rings a few beats after its
     deadline, so that the loop has first read whatever had arrived by then.
     """
 
     def __init__(self) -> None:
         self.backlog = Backlog()
+        self.settled_stalls = 0.0
+        """What `stalls` was after the latest stall whose arrivals have all been read."""
+        self._unsettled: deque[tuple[float, float, float]] = deque()
+        """For each later stall: when it ended, when it counts as caught up with, and `stalls`."""
         self._loop = asyncio.get_running_loop()
         self._stopwatch = Stopwatch()
         self._alarms: dict[Callable[[], None], float] = {}
@@ -78,8 +84,13 @@ class FairClock:
 
     @property
     def stalled_s(self) -> float:
-        """How much has been refunded in all."""
+        """For how long the referee has stalled while a clock was running."""
         return self._stopwatch.stalled - self._slept
+
+    def stalls(self) -> float:
+        """The real time that `now` has left out so far. Only differences mean anything."""
+        real = monotonic()
+        return real - self._stopwatch.read(real)
 
     def now(self) -> float:
         """In seconds. Only differences taken between `hold` and `release` mean anything."""
@@ -129,11 +140,70 @@ class FairClock:
         if not self._alarms and not self._holders:
             self._beating = False
             return
-        self._stopwatch.beat(monotonic())
+        stall = self._stopwatch.beat(monotonic())
         self._loop.call_later(BEAT_S, self._beat)
-        self._past_beats.append(self.now())
+        now = self.now()
+        self._past_beats.append(now)
         settled = self.settled
+        if stall:
+            # The longer the stall, the more has piled up, and the more a mistake would cost a bot.
+            caught_up = now + min(stall / 2, _LONGEST_CATCH_UP_S)
+            self._unsettled.append((now, caught_up, self._stopwatch.stalled))
+        while self._unsettled and self._unsettled[0][0] <= settled and self._unsettled[0][1] <= now:
+            self.settled_stalls = self._unsettled.popleft()[2]
         for ring in [ring for ring, deadline in self._alarms.items() if deadline < settled]:
             if self._alarms.get(ring, settled) < settled:
                 del self._alarms[ring]
                 ring()
+
+
+class FrameTimer:
+    """Times the frame that a bot on this machine has out.
+
+    No stall is charged, since what stopped the referee may have stopped the bot as well.
+    """
+
+    def __init__(self, clock: FairClock) -> None:
+        self.started_at = 0.0
+        self._clock = clock
+
+    def start(self) -> None:
+        self.started_at = self._clock.now()
+
+    def frame_left(self) -> None:
+        """The frame has been written to the bot's connection."""
+
+    def used_s(self, now: float) -> float:
+        """What the bot is charged at `now`, which is a time of the fair clock."""
+        return now - self.started_at
+
+
+class RemoteFrameTimer(FrameTimer):
+    """Times the frame that a bot on another machine has out.
+
+    A stall delays such a turn only if it comes before the frame has left, or if the answer arrives
+    during it. The bot has had the use of any other, and is charged for it.
+    """
+
+    def __init__(self, clock: FairClock) -> None:
+        super().__init__(clock)
+        self._stalls_when_left, self._on_earlier_links = math.inf, 0.0
+
+    def start(self) -> None:
+        super().start()
+        self._stalls_when_left, self._on_earlier_links = math.inf, 0.0
+
+    def frame_left(self) -> None:
+        self._stalls_when_left = self._clock.stalls()
+
+    def used_s(self, now: float) -> float:
+        return now - self.started_at + self.charged_stalls()
+
+    def link_lost(self) -> None:
+        """Any stall from now on may delay the bot's return. Earlier ones stay charged."""
+        self._stalls_when_left, self._on_earlier_links = math.inf, self.charged_stalls()
+
+    def charged_stalls(self) -> float:
+        return self._on_earlier_links + max(
+            0.0, self._clock.settled_stalls - self._stalls_when_left
+        )
