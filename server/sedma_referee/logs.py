@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import structlog
 
@@ -20,7 +21,24 @@ _ROUTINE = ("debug", "info")
 _FOR_PROGRAMS = ("level", "event", "timestamp", "output", "exception")
 
 
+class _LossyFile(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data) or len(data)
+        except OSError:
+            return len(data)
+
+
+def without_write_errors(stream: TextIO) -> TextIO:
+    """The same file or pipe, dropping what it cannot take: a full disk must not stop play."""
+    if stream.isatty():
+        return stream
+    file = io.BufferedWriter(_LossyFile(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(file, stream.encoding, stream.errors, line_buffering=True)
+
+
 def configure_logs(level: str = "warning", as_json: bool = False) -> None:
+    sys.stderr = without_write_errors(sys.stderr)
     # A log that tells more than warnings is one that is read later, so it gives the times.
     for_people = partial(_for_people, level in _ROUTINE)
     processors: list[Processor] = [

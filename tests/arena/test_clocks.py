@@ -87,7 +87,8 @@ def test_a_frozen_referee_times_nobody_out(tmp_path, whole_tree):
 
 @pytest.mark.parametrize("concurrency", [1, 2])
 def test_concurrency_is_how_many_bots_think_at_once(tmp_path, concurrency):
-    pair = [bot("slow", name, seconds=0.02, tables=2, diary=tmp_path) for name in ("ann", "bob")]
+    options = {"company": concurrency, "tables": 2, "diary": tmp_path}
+    pair = [bot("waits_for_company", name, **options) for name in ("ann", "bob")]
     play(job(tmp_path, *pair, pairs=4, sets=concurrency), concurrency)
     spans = [span for diary in diaries(tmp_path) for span in diary.thinking()]
     steps = sorted(step for start, end in spans for step in ((start, 1), (end, -1)))

@@ -9,9 +9,22 @@ from dataclasses import replace
 import pytest
 
 from sedma_referee.arena import Arena, player
+from sedma_referee.arena.looping import run_loop
 from sedma_referee.errors import SedmaError
 from sedma_referee.table import Table
-from tests.arena.pairings import TIGHT, bot, diaries, faults, job, kinds, play, play_in
+from tests.arena.pairings import (
+    ONE_DEAL,
+    TIGHT,
+    bot,
+    bot_text,
+    diaries,
+    faults,
+    job,
+    kinds,
+    play,
+    play_in,
+)
+from tests.support import PATIENCE_S, SEDMA, environment, json_lines
 
 
 def test_a_crash_forfeits_only_the_turns_that_were_pending(tmp_path):
@@ -25,9 +38,10 @@ def test_a_crash_forfeits_only_the_turns_that_were_pending(tmp_path):
 
 
 def test_a_crash_between_turns_forfeits_nothing_and_is_not_kept_quiet(tmp_path, warnings):
-    rogue = bot("exits_when_idle", once=tmp_path / "once")
-    # With one slot, the opponent's processes have yet to start when the first one exits.
-    assert not faults(play(job(tmp_path, rogue, bot("slow_starter", "innocent", seconds=1)), 1))
+    rogue = bot("exits_when_idle", once=tmp_path / "once", diary=tmp_path)
+    # No turn is sent until the opponent has connected, and it waits for the replacement.
+    innocent = bot("slow_starter", "innocent", seconds=0, after=tmp_path, diaries=3)
+    assert not faults(play(job(tmp_path, rogue, innocent)))
     [warning] = warnings()
     assert warning["event"].startswith("rogue exited with status 4 between turns")
 
@@ -88,7 +102,7 @@ def test_a_slow_bot_holds_up_only_its_own_pairing(tmp_path):
             crawling.cancel()
             await asyncio.wait([crawling])
 
-    asyncio.run(main())
+    run_loop(main())
     assert len(quick_records) == 10
     assert not slow_records
 
@@ -102,7 +116,7 @@ def fails(job, error, match):
             with pytest.raises(error, match=match):
                 await play_in(arena, job, records)
 
-    asyncio.run(main())
+    run_loop(main())
     return records
 
 
@@ -124,6 +138,35 @@ def test_a_bug_in_the_referee_is_not_a_result(tmp_path, monkeypatch, warnings, m
     assert not warnings()
 
 
+def test_an_error_of_the_system_in_the_referee_is_not_a_result(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Table, "play", fail)
+    assert not fails(job(tmp_path, bot("punctual")), SedmaError, "the referee failed: OSError")
+
+
+def test_a_log_on_a_full_disk_costs_nobody_a_match(tmp_path):
+    bots = bot_text("illegal_card"), bot_text("punctual", "innocent")
+    flags = (*ONE_DEAL, "--matches", 4, "--log-level", "debug", "--records", "all.jsonl")
+    command = [*SEDMA, "match", *bots, *map(str, flags)]
+    with open("/dev/full", "w") as full:
+        subprocess.run(
+            command, cwd=tmp_path, env=environment(), stderr=full, timeout=PATIENCE_S, check=True
+        )
+    records = json_lines((tmp_path / "all.jsonl").read_text())
+    blamed = [(r["seats"][fault["seat"]], fault["kind"]) for r in records for fault in r["faults"]]
+    assert blamed == [("rogue", "illegal_move")] * 4
+
+
+def test_a_launched_bot_is_never_pinged_since_it_may_be_paused(tmp_path):
+    records = play(job(tmp_path, bot("counts_pings", diary=tmp_path), pairs=3))
+    assert not faults(records)
+    kinds_of_frame = {kind for diary in diaries(tmp_path) for kind in diary.all("http2")}
+    assert "data" in kinds_of_frame
+    assert "ping" not in kinds_of_frame
+
+
 def test_a_bot_that_dies_while_the_referee_stops_has_not_crashed(tmp_path):
     records = []
 
@@ -133,7 +176,7 @@ def test_a_bot_that_dies_while_the_referee_stops_has_not_crashed(tmp_path):
             await play_in(arena, job(tmp_path, bot("exits_mid_match")), records)
 
     with pytest.raises(SedmaError, match="the referee is stopping"):
-        asyncio.run(main())
+        run_loop(main())
     assert not records
 
 

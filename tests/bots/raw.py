@@ -4,6 +4,7 @@ Each script beside this one misbehaves in one way. Its options are words such as
 With `diary=FOLDER`, each process writes there what it is sent and when it answers.
 """
 
+import glob
 import json
 import os
 import queue
@@ -35,6 +36,11 @@ def may_misbehave():
     except FileExistsError:
         return False
     return True
+
+
+def wait_for_files(folder, pattern, count):
+    while len(glob.glob(f"{folder}/{pattern}")) < count:
+        time.sleep(0.01)
 
 
 def legal(turn):

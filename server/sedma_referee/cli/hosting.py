@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,12 +47,14 @@ def serve(
     log_json: options.LogJson = False,
 ) -> None:
     """Run the service that remote bots connect to."""
+    from ..logs import without_write_errors
     from ..rpc import Tls
     from .addresses import Address
     from .serving import Server
     from .settings import cluster_from, concurrency_from, duration_ms, limits_from
 
     start_logging(log_level, log_json, Level.INFO)
+    sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
     if (tls_cert is None) != (tls_key is None):
         raise InputError("--tls-cert and --tls-key go together")
     tls = Tls(tls_cert, tls_key) if tls_cert and tls_key else None
