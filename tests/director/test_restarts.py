@@ -95,6 +95,20 @@ def test_after_a_restart_absent_bots_get_time_to_return(
     assert now == waited_s
 
 
+def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
+    rows = organise([Stage("round_robin", 2)], 2).play().pairings.values()
+    bots = {name: Bot(name, "remote") for name in ("bot0", "bot1")}
+    empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
+    now = 0
+    monkeypatch.setattr(picking, "monotonic", lambda: now)
+    picker = picking.Picker(empty, "cup", 1, is_resumed=False)
+    assert not list(picker.pick(rows, bots, [], 1))
+    now = 30
+    while not list(picker.pick(rows, bots, [], 1)):
+        now += 1
+    assert now == 30 + picking.RECONNECTING_S
+
+
 def test_only_the_logs_of_an_entrant_s_latest_pairings_are_kept(organise, tmp_path, monkeypatch):
     monkeypatch.setattr(log_folders, "KEPT_ON_A_LADDER", 2)
     tournament = organise([Stage("round_robin", 2)], 5).play()

@@ -16,7 +16,7 @@ _LOOK_AHEAD = 4000
 _MOST_PER_REMOTE_BOT = 4
 _LONGEST_STEP_S = 2.0
 RECONNECTING_S = 5.0
-"""After a restart, kits need a few tries to come back, however short `no_show` is."""
+"""After a restart or a stall, kits need a few tries to come back, however short `no_show` is."""
 
 
 def weight(lineup: Lineup) -> float:
@@ -88,6 +88,8 @@ class Picker:
         # A longer step means that the server was not running, which is no bot's fault.
         before, self._looked_at = self._looked_at, monotonic()
         step = min(self._looked_at - before, _LONGEST_STEP_S)
+        if self._looked_at - before > _LONGEST_STEP_S:
+            self._patient_until = self._looked_at + RECONNECTING_S
         self._awaited = {
             (row.seq, name): self._awaited.get((row.seq, name), -step) + step
             for row in rows
