@@ -61,17 +61,17 @@ def pack(folder: Path, paths: Iterable[str], file: IO[bytes], *, follow: bool = 
                 raise _refusal(path, f"cannot be packed: {error.strerror or error}") from None
 
 
-def unpack(file: IO[bytes], folder: Path, limits: ArchiveLimits) -> Contents:
+def unpack(file: IO[bytes], folder: Path, limits: ArchiveLimits, *, only: str = "") -> Contents:
     """Fill the new or empty `folder`. It blocks, and stops at the first limit that is passed.
 
     A bad archive is an InputError, after which the caller removes the folder. An OSError is this
-    machine's failure.
+    machine's failure. If `only` names a file, the others are read but left empty.
     """
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o755)
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as zipped:
-            return _Unpacking(zipped, folder, limits).run()
+            return _Unpacking(zipped, folder, limits, only).run()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, IndexError):
         raise InputError("the archive is not a whole .tar.gz file") from None
 
@@ -128,10 +128,13 @@ def _refusal(path: str, complaint: str) -> InputError:
 
 
 class _Unpacking:
-    def __init__(self, stream: gzip.GzipFile, folder: Path, limits: ArchiveLimits) -> None:
+    def __init__(
+        self, stream: gzip.GzipFile, folder: Path, limits: ArchiveLimits, only: str
+    ) -> None:
         self._stream = stream
         self._folder = folder
         self._limits = limits
+        self._only = only
         self._digests: dict[str, str] = {}
         self._folders = {""}
         self._size = 0
@@ -186,7 +189,8 @@ class _Unpacking:
         with (self._folder / path).open("xb") as file:
             while chunk := content.read(_CHUNK):
                 digest.update(chunk)
-                file.write(chunk)
+                if self._only in ("", path):
+                    file.write(chunk)
         (self._folder / path).chmod(_mode(member.mode))
         return digest.hexdigest() + " executable" * bool(member.mode & stat.S_IXUSR)
 
