@@ -233,7 +233,7 @@ def _report(version: Submission, is_json: bool) -> None:
     else:
         _show_lines(version.report)
     if version.state in ("failed", "held"):
-        verdict = "failed" if version.state == "failed" else "has not been checked"
+        verdict = "failed" if version.state == "failed" else "has not been checked yet"
         raise SedmaError(f"version {version.version} {verdict}; any that passed before still plays")
     if version.state == "passed":
         outcome = "it is your current version" if version.current else "a later one has too"

@@ -152,5 +152,6 @@ def _require_checked(connection: Connection, unchecked: Sequence[str]) -> None:
         raise ConflictError(
             "uploads that came before the deadline have not been checked yet. Start again when "
             f"sedma submissions shows none queued, checking or held for {', '.join(names)}. "
+            "One that is held goes on once the failure in the server's log is mended. "
             "To play an earlier version instead, roll back to it"
         )

@@ -47,7 +47,7 @@ class Submission(_message.Message):
     """The SHA-256 of its files, in hex, as the records of its matches give it."""
     state: _builtins.str
     """`queued`, `checking`, `passed`, `failed`, or `held` if the server failed to check it. One that
-    is held is checked again when the server next starts.
+    is held counts as received, and the server checks it again by itself.
     """
     current: _builtins.bool
     """Whether it is the highest version that has passed, and so the one that plays."""

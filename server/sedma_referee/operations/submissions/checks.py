@@ -15,12 +15,18 @@ from ...launch.building import BuildError
 from ...logs import log
 from ...store import Database, submissions
 from ...store.submissions import State, Version
+from . import disk
 from .shelf import Shelf
 from .workshop import Workshop
 
+FIRST_RETRY_S = 5
+LONGEST_RETRY_S = 600
+
+_FAILED = "The server failed while it checked this upload"
+_FULL = "The server's disk was full when it checked this upload"
 _HELD = (
-    "The server failed while it checked this upload, which is no fault of the bot's. Its log "
-    "tells the organiser why. It checks the upload again when it next starts."
+    "{}, which is no fault of the bot's. Its log tells the organiser. The upload counts as "
+    "received, and the server checks it again by itself."
 )
 
 
@@ -43,16 +49,18 @@ class Checks:
         self._is_closed = False
         self.line: tuple[int, ...] = ()
         """The `seq` of each upload that waits only for room, in order. Any thread may read it."""
+        self.unstored: dict[int, tuple[State, str]] = {}
+        """States and reports that a store on a full disk did not take, by `seq`."""
 
     async def resume(self) -> None:
         for row in reversed(await self._database.read(submissions.undecided)):
             if row.seq not in self._tasks:
-                await self._database.write(submissions.update, row, state=State.QUEUED, report="")
+                await self._show(row, State.QUEUED)
                 self.add(row)
 
     def add(self, row: Version) -> None:
         if not self._is_closed and row.seq not in self._tasks:
-            self._tasks[row.seq] = task = asyncio.create_task(self._take_turn(row))
+            self._tasks[row.seq] = task = asyncio.create_task(self._keep_trying(row))
             task.add_done_callback(lambda _: self._tasks.pop(row.seq))
 
     async def close(self) -> None:
@@ -61,37 +69,61 @@ class Checks:
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    async def _take_turn(self, row: Version) -> None:
+    async def _keep_trying(self, row: Version) -> None:
+        """An upload that is held gives up its place, so that the entrant's next can be checked."""
+        retry_s = FIRST_RETRY_S
+        while not await self._take_turn(row):
+            await disk.wait_for_room(self._database.folder, retry_s)
+            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+        await self._tidy(row.entrant)
+
+    async def _take_turn(self, row: Version) -> bool:
+        """Says whether the upload needs no further try."""
         async with self._places[row.entrant]:
             self.line += (row.seq,)
             async with self._room:
-                await self._decide(row)
-        await self._tidy(row.entrant)
+                try:
+                    await self._decide(row)
+                except Exception as error:
+                    await self._hold(row, error)
+                    return False
+        return True
 
     async def _decide(self, row: Version) -> None:
-        bound = log.bind(entrant=row.entrant, version=row.version)
         try:
-            await self._leave_line(row)
-            state, report, built_bytes = await self._check(row)
-        except Exception as error:
-            bound.error(
-                f"an upload is held unchecked until the next start: {error}",
-                exc_info=not isinstance(error, SedmaError),
-            )
-            state, report, built_bytes = State.HELD, _HELD, 0
+            if (await self._database.read(submissions.get, row.entrant, row.version)).expired:
+                return
+            await self._show(row, State.CHECKING)
+        finally:
+            self.line = tuple(seq for seq in self.line if seq != row.seq)
+        state, report, built_bytes = await self._check(row)
         report = self._shelf.without_paths(report)
         await self._database.write(
             submissions.update, row, state=state, report=report, built_bytes=built_bytes
         )
-        bound.info(f"the check of an upload ended: {state}")
+        self.unstored.pop(row.seq, None)
+        log.info(f"the check of an upload ended: {state}", entrant=row.entrant, version=row.version)
 
-    async def _leave_line(self, row: Version) -> None:
+    async def _hold(self, row: Version, error: Exception) -> None:
+        is_full = isinstance(error, disk.DiskFullError) or disk.is_full(self._database.folder)
+        await self._show(row, State.HELD, _HELD.format(_FULL if is_full else _FAILED))
+        log.error(
+            f"an upload is held, and will be checked again: {error}",
+            entrant=row.entrant,
+            version=row.version,
+            exc_info=not isinstance(error, SedmaError | OSError),
+        )
+
+    async def _show(self, row: Version, state: State, report: str = "") -> None:
+        """Only a verdict has to be stored: a restart takes up an upload in any other state."""
         try:
-            await self._database.write(submissions.update, row, state=State.CHECKING)
-        finally:
-            self.line = tuple(seq for seq in self.line if seq != row.seq)
+            await self._database.write(submissions.update, row, state=state, report=report)
+            self.unstored.pop(row.seq, None)
+        except Exception:
+            self.unstored[row.seq] = state, report
 
     async def _check(self, row: Version) -> tuple[State, str, int]:
+        self._workshop.forget_failure(row.digest)
         try:
             program = await self._workshop.program(row.digest)
         except BuildError as error:

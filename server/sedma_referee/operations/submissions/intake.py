@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import errno
 from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -17,7 +18,7 @@ from ...logs import log
 from ...store import Connection, Database, submissions
 from ...store.submissions import WAITING, State, Version
 from ...text import timestamp
-from . import deadlines, quota
+from . import deadlines, disk, quota
 from .shelf import Shelf
 from .workshop import Workshop
 
@@ -45,6 +46,10 @@ class Intake:
             with self._shelf.scratch() as scratch, Path(scratch, "archive").open("w+b") as file:
                 await self._read(requests, file)
                 return await self._take(entrant, file, timestamp())
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise _no_room(entrant) from None
         finally:
             self._arriving[entrant] -= 1
 
@@ -91,6 +96,12 @@ class Intake:
                     files=contents.files,
                     archive_bytes=size,
                 )
+        except InputError:
+            raise
+        except SedmaError:
+            if not disk.is_full(self._database.folder):
+                raise
+            raise _no_room(entrant) from None
         finally:
             self.unnumbered[entrant] -= 1
 
@@ -102,6 +113,14 @@ class Intake:
         archives = {digest for digest, _ in kept}
         await asyncio.to_thread(self._shelf.sweep, archives, builds | self._workshop.in_use())
         return fits
+
+
+def _no_room(entrant: str) -> BusyError:
+    log.error(f"an upload was refused: {disk.DiskFullError()}", entrant=entrant)
+    return BusyError(
+        "the server's disk is full, so it could not keep the upload. Tell the organiser, who can "
+        "extend your deadline, and submit again when there is room"
+    )
 
 
 def _admit(connection: Connection, entrant: str, arriving: int) -> None:

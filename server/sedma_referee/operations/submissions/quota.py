@@ -24,11 +24,13 @@ def make_room(
     if not is_full():
         return True
     current = next((row for row in kept if row.state == State.PASSED), None)
+    # The latest upload may yet become the current one, unless a new one is coming after it.
+    held = kept[0] if kept and kept[0].state == State.HELD and not new_bytes else None
     needed = {*in_use, *_pinned(connection)}
     for row in sorted(kept, key=lambda row: (row.state != State.FAILED, row.version)):
         copies = sum(each.digest == row.digest and each.state == State.PASSED for each in kept)
         is_needed = row.state == State.PASSED and row.digest in needed and copies == 1
-        if not (row is current or row.state in WAITING or is_needed) and is_full():
+        if not (row in (current, held) or row.state in WAITING or is_needed) and is_full():
             kept.remove(row)
             spare.append(row)
     if new_bytes and _size(kept) + new_bytes > most_bytes:

@@ -88,7 +88,7 @@ class Submissions:
     ) -> pb.GetSubmissionResponse:
         line = self._checks.line
         with self._database.reading() as connection:
-            row = _named(connection, caller, request.entrant, request.version)
+            row = self._as_now(_named(connection, caller, request.entrant, request.version))
             is_current = row.state == State.PASSED and row == submissions.get(
                 connection, row.entrant
             )
@@ -106,7 +106,7 @@ class Submissions:
         return pb.ListSubmissionsResponse(
             submissions=[
                 _message(row, current.get(row.entrant) == (row.version, row.digest), line=line)
-                for row in rows[:size]
+                for row in map(self._as_now, rows[:size])
             ],
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
         )
@@ -150,6 +150,12 @@ class Submissions:
         for each in page.logs:
             each.text = self._shelf.without_paths(each.text)
         return page
+
+    def _as_now(self, row: Version) -> Version:
+        unstored = self._checks.unstored.get(row.seq)
+        if unstored is None or row.state not in UNDECIDED:
+            return row
+        return replace(row, state=unstored[0], report=unstored[1])
 
 
 def _whose(connection: Connection, caller: Caller, asked: str) -> str:

@@ -10,30 +10,38 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from ...errors import InputError
-from ...launch.archives import ArchiveLimits, Contents, unpack
-from ...launch.building import run_step
+from ...launch.archives import MB, ArchiveLimits, Contents, unpack
+from ...launch.building import Outcome, run_step
 from ...launch.folders import folder_program
 from ...launch.manifest import MANIFEST, read_manifest
 from ...launch.program import Program
 from ...launch.sandbox import Sandbox
 from ...launch.sandbox.lending import discard, seal
+from ...launch.sandbox.watch import NOT_FOUND
 from ...launch.uploads import NO_LIMITS, read_upload
+from .disk import watch_for_full_disk
 
 _UPLOADS = "uploads"
 _ARCHIVE = ".tar.gz"
+_NO_TOOLCHAIN = (
+    "sandbox: `sedma submissions rules` shows where the host has toolchains; "
+    "ask the organiser for one that is missing"
+)
 
 
 class Shelf:
     def __init__(self, data: Path) -> None:
-        self._data = data.resolve()
-        self._archives = self._data / _UPLOADS
-        self._builds = self._data / "builds"
-        self._incoming = self._data / "incoming"
+        self.data = data.resolve()
+        self._archives = self.data / _UPLOADS
+        self._builds = self.data / "builds"
+        self._incoming = self.data / "incoming"
         shutil.rmtree(self._incoming, ignore_errors=True)
         for folder in (self._archives, self._builds, self._incoming):
             folder.mkdir(0o700, exist_ok=True)
@@ -49,7 +57,8 @@ class Shelf:
         with self.scratch() as scratch:
             folder = Path(scratch)
             file.seek(0)
-            contents = unpack(file, folder, limits)
+            # An upload that arrives in time must be taken even if there is no room to unpack it.
+            contents = unpack(file, folder, limits, only=MANIFEST)
             if not os.path.lexists(folder / MANIFEST):
                 raise InputError(f"the archive has no {MANIFEST} at its top")
             try:
@@ -84,16 +93,17 @@ class Shelf:
         return int((self._builds / digest / "built").read_bytes().rpartition(b"\n")[2] or 0)
 
     def build(self, digest: str, sandbox: Sandbox) -> Program:
-        """Raises BuildError if the bot is at fault."""
+        """Raises BuildError if the bot is at fault, and never if the disk was full."""
         home = self._builds / digest
         folder = home / "bot"
         discard(home)
         try:
-            with self.archive(digest).open("rb") as file:
-                unpack(file, folder, NO_LIMITS)
-            manifest = read_upload(folder)
-            for words in manifest.build:
-                run_step(words, folder, "the upload", sandbox.run_build)
+            with watch_for_full_disk(self._builds, sandbox.limits.build_disk_mb * MB) as outputs:
+                with self.archive(digest).open("rb") as file:
+                    unpack(file, folder, NO_LIMITS)
+                manifest = read_upload(folder)
+                for words in manifest.build:
+                    run_step(words, folder, "the upload", partial(_run_build, sandbox, outputs))
             (home / "built").write_bytes(os.fsencode(f"{folder}\n{seal(folder)}"))
         except BaseException:
             discard(home)
@@ -113,7 +123,18 @@ class Shelf:
     def without_paths(self, text: str) -> str:
         """For an entrant, who knows its bot's folder as `.` and has no use for the rest."""
         folder = re.escape(str(self._builds)) + "/[0-9a-f]{64}/bot"
-        return re.sub(folder, ".", text).replace(str(self._data), "…")
+        return re.sub(folder, ".", text).replace(str(self.data), "…")
+
+
+def _run_build(
+    sandbox: Sandbox, outputs: list[str], command: Sequence[str], folder: Path
+) -> Outcome:
+    outcome = sandbox.run_build(command, folder)
+    outputs.append(outcome.output)
+    if outcome.status != NOT_FOUND:
+        return outcome
+    # The sandbox's own last line names a flag, which an entrant cannot set.
+    return replace(outcome, output=outcome.output.rpartition("\n")[0] + f"\n{_NO_TOOLCHAIN}")
 
 
 def copy_uploads(data: Path, backup: Path) -> None:

@@ -11,9 +11,10 @@ from ...arena.waves import Share
 from ...launch.program import Program
 from ...launch.sandbox import SandboxError
 from ...logs import log
+from .disk import wait_for_room
 from .shelf import Shelf
 
-FAILURE_KEPT_S = 30.0
+FAILURE_KEPT_S = 30
 """Play asks again and again for a build that has failed."""
 
 
@@ -26,6 +27,7 @@ class Workshop:
         self._benches = asyncio.Semaphore(self.room)
         self._threads = ThreadPoolExecutor(self.room, "build")
         self._tasks: dict[str, asyncio.Task[Program]] = {}
+        self._failures: dict[str, asyncio.Task[None]] = {}
         self._lent: weakref.WeakValueDictionary[str, Program] = weakref.WeakValueDictionary()
 
     def in_use(self) -> set[str]:
@@ -46,10 +48,16 @@ class Workshop:
                 task.add_done_callback(lambda _: self._forget(digest))
         return self._lent.get(digest)
 
+    def forget_failure(self, digest: str) -> None:
+        """Let a build that failed a moment ago be tried again."""
+        if wait := self._failures.pop(digest, None):
+            wait.cancel()
+            del self._tasks[digest]
+
     async def close(self) -> None:
         if self._arena.sandbox is not None:
             self._arena.sandbox.stop_builds()
-        for task in self._tasks.values():
+        for task in (*self._tasks.values(), *self._failures.values()):
             task.cancel()
         await asyncio.to_thread(self._threads.shutdown)
 
@@ -66,5 +74,10 @@ class Workshop:
         if task.cancelled() or task.exception() is None:
             del self._tasks[digest]
         else:
-            log.info("an upload was not built", digest=digest)
-            asyncio.get_running_loop().call_later(FAILURE_KEPT_S, self._tasks.pop, digest)
+            cause = str(task.exception()).partition("\n")[0]
+            log.info(f"an upload was not built: {cause}", digest=digest)
+            self._failures[digest] = asyncio.create_task(self._keep_failure(digest))
+
+    async def _keep_failure(self, digest: str) -> None:
+        await wait_for_room(self._shelf.data, FAILURE_KEPT_S)
+        del self._failures[digest], self._tasks[digest]
