@@ -29,7 +29,7 @@ POSITIONS = (LEADING, FOLLOWING, TURNING, ONLY_STOP, LAST_CARD)
 FOR_STEP = {
     START: "Make the command run by itself in the bot's folder, dial SEDMA_ADDRESS and call Play "
     "with SEDMA_TOKEN. A program that reads lines of JSON needs stdio: before its command, or "
-    'protocol = "stdio" in bot.toml. If it only needs longer to load, raise --startup-time.',
+    'protocol = "stdio" in bot.toml.',
     HELLO: "Send a frame with hello first, without waiting to hear from the referee.",
     LEADING: "When the trick has no cards, answer with a card from playable. Stop is not legal.",
     FOLLOWING: "Answer with a card from playable. Only the leader may stop, when may_stop is true.",
@@ -58,6 +58,20 @@ FOR_STEP = {
 }
 """Every step, in order, with the advice for a failure that has none of its own."""
 
+SLOW_START = "If it only needs longer to load, raise --startup-time."
+SLOW_HOSTED_START = (
+    "If it only needs longer to load, do more of that work in its build, or ask the organiser for "
+    "more time."
+)
+CRASHED = (
+    "It crashed before it had connected, so more time would not help. Run it by itself, or under a "
+    "debugger, to find where. Native code must be built for the machine that it runs on."
+)
+SILENT_EXIT = "It ended before it had connected, and printed nothing. Run it by itself to see why."
+MISSING_MODULE = (
+    "The host's Python has no {}, and a virtual environment is not uploaded. Have vendor in "
+    "bot.toml install it into the bot's folder, as docs/submissions.md shows."
+)
 SEE_OUTPUT = "It ended before it had connected. Put right the error in its output."
 TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."
 TOO_MANY_TABLES = "Lower max_tables: the clocks of all the turns in a frame run at once."

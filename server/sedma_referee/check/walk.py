@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -23,6 +24,7 @@ from .report import Outcome, Report, Step, ThinkTimes
 
 ONE_DEAL = Rules(target=1)
 FLOOD_BYTES_A_TURN = 16 << 10
+_MISSING_MODULE = re.compile(r"^ModuleNotFoundError: No module named ('.+?')", re.MULTILINE)
 # Whatever it leads, the bot can turn with the first hand and cannot with the second.
 _HANDS = (
     [Rank.KING, Rank.SEVEN, Rank.KING, Rank.SEVEN],
@@ -63,6 +65,10 @@ def log_file(logs: Path, bot: Bot) -> Path:
     return logs / f"{slug(bot.name, 'bot')}.log"
 
 
+def _is_crash(clause: str) -> bool:
+    return clause.startswith("was killed by signal")
+
+
 class _Skip(Exception):
     """The step does not apply to this bot, for this reason."""
 
@@ -100,11 +106,12 @@ class _Walk:
             seconds = await self._candidate.start()
         except Failure as failure:
             if not self._candidate.has_dialled:
-                failure.fix = failure.fix or self._start_advice(failure.clause)
+                failure.fix = self._start_advice(failure)
                 self._add(await self._failed(advice.START, failure))
                 return False
             self._add(Step(advice.START, Outcome.PASSED))
-            failure.fix = failure.fix if failure.fix == advice.OVER_LIMIT else ""
+            if failure.fix != advice.OVER_LIMIT:
+                failure.fix = advice.CRASHED if _is_crash(failure.clause) else ""
             self._add(await self._failed(advice.HELLO, failure))
             return False
         hello = self._candidate.hello
@@ -114,12 +121,25 @@ class _Walk:
         self._add(Step(advice.HELLO, Outcome.PASSED, about))
         return True
 
-    def _start_advice(self, clause: str) -> str:
+    def _start_advice(self, failure: Failure) -> str:
+        """A hosted bot's author can set no flag, and install nothing on the host."""
         assert self._bot.program is not None
-        output = self._candidate.output.last_lines()
-        has_said_why = output and clause.startswith("exited")
-        hint = start_hint(self._bot.program, clause, output)
-        return hint or (advice.SEE_OUTPUT if has_said_why else "")
+        clause, output = failure.clause, self._candidate.output.last_lines()
+        is_hosted = self._bot.mode == "hosted"
+        if failure.fix:
+            return failure.fix
+        if is_hosted and (missing := _MISSING_MODULE.search(output)):
+            return advice.MISSING_MODULE.format(missing[1])
+        if _is_crash(clause):
+            return advice.CRASHED
+        if hint := start_hint(self._bot.program, clause, output):
+            return hint
+        if clause.startswith("exited"):
+            return advice.SEE_OUTPUT if output else advice.SILENT_EXIT
+        if clause.startswith("did not connect"):
+            slow = advice.SLOW_HOSTED_START if is_hosted else advice.SLOW_START
+            return f"{advice.FOR_STEP[advice.START]} {slow}"
+        return advice.FOR_STEP[advice.START]
 
     async def _positions(self) -> bool:
         """Whole deals, as a bot that keeps state needs them. Each turn counts for its own kind."""
@@ -154,7 +174,7 @@ class _Walk:
         except Failure as failure:
             if not has_started:
                 clause = f"{failure.clause} when it was started again"
-                failure = Failure(clause, advice.FOR_STEP[advice.START])
+                failure = Failure(clause, self._start_advice(failure))
             self._add(await self._failed(name, failure))
         return has_started
 
