@@ -57,6 +57,8 @@ class ThinkTimes:
     slowest_ms: float = 0.0
     tables: int = 0
     slowest_frame_ms: float = 0.0
+    p90_ms: float = 0.0
+    """Nine single turns in ten took no longer."""
 
     @classmethod
     def of(cls, single_us: Sequence[int], tables: int, frames_us: Sequence[int]) -> ThinkTimes:
@@ -66,6 +68,7 @@ class ThinkTimes:
             slowest_ms=max(single_us, default=0) / 1000,
             tables=tables,
             slowest_frame_ms=max(frames_us, default=0) / 1000,
+            p90_ms=sorted(single_us or [0])[len(single_us) * 9 // 10] / 1000,
         )
 
     def safe_tables(self, clock: Clock) -> int | None:
@@ -123,10 +126,12 @@ class Report:
         think, clock, safe = self.think, self.clock, self.safe_max_tables
         if safe is None:
             return []
+        # `pace.clock_warning` reads these times back from stored reports.
         lines = [
             f"Think time over {count(think.turns, 'turn')}: median {_time(think.median_ms)}, "
             f"slowest {_time(think.slowest_ms)}. The limit is {_time(clock.move_time_ms)} a turn, "
-            f"with a bank of {_time(clock.bank_ms)} for each match."
+            f"with a bank of {_time(clock.bank_ms)} for each match.",
+            f"Nine turns in ten took at most {_time(think.p90_ms)}.",
         ]
         if think.tables:
             lines.append(

@@ -34,15 +34,11 @@ def check(
     """Walk a bot through the protocol. It says how to fix each failure."""
     from sedma import Clock
 
-    from ..arena.job import STARTUP_MS
-    from ..errors import InputError
     from .playing import Session, sandbox_from
-    from .settings import clock_from, duration_ms
+    from .settings import clock_from, startup_from
 
     clock = clock_from(Clock(), move_time, bank, None, margin)
-    startup_ms = duration_ms("--startup-time", startup_time, STARTUP_MS)
-    if not startup_ms:
-        raise InputError("--startup-time must be more than 0")
+    startup_ms = startup_from(startup_time)
     session = Session(data, sandbox=sandbox_from(sandbox, limit, mount, data), as_json=is_json)
     if not _check(session, bot, clock, startup_ms).passed:
         raise typer.Exit(1)

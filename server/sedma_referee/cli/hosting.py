@@ -38,6 +38,19 @@ def serve(
     concurrency: options.Concurrency = None,
     limit: options.Limit = None,
     mount: options.Mount = None,
+    check_move_time: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="For a turn in an upload's check. [default: 1s]"),
+    ] = None,
+    check_bank: Annotated[
+        str | None, Option(metavar="DURATION", help="For longer turns there. [default: 5s]")
+    ] = None,
+    check_margin: Annotated[
+        str | None, Option(metavar="DURATION", help="For transport there. [default: 50ms]")
+    ] = None,
+    check_startup_time: Annotated[
+        str | None, Option(metavar="DURATION", help="For an upload to say hello. [default: 30s]")
+    ] = None,
     cluster: options.Cluster = None,
     cluster_ca: options.ClusterCa = None,
     cluster_cert: options.ClusterCert = None,
@@ -47,11 +60,21 @@ def serve(
     log_json: options.LogJson = False,
 ) -> None:
     """Run the service that remote bots connect to."""
+    from sedma import Clock
+
     from ..logs import without_write_errors
+    from ..operations.submissions import CheckTimes
     from ..rpc import Tls
     from .addresses import Address
     from .serving import Server
-    from .settings import cluster_from, concurrency_from, duration_ms, limits_from
+    from .settings import (
+        clock_from,
+        cluster_from,
+        concurrency_from,
+        duration_ms,
+        limits_from,
+        startup_from,
+    )
 
     start_logging(log_level, log_json, Level.INFO)
     sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
@@ -68,6 +91,10 @@ def serve(
         drain_s=duration_ms("--drain-time", drain_time, 0) / 1000,
         concurrency=concurrency_from(concurrency),
         limits=limits_from(limit, mount),
+        check_times=CheckTimes(
+            clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-"),
+            startup_from(check_startup_time, "--check-startup-time"),
+        ),
         cluster=cluster_from(cluster, cluster_ca, cluster_cert, cluster_key),
     ).run()
 

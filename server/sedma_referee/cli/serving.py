@@ -26,7 +26,7 @@ from ..operations.hosting import Host
 from ..operations.metrics import Metrics
 from ..operations.organising import Organiser
 from ..operations.roster import Roster
-from ..operations.submissions import Submissions
+from ..operations.submissions import CheckTimes, Submissions
 from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..web import Site, serve_pages
@@ -53,6 +53,7 @@ class Server:
     drain_s: float
     concurrency: int
     limits: Limits
+    check_times: CheckTimes
     cluster: ClusterSettings | None
 
     def run(self) -> None:
@@ -74,7 +75,7 @@ class Server:
             on_stop_signal(partial(_begin_to_stop, arena, signals))
             access = Access(admin_token(self.data / ADMIN_TOKEN_FILE), is_private=self.is_private)
             reader, roster = Reader(database), Roster(database, access, arena)
-            submissions = Submissions(reader, arena, self.limits, refusal)
+            submissions = Submissions(reader, arena, self.limits, self.check_times, refusal)
             field = Field(database, submissions)
             host = Host(database, arena, field.cast, reader.troubles, cluster)
             desk = Desk(access, reader, roster, submissions, Organiser(reader, host, field))

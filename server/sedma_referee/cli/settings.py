@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sedma import Clock, Rules
 
+from ..arena.job import STARTUP_MS
 from ..director.cluster import ClusterSettings
 from ..errors import InputError
 from ..launch.sandbox import Limits
@@ -32,18 +33,30 @@ def rules_from(
 
 
 def clock_from(
-    base: Clock, move_time: str | None, bank: str | None, increment: str | None, margin: str | None
+    base: Clock,
+    move_time: str | None,
+    bank: str | None,
+    increment: str | None,
+    margin: str | None,
+    prefix: str = "--",
 ) -> Clock:
+    """`prefix` begins the names of the flags."""
     clock = replace(
         base,
-        move_time_ms=duration_ms("--move-time", move_time, base.move_time_ms),
-        bank_ms=duration_ms("--bank", bank, base.bank_ms),
-        increment_ms=duration_ms("--increment", increment, base.increment_ms),
-        margin_ms=duration_ms("--margin", margin, base.margin_ms),
+        move_time_ms=duration_ms(f"{prefix}move-time", move_time, base.move_time_ms),
+        bank_ms=duration_ms(f"{prefix}bank", bank, base.bank_ms),
+        increment_ms=duration_ms(f"{prefix}increment", increment, base.increment_ms),
+        margin_ms=duration_ms(f"{prefix}margin", margin, base.margin_ms),
     )
     if not clock.move_time_ms and not clock.bank_ms:
-        raise InputError("--move-time and --bank are both 0: no bot could move")
+        raise InputError(f"{prefix}move-time and {prefix}bank are both 0: no bot could move")
     return clock
+
+
+def startup_from(text: str | None, flag: str = "--startup-time") -> int:
+    if startup_ms := duration_ms(flag, text, STARTUP_MS):
+        return startup_ms
+    raise InputError(f"{flag} must be more than 0")
 
 
 def duration_ms(flag: str, text: str | None, otherwise: int) -> int:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from ..errors import InputError, SedmaError
-from ..text import count, slug
+from ..text import count, format_duration, slug
 from . import options
 from .terminal import as_json, say, show, show_json, show_table
 
@@ -193,7 +193,7 @@ def deadline(
 
 @app.command()
 def rules(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
-    """Show the deadline, and the limits of uploads and of the sandbox."""
+    """Show the deadline, the check's clock, and the limits of uploads and of the sandbox."""
     with _connect(data) as client:
         found = client.submission_rules()
     if is_json:
@@ -203,6 +203,16 @@ def rules(is_json: options.Json = False, data: options.DataOrServer = None) -> N
     _show_deadlines(found.deadlines)
     show(f"The host's processor is {found.machine}, and its Python is {found.python_version}.")
     show(f"Toolchains: {', '.join(['those in /usr', *found.mounts])}")
+    if cores := found.limits.get("cores"):
+        show(f"A bot has {count(cores, 'core')} to itself while it thinks.")
+    if found.HasField("check_clock"):
+        clock = found.check_clock
+        times = clock.move_time_ms, clock.bank_ms, clock.margin_ms, found.check_startup_ms
+        move_time, bank, margin, startup = (format_duration(ms / 1000) for ms in times)
+        show(
+            f"The check allows {move_time} a turn, a bank of {bank}, a margin of {margin}, "
+            f"and {startup} to start."
+        )
     show_table(["Limit", ">Value"], [(key, f"{n:,}") for key, n in sorted(found.limits.items())])
 
 

@@ -10,6 +10,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from sedma.v1 import play_pb2 as _play_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -166,23 +167,33 @@ class GetSubmissionRulesResponse(_message.Message):
     MOUNTS_FIELD_NUMBER: _builtins.int
     MACHINE_FIELD_NUMBER: _builtins.int
     PYTHON_VERSION_FIELD_NUMBER: _builtins.int
+    CHECK_CLOCK_FIELD_NUMBER: _builtins.int
+    CHECK_STARTUP_MS_FIELD_NUMBER: _builtins.int
     refusal: _builtins.str
     """Why the caller's upload would be refused now. Empty if it would be taken."""
     machine: _builtins.str
     """The host's processor, such as `x86_64`."""
     python_version: _builtins.str
     """The version of what `python` means in a bot.toml, such as `3.11.7`."""
+    check_startup_ms: _builtins.int
+    """How long an upload may take to say hello in its check."""
     @_builtins.property
     def deadlines(self) -> _containers.RepeatedCompositeFieldContainer[Global___Deadline]:
         """Everyone's deadline, if there is one, and then the caller's extension, or for the admin all."""
 
     @_builtins.property
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The limits of uploads and of the sandbox, under the names that `sedma serve --limit` takes."""
+        """The limits of uploads and of the sandbox, under the names that `sedma serve --limit` takes.
+        `cores` is how many a bot has to itself while it thinks.
+        """
 
     @_builtins.property
     def mounts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The toolchain folders that the sandbox shows besides /usr."""
+
+    @_builtins.property
+    def check_clock(self) -> _play_pb2.Clock:
+        """The clock under which an upload is checked. Each event has a clock of its own."""
 
     def __init__(
         self,
@@ -193,10 +204,12 @@ class GetSubmissionRulesResponse(_message.Message):
         mounts: _abc.Iterable[_builtins.str] | None = ...,
         machine: _builtins.str = ...,
         python_version: _builtins.str = ...,
+        check_clock: _play_pb2.Clock | None = ...,
+        check_startup_ms: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_clock", b"check_clock"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadlines", b"deadlines", "limits", b"limits", "machine", b"machine", "mounts", b"mounts", "python_version", b"python_version", "refusal", b"refusal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_clock", b"check_clock", "check_startup_ms", b"check_startup_ms", "deadlines", b"deadlines", "limits", b"limits", "machine", b"machine", "mounts", b"mounts", "python_version", b"python_version", "refusal", b"refusal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,9 @@ import asyncio
 import shutil
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+from sedma import Clock
 
 from ...arena import Arena, Bot
 from ...check import check_bot
@@ -30,6 +32,14 @@ _HELD = (
 )
 
 
+@dataclass(frozen=True)
+class CheckTimes:
+    """The time limits under which uploads are checked."""
+
+    clock: Clock
+    startup_ms: int
+
+
 class Checks:
     """An entrant has one place in the queue, however many uploads it has waiting."""
 
@@ -39,10 +49,11 @@ class Checks:
         arena: Arena,
         shelf: Shelf,
         workshop: Workshop,
+        times: CheckTimes,
         tidy: Callable[[str], Awaitable[None]],
     ) -> None:
         self._database, self._arena, self._shelf, self._workshop = database, arena, shelf, workshop
-        self._tidy = tidy
+        self._times, self._tidy = times, tidy
         self._places: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._room = asyncio.Semaphore(workshop.room)
         self._tasks: dict[int, asyncio.Task[None]] = {}
@@ -130,7 +141,10 @@ class Checks:
             return State.FAILED, str(error), 0
         logs = self._database.folder / "logs" / "checks" / str(row.seq)
         # A copy, so that what is left of the check does not keep the build in use.
-        report = await check_bot(self._arena, Bot(row.entrant, "hosted", replace(program)), logs)
+        bot, times = Bot(row.entrant, "hosted", replace(program)), self._times
+        report = await check_bot(
+            self._arena, bot, logs, clock=times.clock, startup_ms=times.startup_ms
+        )
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
         if not report.passed:
             return State.FAILED, "\n".join(report.lines()), 0

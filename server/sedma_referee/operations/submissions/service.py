@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import platform
+import re
 from collections.abc import AsyncIterator
 from dataclasses import asdict, replace
 from typing import Self
 
 from sedma.v1 import submissions_pb2 as pb
+from sedma.v1.play_pb2 import Clock
 
 from ...arena import Arena
 from ...errors import ConflictError, InputError, NotFoundError, RoleError
@@ -22,7 +24,7 @@ from ..access import Caller, Role
 from ..paging import page_size, place
 from ..reading import Reader
 from . import deadlines, output
-from .checks import Checks
+from .checks import Checks, CheckTimes
 from .intake import Intake
 from .shelf import Shelf
 from .workshop import Workshop
@@ -31,14 +33,18 @@ from .workshop import Workshop
 class Submissions:
     """An async context. `refusal` says why the sandbox does not work, if it does not."""
 
-    def __init__(self, reader: Reader, arena: Arena, limits: Limits, refusal: str) -> None:
+    def __init__(
+        self, reader: Reader, arena: Arena, limits: Limits, times: CheckTimes, refusal: str
+    ) -> None:
         self.refusal = refusal and f"this server takes no uploads, because {refusal}"
         self._reader, self._database = reader, reader.database
-        self.limits = limits
+        self.limits, self._times = limits, times
         self._shelf = Shelf(self._database.folder)
         self.workshop = Workshop(self._shelf, arena)
         self._intake = Intake(self._database, self._shelf, self.workshop, limits)
-        self._checks = Checks(self._database, arena, self._shelf, self.workshop, self._intake.tidy)
+        self._checks = Checks(
+            self._database, arena, self._shelf, self.workshop, times, self._intake.tidy
+        )
 
     async def __aenter__(self) -> Self:
         if not self.refusal:
@@ -65,19 +71,21 @@ class Submissions:
             times = submissions.all_deadlines(connection)
         limits = asdict(self.limits)
         return pb.GetSubmissionRulesResponse(
-            refusal=self.refusal or deadlines.missed(times, caller.name, timestamp()),
+            refusal=self._refusal_for(caller) or deadlines.missed(times, caller.name, timestamp()),
             deadlines=_deadlines(caller, times),
             mounts=limits.pop("mounts"),
             limits=limits,
             machine=platform.machine(),
             python_version=platform.python_version(),
+            check_clock=Clock(**asdict(self._times.clock)),
+            check_startup_ms=self._times.startup_ms,
         )
 
     async def submit(
         self, caller: Caller, requests: AsyncIterator[pb.SubmitRequest]
     ) -> pb.SubmitResponse:
         if self.refusal:
-            raise ConflictError(self.refusal)
+            raise ConflictError(self._refusal_for(caller))
         row = await self._intake.receive(caller.name, requests)
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
@@ -150,6 +158,12 @@ class Submissions:
         for each in page.logs:
             each.text = self._shelf.without_paths(each.text)
         return page
+
+    def _refusal_for(self, caller: Caller) -> str:
+        """What follows the cause is a remedy, which only the organiser can use."""
+        if caller.role is Role.ADMIN or not self.refusal:
+            return self.refusal
+        return re.split(r"; |\. ", self.refusal)[0] + "; tell the organiser"
 
     def _as_now(self, row: Version) -> Version:
         unstored = self._checks.unstored.get(row.seq)
