@@ -75,6 +75,17 @@ def test_the_programs_exit_is_the_bridges(referee, ending, status, words):
     assert "Traceback" not in referee.log
 
 
+@pytest.mark.parametrize("is_at_start", [False, True])
+def test_a_program_that_closes_its_output_is_told_so_and_not_waited_for(referee, is_at_start):
+    closing = "os.close(1); time.sleep(600)"
+    process = bridge(referee, closing, before=closing if is_at_start else "pass")
+    if not is_at_start:
+        referee.accept().send(turn(1, time_left_ms=2**31 - 1))
+    assert process.wait() == 1
+    assert "closed its standard output" in referee.log
+    assert "Traceback" not in referee.log
+
+
 def test_a_program_that_dies_while_starting_never_says_hello(referee):
     assert bridge(referee, "pass", before="time.sleep(0.7); sys.exit(4)").wait() == 4
     assert "exited with status 4 before it read a turn" in referee.log

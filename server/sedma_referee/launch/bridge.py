@@ -17,7 +17,7 @@ from sedma.bots import Bot
 from ..errors import InputError, SedmaError
 from ..text import format_duration, printable
 from . import commands
-from .line_program import ExitedError, LineProgram
+from .line_program import ExitedError, LineProgram, OutputClosedError
 
 SLOW_START_S = 3.0
 # A program that is this far past its limit is hung, and would keep the bridge waiting for ever.
@@ -60,6 +60,10 @@ def run_bridge(words: Sequence[str]) -> int:
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         _say(f"the program {how} {when}")
         return 128 - status if status < 0 else status
+    except OutputClosedError:
+        _say("the program closed its standard output; it must keep that open for its answers")
+        program.kill()
+        return 1
     finally:
         program.close()
     return 0
@@ -154,7 +158,7 @@ class _Relay(Bot):
         while time.monotonic() < deadline:
             try:
                 line = self._program.read_line(deadline)
-            except ExitedError:
+            except (ExitedError, OutputClosedError):
                 return
             if line is None or _read_move(line) is not None:
                 return

@@ -16,6 +16,7 @@ MAX_LINE_BYTES = 4096
 _POLL_S = 0.02
 _WINDOWS_START_S = 1.0
 _GOODBYE_S = 1.0
+_EXITING_S = 0.1
 
 
 class ExitedError(Exception):
@@ -23,6 +24,10 @@ class ExitedError(Exception):
 
     def __init__(self, status: int) -> None:
         self.status = status
+
+
+class OutputClosedError(Exception):
+    """The program runs on, but can never answer again."""
 
 
 class LineProgram:
@@ -42,7 +47,8 @@ class LineProgram:
         self.unread = b""
         """Output that has been neither returned nor discarded."""
         # A thread, because Windows cannot wait on a pipe for a limited time.
-        threading.Thread(target=self._pump, daemon=True).start()
+        self._reader = threading.Thread(target=self._pump, daemon=True)
+        self._reader.start()
 
     def wait_until_reading(self, seconds: float) -> bool:
         """Whether the program has begun to read. Not to be called again once it has."""
@@ -66,12 +72,12 @@ class LineProgram:
         """The next line, or None if the monotonic time `deadline` comes first."""
         while b"\n" not in self.unread and len(self.unread) < MAX_LINE_BYTES:
             left = deadline - time.monotonic()
-            exited = self._process.poll() is not None
+            is_gone = self._process.poll() is not None or not self._reader.is_alive()
             try:
                 self.unread += self._chunks.get(timeout=min(max(left, 0), _POLL_S))
             except queue.Empty:
                 # Asked before the wait, so that an answer given just before the exit still counts.
-                if exited:
+                if is_gone:
                     self._check_alive()
                 if left <= 0:
                     return None
@@ -83,6 +89,9 @@ class LineProgram:
         chunks = [self._chunks.get() for _ in range(self._chunks.qsize())]
         dropped, self.unread = b"".join([self.unread, *chunks]), b""
         return dropped
+
+    def kill(self) -> None:
+        self._process.kill()
 
     def close(self) -> None:
         """End the input, and the program too if that does not."""
@@ -103,8 +112,12 @@ class LineProgram:
         return not select.select([self._far_end], [], [], 0)[0]
 
     def _check_alive(self) -> None:
-        if (status := self._process.poll()) is not None:
-            raise ExitedError(status)
+        is_closed = not self._reader.is_alive()
+        # The output of a program that exits is closed a moment before it has a status.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            raise ExitedError(self._process.wait(_EXITING_S if is_closed else 0))
+        if is_closed:
+            raise OutputClosedError
 
     def _pump(self) -> None:
         output = self._process.stdout
