@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..file_kinds import FileKind, require_kind
 from ..launch.settings import MAX_FILE_BYTES, read_text
 from ..text import clean_name
 
@@ -22,6 +23,7 @@ Row = tuple[int, list[str]]
 
 def read_roster(path: Path, name_column: str) -> tuple[dict[str, dict[str, str]], str]:
     """Each entrant's other columns, by its name; and the file's separator."""
+    require_kind(path, FileKind.ROSTER)
     text = read_text(path)
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")

@@ -37,10 +37,12 @@ def create(
     data: options.DataOrServer = None,
 ) -> None:
     """Make a tournament from an event file."""
+    from ..file_kinds import FileKind, require_kind
     from ..launch.settings import read_text
     from .connecting import connect
     from .tables import show_dry_run
 
+    require_kind(event, FileKind.EVENT)
     text = read_text(event)
     if wait and not (start or dry_run):
         raise InputError("--wait would wait for ever without --start")

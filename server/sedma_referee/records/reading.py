@@ -13,6 +13,7 @@ from google.protobuf import json_format
 from sedma.v1.records_pb2 import DealRecord, MatchRecord
 
 from ..errors import InputError
+from ..file_kinds import FileKind, require_kind
 from ..table import RECORD_FORMAT
 from ..text import printable
 
@@ -39,6 +40,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[MatchRecord]:
 
 def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank. One that is too long is cut just past the limit."""
+    require_kind(path, FileKind.RECORDS)
     try:
         with open(path, "rb") as file:
             for number, line in enumerate(_lines(file), start=1):
