@@ -76,10 +76,19 @@ def test_an_interrupted_sprt_resumes_to_the_same_verdict_and_shows_its_worst_dea
         assert words[1][:-1] + "b" in shown
 
 
-def test_a_bot_that_cannot_start_is_explained_and_loses_its_sprt_at_once(tmp_path):
-    broken = "broken=" + bot("exits_at_start")
-    done = sedma("match", broken, "greedy", *SHORT, "--sprt", 0, 10, cwd=tmp_path)
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_sprt_has_no_verdict_when_either_bot_cannot_start(tmp_path, order):
+    bots = ["broken=" + bot("exits_at_start"), bot("punctual")][::order]
+    done = sedma("match", *bots, *SHORT, "--sprt", 0, 10, cwd=tmp_path, status=1)
     assert "weights.bin is missing" in done.stderr
+    assert "no verdict, because broken could not start: it exited with status" in done.stderr
+    assert "SPRT: H" not in done.stdout
+    assert stored(tmp_path, "match-1").matches == 0
+
+
+def test_a_bot_that_always_resigns_loses_its_sprt_at_once(tmp_path):
+    bots = ("broken=" + bot("resigns"), "greedy=" + bot("punctual"))
+    done = sedma("match", *bots, *SHORT, "--sprt", 0, 10, cwd=tmp_path)
     assert "SPRT: H0" in done.stdout
     (estimate,) = [line for line in done.stdout.splitlines() if "95%" in line]
     assert estimate.startswith("broken against greedy: it lost every match, so -")

@@ -1,3 +1,4 @@
+import gzip
 import shlex
 
 import pytest
@@ -39,6 +40,19 @@ MATCH = "match greedy random"
         ("run cup.toml", "cup.toml, bot 'bob': 'randum'"),
         ("run typo.toml", "line 1: unknown key 'macthes'; did you mean 'matches'"),
         ("run ladder.toml", "a ladder needs a server"),
+        ("verify cup.toml", "cup.toml is an event file, not a records file; sedma run plays it"),
+        ("replay cup.toml", "cup.toml is an event file, not a records file"),
+        ("view cup.toml", "cup.toml is an event file, not a records file"),
+        ("verify games.jsonl.gz", "games.jsonl.gz is an archive, not a records file; unpack"),
+        ("verify old.db", "old.db is a database, not a records file"),
+        ("run games.jsonl", "games.jsonl is a records file, not an event file; sedma verify"),
+        ("run bot.toml", "bot.toml is a bot's bot.toml, not an event file"),
+        ("run bot.py", "bot.py is a program, not an event file"),
+        ("tournaments create games.jsonl", "games.jsonl is a records file, not an event file"),
+        ("entrants import roster.xlsx", "is a spreadsheet, not a CSV file; for sedma entrants"),
+        ("entrants import cup.toml", "cup.toml is an event file, not a CSV file"),
+        ("match cup.toml greedy", "cup.toml is an event file, not a bot; sedma run plays it"),
+        ("check games.jsonl", "games.jsonl is a records file, not a bot"),
         ("standings", "nothing is stored"),
     ],
 )
@@ -46,6 +60,12 @@ def test_a_mistake_is_one_line_before_anything_is_played_or_made(here, tmp_path,
     write_event(tmp_path, "", {"ann": "greedy", "bob": "randum"})
     (tmp_path / "typo.toml").write_text("macthes = 2")
     (tmp_path / "ladder.toml").write_text('format = "ladder"')
+    (tmp_path / "games.jsonl").write_text('{"format":1,"id":"m","seats":["a","b"]}\n')
+    (tmp_path / "games.jsonl.gz").write_bytes(gzip.compress(b"{}"))
+    (tmp_path / "old.db").write_bytes(b"SQLite format 3\0")
+    (tmp_path / "roster.xlsx").write_bytes(b"PK\3\4\xff")
+    (tmp_path / "bot.toml").write_text('run = "python bot.py"')
+    (tmp_path / "bot.py").write_text("import sedma")
     done = here(*shlex.split(words), status=2)
     (line,) = done.stderr.splitlines()
     assert cause in line

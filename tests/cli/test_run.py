@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from dataclasses import replace
 
 import pytest
@@ -118,3 +119,42 @@ def test_the_dry_run_s_duration_is_near_that_of_real_matches(tmp_path, players, 
         turns = Organiser(database, event).play().decisions
     event = replace(event, clock=Clock(move_time_ms=1000, bank_ms=0, margin_ms=0))
     assert longest_seconds(event, 1) == pytest.approx(turns, rel=0.2)
+
+
+@pytest.mark.parametrize("edit", ["exit(3)", "{}\n# A new version."])
+def test_a_bot_that_is_saved_during_a_run_stops_it_and_costs_no_result(tmp_path, here, edit):
+    move = "[*json.loads(turn)['playable'], 'stop'][0]"
+    code = f"import json, sys\nfor turn in sys.stdin: print({move}, flush=True)"
+    script = tmp_path / "ann" / "bot.py"
+    script.parent.mkdir()
+    script.write_text(code)
+    script.with_name("bot.toml").write_text('run = "python bot.py"\nprotocol = "stdio"')
+    # The rival saves it while both are starting, so some of its processes may get the new code.
+    saving = f"import pathlib\npathlib.Path('ann/bot.py').write_text({edit.format(code)!r})\n"
+    (tmp_path / "saver.py").write_text(
+        f"import os\nif 'SAVE' in os.environ: exec({saving!r})\n{code}"
+    )
+    write_event(tmp_path, "matches = 2", {"ann": "ann", "bob": "stdio:saver.py"})
+    stopped = sedma("run", "cup.toml", cwd=tmp_path, status=1, SAVE="1").stderr
+    assert "ann's file bot.py was changed during the run" in stopped
+    assert "run the same command again" in stopped
+    assert "--fresh" in stopped
+    assert (stored(tmp_path).row.state, stored(tmp_path).matches) == ("paused", 0)
+    script.write_text(code)
+    sedma("run", "cup.toml", cwd=tmp_path)
+    assert [record["faults"] for record in json_lines(here("export").stdout)] == [[], []]
+
+
+def test_a_tournament_whose_bots_were_named_by_path_keeps_those_names(tmp_path, here):
+    for name in ("olga", "petr"):
+        (tmp_path / "Class of 27" / name).mkdir(parents=True)
+        (tmp_path / "Class of 27" / name / "bot.toml").write_text(
+            f"run = {json.dumps(bot('resigns'))}"
+        )
+    write_event(
+        tmp_path, "matches = 2", {"Class": "Class of 27/olga", "Class-2": "Class of 27/petr"}
+    )
+    first = sedma("run", "cup.toml", "--json", "--concurrency", 1, cwd=tmp_path).stdout
+    event = tmp_path / "cup.toml"
+    event.write_text(re.sub("name = .*\n", "", event.read_text()))
+    assert here("run", "cup.toml", "--json").stdout == first

@@ -177,3 +177,19 @@ def test_the_example_events_name_bots_that_exist(name):
     event = read_event(ROOT / f"examples/{name}.toml")
     kinds = {parse_bot(entry.source, ROOT / "examples")[1].kind for entry in event.entries}
     assert kinds == {"builtin"}
+
+
+def test_an_unnamed_bot_is_called_as_its_folder_or_file_says(tmp_path):
+    manifests = {"Class of 27/olga": 'name = "Olga K"', "Class of 27/petr": "", "cyd/bot": ""}
+    manifests["dan"] = 'name = "Olga K"'
+    for folder, name in manifests.items():
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "bot.toml").write_text(f'{name}\nrun = "./bot"')
+    (tmp_path / "Class of 27/eva.py").touch()
+    bots = "".join(f'[[bots]]\nrun = "{run}"\n' for run in [*manifests, "Class of 27/eva.py"])
+    (tmp_path / "e.toml").write_text(
+        f'format = "gauntlet"\nchallengers = ["Olga K", "dan"]\n{bots}'
+    )
+    event = read_event(tmp_path / "e.toml")
+    assert event.names == ["Olga K", "petr", "cyd", "Olga K-2", "eva"]
+    assert event.stages[0].challengers == ("Olga K", "Olga K-2")

@@ -8,6 +8,7 @@ from sedma_referee.errors import InputError, SedmaError
 from sedma_referee.launch import commands
 from sedma_referee.launch.building import Outcome, ensure_built
 from sedma_referee.launch.folders import file_digests, folder_files
+from sedma_referee.launch.hints import start_hint
 from sedma_referee.launch.manifest import read_manifest
 from sedma_referee.launch.naming import parse_bot
 
@@ -63,6 +64,9 @@ def test_a_manifest_as_people_save_it(tmp_path, monkeypatch):
         ('run = "x"\nprotocol = "stdin"', "did you mean 'stdio'?"),
         ('run = "x"\nbuild = "cd src && make"', "line 2: no shell reads"),
         ("run = python bot.py", 'need "quotes"'),
+        ("run = 'out\\bot.exe'", "only on Windows: write out\\bot.exe with /"),
+        ('run = "out\\bot"', "only on Windows: write out\\bot with /"),
+        ("run = 'python \"src\\main.py\"'", "[windows]"),
         ('run = "python nope.py"', "there is no file"),
         ('run = "python build.py"\nexclude = ["!"]', "exclude"),
     ],
@@ -134,6 +138,38 @@ def test_a_missing_toolchain_or_output_is_named(tmp_path, build, cause):
     folder = make(tmp_path, f'run = "./bot"\nbuild = "{build}"')
     with pytest.raises(SedmaError, match=cause):
         ensure_built(program(folder), print)
+
+
+@pytest.mark.parametrize(
+    "build", ["sh build.sh", "bash -e build.sh", "./build.sh", "sh -c ./build.sh", "sh outer.sh"]
+)
+@pytest.mark.parametrize("body", ["if true; then\r\n:\r\nfi\r\n", "touch bot\r\n"])
+def test_windows_line_endings_in_a_build_are_named(tmp_path, build, body):
+    files = {"build.sh": f"#!/bin/sh\r\n{body}", "outer.sh": "sh build.sh\n"}
+    folder = make(tmp_path, f'run = "./bot"\nbuild = "{build}"', files)
+    (folder / "build.sh").chmod(0o755)
+    with pytest.raises(SedmaError, match=r"build\.sh has Windows line endings"):
+        ensure_built(program(folder), print)
+
+
+@pytest.mark.parametrize(
+    ("run", "is_named"),
+    [("sh start", True), ("env A=1 ./start", True), ("python build.py", False)],
+)
+def test_windows_line_endings_in_what_is_run_are_named_if_they_matter(tmp_path, run, is_named):
+    crlf = dict.fromkeys(["start", "build.py"], "#!/usr/bin/env python\r\npass\r\n")
+    folder = make(tmp_path, f'run = "{run}"', crlf)
+    (folder / "start").chmod(0o755)
+    for text in (".", run, f"stdio:{run}"):
+        hint = start_hint(parse_bot(text, folder)[1], "exited with status 2")
+        assert ("start has Windows line endings" in hint) == bool(hint) == is_named
+
+
+def test_a_source_that_is_saved_during_the_build_is_built(tmp_path):
+    saving = BUILD + 'pathlib.Path("source.txt").write_text("print(2)")'
+    folder = make(tmp_path, BUILT, {"build.py": saving})
+    assert builds_after_ensuring(folder) == builds_after_ensuring(folder) == 2
+    assert (folder / "out/bot.py").read_text() == "print(2)"
 
 
 def test_a_build_can_make_the_virtual_environment(tmp_path):

@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+import venv
 
 import pytest
 
 from sedma_referee.errors import InputError
 from sedma_referee.launch import commands
 from sedma_referee.launch.folders import file_digests
+from sedma_referee.launch.hints import start_hint
 from sedma_referee.launch.naming import default_name, parse_bot, parse_bots
 
 
@@ -71,6 +73,8 @@ def test_stdio_goes_through_the_bridge(base):
         ("python 'bot.py", "a quote is not closed"),
         ("python bot.py > log", "no shell reads"),
         ("stdio:bob", 'protocol = "stdio"'),
+        ("python ann\\bot.py", "write ann\\bot.py with /"),
+        (".\\bob", "only on Windows"),
         ("ann=", "names no bot"),
         ("stdio:", "names no bot"),
         ("", "names no bot"),
@@ -115,6 +119,34 @@ def test_python_is_that_of_the_folders_virtual_environment(base):
     python.parent.mkdir(parents=True)
     os.symlink(sys.executable, python)
     assert parse_bot("bob", base)[1].command == (str(python), "main.py")
+
+
+@pytest.mark.parametrize("text", ["python ann/bot.py", "bot.py", "bob"])
+def test_a_virtual_environment_without_grpc_is_passed_over_and_hints_name_it(base, text):
+    environment = parse_bot(text, base)[1].folder / "venv"
+    venv.create(environment, symlinks=True)
+    failure = ("exited with status 1", "ModuleNotFoundError: No module named 'torch'")
+    program = parse_bot(text, base)[1]
+    assert program.command[0] == sys.executable
+    assert "because the virtual environment venv has no gRPC" in start_hint(program, *failure)
+
+    (next(environment.glob("lib/*/site-packages")) / "grpc").mkdir()
+    program = parse_bot(text, base)[1]
+    assert program.command[0] == str(environment / "bin/python")
+    assert "It is that of the virtual environment venv," in start_hint(program, *failure)
+
+
+def test_a_folders_own_program_comes_before_its_namesake_on_the_path(base, monkeypatch):
+    for folder in ("bob", "plain"):
+        (base / folder / "charlie").write_text(f"#!/bin/sh\necho {folder}")
+        (base / folder / "charlie").chmod(0o755)
+    monkeypatch.setenv("PATH", str(base / "plain"), prepend=os.pathsep)
+    (base / "bob/bot.toml").write_text('run = "charlie"')
+    for _, program in (parse_bot("bob", base), parse_bot("charlie -x", base / "bob")):
+        assert subprocess.check_output(program.command, cwd=program.folder) == b"bob\n"
+    (base / "bob/charlie").chmod(0o644)
+    with pytest.raises(InputError, match="charlie is not executable"):
+        parse_bot("bob", base)
 
 
 def test_windows_keeps_backslashes(monkeypatch):

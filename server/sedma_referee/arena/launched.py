@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from .live import LiveMatch
 
 MAX_STRIKES = 3
+COULD_NOT_START = "could not start"
+"""What follows the bot's name in the explanation of such a forfeit. An SPRT looks for it."""
 GOODBYE_S = 1.0
 """How long a bot has to exit by itself when its pairing is over."""
 _LAST_WORDS_S = 1.0
@@ -270,7 +272,7 @@ class LaunchedPlayer(Player):
         self.cause = clause
         rest = "and forfeits the rest of the pairing"
         if self.connection is None:
-            story = f"{self.name} could not start, {rest}: it {clause}."
+            story = f"{self.name} {COULD_NOT_START}, {rest}: it {clause}."
             story = f"{story} {self.hint()}".strip()
         else:
             fault = Fault(kind, f"{self.name} {clause}.")

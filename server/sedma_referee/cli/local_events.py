@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from ..errors import InputError
 from ..formats import Stage
 from ..launch.naming import parse_bot, parse_bots
 from ..launch.program import Program
-from ..store import Database
+from ..launch.settings import read_text
+from ..store import Connection, Database
 from ..store.tournaments import Kind
 from .playing import Session
 from .running import run_referee
@@ -51,12 +53,31 @@ def play_event(
     session: Session, event: Event, programs: dict[str, Program], path: Path, *, fresh: bool
 ) -> None:
     programs = session.build(programs)
-    origin = local.describe_origin(event, programs, path.parent, path, session.limits)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
+            if not fresh:
+                event, programs = _as_first_named(connection, event, programs, path)
+            origin = local.describe_origin(event, programs, path.parent, path, session.limits)
             tournament = local.find_or_create(connection, event, origin, fresh=fresh)
         again = "run it again without --fresh" if fresh else "run the same command again"
         session.play(database, tournament, programs, f"to go on, {again}")
+
+
+def _as_first_named(
+    connection: Connection, event: Event, programs: dict[str, Program], path: Path
+) -> tuple[Event, dict[str, Program]]:
+    """The first release named bots by their paths alone. Its tournaments keep those names."""
+    from ..director.event_file import parse_event
+
+    rows = local.made_from(connection, event.name, str(path.resolve()))
+    stored = Event.from_json(rows[0].event).names if rows else event.names
+    if stored != event.names:
+        with contextlib.suppress(InputError):
+            first = parse_event(read_text(path), str(path))
+            if first.names == stored:
+                renamed = dict(zip(stored, programs.values(), strict=True))
+                return replace(event, entries=first.entries, stages=first.stages), renamed
+    return event, programs
 
 
 def check_event(session: Session, event: Event, programs: dict[str, Program]) -> None:

@@ -13,17 +13,19 @@ from ..arena import MAX_TABLES, Arena, Bot
 from ..director.cluster import ClusterSettings, open_cluster
 from ..director.director import POLL_S, Director
 from ..director.locks import only_process, pause_abandoned
+from ..director.results import NoVerdictError
 from ..director.rulings import change_state
 from ..director.sizing import first_processes
 from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
 from ..launch.building import ensure_built, run_here
+from ..launch.changes import BotChangedError, FileWatch
 from ..launch.program import Program
 from ..launch.sandbox import Limits, Sandbox
 from ..operations.messages import tournament_message
 from ..records import to_json_line
 from ..store import Database
-from ..store.tournaments import State
+from ..store.tournaments import Kind, State
 from ..text import count
 from . import tables
 from .progress import Update, progress_display
@@ -123,6 +125,15 @@ class Session:
                 tournament = run_referee(self._direct(database, tournament, programs, update))
         except asyncio.CancelledError:
             raise SedmaError(f"interrupted. Finished matches are stored; {again}") from None
+        except BotChangedError as error:
+            anew = "leave out --resume" if tournament.row.kind == Kind.MATCH else "add --fresh"
+            raise SedmaError(
+                f"{error}, so the run has stopped. Only matches from before that are stored.\n"
+                f"Either undo the change ({again}), or {anew} to play the bot as it is now.\n"
+                "A file that a bot writes itself belongs under exclude in its bot.toml."
+            ) from None
+        except NoVerdictError as error:
+            raise SedmaError(f"{error}. Mend that, and run the test again") from None
         except SedmaError as error:
             raise SedmaError(f"{error}. Finished matches are stored; {again}") from None
         if tournament.row.state != State.FINISHED:
@@ -141,6 +152,7 @@ class Session:
         async def cast(_: Tournament) -> Mapping[str, Bot]:
             return self.bots(programs)
 
+        watch = FileWatch(programs)
         async with (
             open_cluster(self.cluster, self.sandbox) as cluster,
             Arena(self.concurrency, sandbox=self.sandbox) as arena,
@@ -152,6 +164,7 @@ class Session:
                 cast,
                 cluster=cluster,
                 max_tables=self.max_tables or MAX_TABLES,
+                watch=watch,
             )
             task = asyncio.create_task(director.run())
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
+from ..launch.changes import FileWatch
 from ..launch.processes import wait_briefly
 from ..logs import log
 from ..store import Database, matches, pairings
@@ -47,6 +48,7 @@ class Director:
         *,
         cluster: Venue | None = None,
         max_tables: int = MAX_TABLES,
+        watch: FileWatch | None = None,
     ) -> None:
         self.tournament = tournament
         """As it was stored a moment ago."""
@@ -59,7 +61,8 @@ class Director:
         self._picker = Picker(arena, purpose, no_show_s, is_resumed=bool(tournament.pairings))
         self._ladder = Ladder(database) if tournament.is_ladder else None
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
-        self._results = Results(database, tournament.id, self._on_stored)
+        self._results = Results(database, tournament.id, self._on_stored, watch)
+        self._watch = watch
         self._bots: Mapping[str, Bot] = {}
         self._waiting: dict[int, PairingRow] = {}
         self._running: dict[int, _Running] = {}
@@ -100,6 +103,9 @@ class Director:
     async def _step(self) -> bool:
         """Says whether to go on."""
         self._changed.clear()
+        if self._watch is not None:
+            playing = {bot.name for lineup in self._lineups() for bot in lineup}
+            await asyncio.to_thread(self._watch.require_unchanged, playing)
         self._collect()
         await self._refresh()
         if self.tournament.row.has_ended:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from sedma import Clock, Rules
 
 from ..errors import InputError
+from ..file_kinds import FileKind, require_kind
 from ..formats import Stage, StageError, check_stages
 from ..launch.naming import builtin_name, default_name, split_name, unused_name
 from ..launch.settings import Place, Settings, read_text
@@ -25,11 +26,15 @@ _STAGE_KEYS = tuple(key for key in StageTable.model_fields if key != "advance")
 
 
 def read_event(path: Path) -> Event:
-    return parse_event(read_text(path), str(path))
+    require_kind(path, FileKind.EVENT)
+    return parse_event(read_text(path), str(path), path.parent)
 
 
-def parse_event(text: str, source: str) -> Event:
-    """The event in `text`, which messages call `source`. It touches no disk and runs nothing."""
+def parse_event(text: str, source: str, base: Path | None = None) -> Event:
+    """The event in `text`, which messages call `source`. It runs nothing.
+
+    Only with `base`, to which its paths are relative, is the disk looked at, for the bots' names.
+    """
     file = Settings(text, source)
     try:
         top = EventTable.model_validate(file.values)
@@ -39,11 +44,11 @@ def parse_event(text: str, source: str) -> Event:
         raise file.error(
             ("submissions",), 'entrants and submissions cannot both be "all"; list one kind'
         )
-    clock = top.clock
+    clock, entries = top.clock, _entries(file, top.bots, base)
     event = Event(
         name=top.name or _name_after(source),
-        stages=_stages(file, top),
-        entries=_entries(file, top.bots),
+        stages=tuple(_with_names(stage, file, top, entries) for stage in _stages(file, top)),
+        entries=entries,
         rules=Rules(**top.rules.model_dump()),
         clock=Clock(clock.move_time, clock.bank, clock.increment, clock.margin),
         duplicate=top.duplicate,
@@ -79,12 +84,21 @@ def _stage(keys: dict[str, Any]) -> Stage:
     return replace(stage, challengers=tuple(stage.challengers))
 
 
-def _entries(file: Settings, bots: list[BotTable]) -> tuple[Entry, ...]:
+def _with_names(stage: Stage, file: Settings, top: EventTable, entries: tuple[Entry, ...]) -> Stage:
+    """A challenger may be called after its path, though its bot.toml gives it another name."""
+    if not stage.challengers:
+        return stage
+    by_path = zip(_entries(file, top.bots, None), entries, strict=True)
+    names = {path.name: entry.name for path, entry in by_path} | {e.name: e.name for e in entries}
+    return replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
+
+
+def _entries(file: Settings, bots: list[BotTable], base: Path | None) -> tuple[Entry, ...]:
     entries = []
     taken: dict[str, int] = {}
     unnamed = []
     for index, bot in enumerate(bots):
-        entry, named = _entry(file, ("bots", index), bot)
+        entry, named = _entry(file, ("bots", index), bot, base)
         entries.append(entry)
         if not named:
             unnamed.append(index)
@@ -99,7 +113,7 @@ def _entries(file: Settings, bots: list[BotTable]) -> tuple[Entry, ...]:
     return tuple(entries)
 
 
-def _entry(file: Settings, place: Place, bot: BotTable) -> tuple[Entry, bool]:
+def _entry(file: Settings, place: Place, bot: BotTable, base: Path | None) -> tuple[Entry, bool]:
     """The entry, and whether its name was chosen and so may not be changed."""
     given = [key for key in ("run", "entrant", "submission") if key in bot.model_fields_set]
     if len(given) != 1:
@@ -117,7 +131,8 @@ def _entry(file: Settings, place: Place, bot: BotTable) -> tuple[Entry, bool]:
         if name and bot.name and name != bot.name:
             raise InputError(f"{name}= in run is a second name; use env to set a variable")
         name = bot.name or name
-        entry = Entry(name or default_name(source), "launched", builtin_name(source) or source)
+        called = name or default_name(source, base)
+        entry = Entry(called, "launched", builtin_name(source) or source)
     except InputError as error:
         raise file.error((*place, "run"), str(error)) from None
     return entry, name is not None

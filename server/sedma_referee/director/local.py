@@ -67,15 +67,20 @@ def find_or_create(
 
     An earlier one is taken when a ruling has reopened it and the latest cannot go on.
     """
-    earlier = [] if fresh else tournaments.latest(connection, kinds=[Kind.RUN])
-    alike = [row for row in earlier if origin["file"] and row.origin["file"] == origin["file"]]
-    alike += [row for row in earlier if row.name == event.name]
+    alike = [] if fresh else made_from(connection, event.name, origin["file"])
     if not alike:
         return create(connection, Kind.RUN, event, origin, new_secret(event))
     unfinished = [row for row in alike if (row is alike[0] or row.revealed) and not row.has_ended]
     meant = next((row for row in unfinished if not any(_changes(row, event, origin))), alike[0])
     require_unchanged(meant, event, origin, "add --fresh to start a new tournament")
     return Tournament.load(connection, meant.id)
+
+
+def made_from(connection: Connection, name: str, file: str) -> list[TournamentRow]:
+    """The tournaments of this event file, and then those of this name, each the latest first."""
+    earlier = tournaments.latest(connection, kinds=[Kind.RUN])
+    of_file = [row for row in earlier if file and row.origin["file"] == file]
+    return of_file + [row for row in earlier if row.name == name]
 
 
 def interrupted_match(connection: Connection, names: list[str]) -> Tournament:

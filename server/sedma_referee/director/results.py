@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 
 from ..arena import Result
+from ..arena.launched import COULD_NOT_START
+from ..errors import SedmaError
+from ..launch.changes import FileWatch
 from ..ratings import Sprt
 from ..records import outcome
 from ..store import Connection, Database, matches, pairings, tournaments
@@ -44,15 +47,27 @@ class _Batch:
     def matches(self) -> int:
         return sum(len(legs) for labels in self.labels.values() for legs in labels.values())
 
+    @property
+    def entrants(self) -> set[str]:
+        firsts = (next(iter(labels.values()))[0] for labels in self.labels.values())
+        return {name for match in firsts for name in match.record.seats}
+
 
 class Results:
     """Commits one tournament's results. After a failure it stores nothing more, so has no gaps."""
 
-    def __init__(self, database: Database, tournament: str, on_stored: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        tournament: str,
+        on_stored: Callable[[], None],
+        watch: FileWatch | None = None,
+    ) -> None:
         self.failure: Exception | None = None
         self._database = database
         self._tournament = tournament
         self._on_stored = on_stored
+        self._watch = watch
         self._batch = _Batch()
         self._writer: asyncio.Task[None] | None = None
         self._counted_to = monotonic()
@@ -99,6 +114,9 @@ class Results:
         row = tournaments.get(connection, self._tournament)
         if row.has_ended:
             return  # It was cancelled, and its secret is out.
+        if self._watch is not None:
+            # These matches are over, so a change that could have reached them is on disk by now.
+            self._watch.require_unchanged(batch.entrants)
         for pairing, labels in batch.labels.items():
             # A ruling counts from its own commit, though the director hears of it a moment later.
             if not pairings.get(connection, pairing).is_ruled_out(row):
@@ -106,6 +124,10 @@ class Results:
         tournaments.update(
             connection, row.seq, seconds=row.seconds + seconds, pace_s=pace_s or row.pace_s
         )
+
+
+class NoVerdictError(SedmaError):
+    """A bot of an SPRT could not start, which says nothing of its strength."""
 
 
 class SequentialTest:
@@ -124,6 +146,14 @@ class SequentialTest:
 
     async def commit(self, number: int, results: Sequence[Result]) -> None:
         """After the verdict this never returns: the director gives the pairing up."""
+        for record in (result.record for result in results):
+            for fault in record.faults:
+                name = record.seats[fault.seat]
+                if fault.explanation.startswith(f"{name} {COULD_NOT_START}"):
+                    cause = fault.explanation.removeprefix(name).partition(": ")[2].rstrip(".")
+                    raise NoVerdictError(
+                        f"the SPRT has no verdict, because {name} {COULD_NOT_START}: {cause}"
+                    )
         passed = asyncio.get_running_loop().create_future()
         self._early[number] = new_matches(results), passed
         while self._due and self._due[0] in self._early:

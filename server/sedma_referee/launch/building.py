@@ -16,6 +16,7 @@ from pathlib import Path
 from ..errors import SedmaError
 from ..text import printable
 from . import commands, folders
+from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, Manifest, Words, read_manifest
 from .program import Program
 from .stamp import Stamp, stamp_folder
@@ -79,9 +80,8 @@ def ensure_built(
                 raise
             raise BuildError(f"{error}\n{_vendor_advice(program.source)}") from None
     if missing := commands.why_not_runnable(commands.resolve(manifest.run, folder), folder):
-        raise SedmaError(
-            printable(f"{manifest.name} was built, but {missing}; see run in {folder / MANIFEST}")
-        )
+        problem = f"{manifest.name} was built, but {missing}; see run in {folder / MANIFEST}"
+        raise SedmaError(printable(with_hint(problem, folder_hint(folder))))
     return folders.folder_program(folder, program.source, manifest)
 
 
@@ -91,10 +91,11 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
     try:
         outcome = run(commands.resolve(words, folder), folder)
     except FileNotFoundError:
-        raise BuildError(
-            f"cannot build {name}: {printable(words[0])} is not installed, or not on the PATH "
-            f"(needed for `{line}`)"
-        ) from None
+        cause = "is not installed, or not on the PATH"
+        if os.path.isfile(folder / words[0]):
+            cause = "names an interpreter in its first line that is not there"
+        problem = f"cannot build {name}: {printable(words[0])} {cause} (needed for `{line}`)"
+        raise BuildError(with_hint(problem, folder_hint(folder))) from None
     if outcome.status:
         lines = _COLOUR.sub("", outcome.output).expandtabs().splitlines()[-SHOWN_LINES:]
         raise BuildError(
@@ -102,6 +103,7 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
             f"{outcome.status}"
             + (". Its last lines:" if lines else " and no output")
             + "".join(f"\n  {printable(one)}" for one in lines)
+            + f"\n{folder_hint(folder)}".rstrip()
         )
 
 
@@ -125,16 +127,27 @@ def _build_alone(
         announce(f"Waiting for another build of {manifest.name}")
         lock.acquire()
     try:
-        if not _is_built(folder, manifest):
-            _build(folder, manifest, announce, run)
+        # A file that was saved during the build may have been read before that. Builds rewrite
+        # files too, such as lists of locked versions, so a change in the second one is accepted.
+        if not _is_built(folder, manifest) and not _build(folder, manifest, announce, run):
+            _build(folder, manifest, announce, run, is_last_try=True)
     finally:
         lock.release()
 
 
-def _build(folder: Path, manifest: Manifest, announce: Callable[[str], None], run: Runner) -> None:
+def _build(
+    folder: Path,
+    manifest: Manifest,
+    announce: Callable[[str], None],
+    run: Runner,
+    *,
+    is_last_try: bool = False,
+) -> bool:
+    """Says whether the build counts, which it does if the bot's files stayed as they were."""
     earlier = Stamp.read(folder).strays
     sources = set(folders.unexcluded_files(folder, manifest)).difference(earlier)
     Stamp(strays=earlier).write(folder)
+    before = _identity(folder, manifest)
     try:
         for words in manifest.build:
             announce(f"Building {manifest.name}: {printable(shlex.join(words))}")
@@ -144,8 +157,12 @@ def _build(folder: Path, manifest: Manifest, announce: Callable[[str], None], ru
         made = set(folders.unexcluded_files(folder, manifest)) - sources
         stamp = Stamp(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
         stamp.write(folder)
+    after = _identity(folder, manifest)
+    if after != before and not is_last_try:
+        return False
     outputs = [path for path in folders.all_files(folder) if path not in sources]
-    replace(stamp, built=_identity(folder, manifest), outputs=outputs).write(folder)
+    replace(stamp, built=after, outputs=outputs).write(folder)
+    return True
 
 
 def _is_built(folder: Path, manifest: Manifest) -> bool:

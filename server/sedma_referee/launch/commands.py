@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from ..errors import InputError
+from ..text import printable
 
 WINDOWS = sys.platform == "win32"
 BRIDGE = (sys.executable, "-P", "-m", "sedma_referee.launch.bridge", "--")
@@ -20,6 +21,10 @@ _INTERPRETER = re.compile(
     r"(python|pypy|node|deno|bun|java|perl|ruby|php|lua|julia|rscript|bash|sh)[\d.]*(\.exe)?"
 )
 _SCRIPT = re.compile(r"[^\s:;]+\.(py|[mc]?js|ts|jar|java|pl|rb|php|lua|jl|r|sh)", re.IGNORECASE)
+# In TOML's double quotes, the backslash of `out\bot` has already made a control character.
+_WINDOWS_PATH = re.compile(r"(?<![\w.:/-])[\w.:/-]+(?:[\\\x08\t\f\r][\w.-]+)+")
+# Tools put these in every virtual environment. Any other may lead to more packages.
+_USUAL_PATH_FILES = ("distutils-precedence.pth", "_virtualenv.pth")
 
 
 def split_words(line: str) -> list[str]:
@@ -43,6 +48,15 @@ def split_words(line: str) -> list[str]:
     return words
 
 
+def backslash_hint(line: str) -> str:
+    """A sentence for a command line that seems to hold a Windows path, or else nothing."""
+    found = None if WINDOWS or re.search(" -[ce] ", line) else _WINDOWS_PATH.search(line[:4096])
+    if found is None:
+        return ""
+    path = found[0][:200].replace("\b", "\\b").replace("\f", "\\f")
+    return printable(f"A backslash separates folders only on Windows: write {path} with /.")
+
+
 def program_index(words: Sequence[str]) -> int:
     """Where the program is, after any `env NAME=VALUE`."""
     if words[0] == "env":
@@ -54,6 +68,10 @@ def program_index(words: Sequence[str]) -> int:
 
 def is_interpreter(word: str) -> bool:
     return bool(_INTERPRETER.fullmatch(PurePath(word).name.lower()))
+
+
+def is_script(path: str) -> bool:
+    return bool(_SCRIPT.fullmatch(PurePath(path).name))
 
 
 def script_of(words: Sequence[str]) -> str | None:
@@ -80,21 +98,42 @@ def python_for(folder: Path) -> str:
     return sys.executable
 
 
-def resolve(words: Sequence[str], folder: Path) -> tuple[str, ...]:
-    """What to execute in `folder` for these words."""
+def _may_have_grpc(environment: Path) -> bool:
+    """It is judged by its files, since nothing of a bot's may run outside the sandbox."""
+    for path in environment.glob(f"{'Lib' if WINDOWS else 'lib/*'}/site-packages/*"):
+        if path.name == "grpc" or (path.suffix == ".pth" and path.name not in _USUAL_PATH_FILES):
+            return True
+    settings = environment / "pyvenv.cfg"
+    if not os.path.isfile(settings):
+        return False
+    with settings.open("rb") as file:
+        return b"include-system-site-packages = true" in file.read(4096)
+
+
+def resolve(words: Sequence[str], folder: Path, *, needs_grpc: bool = False) -> tuple[str, ...]:
+    """What to execute in `folder` for these words. A program there comes before one on the PATH.
+
+    With `needs_grpc`, a virtual environment that lacks gRPC is taken to be some other project's.
+    """
     words = [os.path.expanduser(word) if word.startswith("~") else word for word in words]
     at = program_index(words)
     program = words[at]
-    if program in ("python", "python3"):
-        words[at] = python_for(folder)
-    elif program.lower().endswith(".py"):
-        words.insert(at, python_for(folder))
+    if program in ("python", "python3") or program.lower().endswith(".py"):
+        python = python_for(folder)
+        if needs_grpc and python != sys.executable and not _may_have_grpc(Path(python).parents[1]):
+            python = sys.executable
+        words[at : at + (program in ("python", "python3"))] = [python]
     elif WINDOWS:
         # Windows finds neither npm.cmd for npm, nor a path relative to the child's folder.
-        words[at] = _find(program, folder) or program
-    elif "/" not in program and not shutil.which(program) and os.path.isfile(folder / program):
+        words[at] = _find(os.path.join(".", program), folder) or _find(program, folder) or program
+    elif "/" not in program and _is_own_program(folder / program):
         words[at] = f"./{program}"
     return tuple(words)
+
+
+def _is_own_program(path: Path) -> bool:
+    """One that is not executable counts too, so that its namesake never plays in its place."""
+    return os.path.isfile(path) and (os.access(path, os.X_OK) or not is_interpreter(path.name))
 
 
 def why_not_runnable(command: Sequence[str], folder: Path) -> str | None:

@@ -29,20 +29,22 @@ _DATA_MARK = "sedma.db"  # A data folder by another name changes with every matc
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
     """The folder's files are read only if no `digest` is given."""
-    command = commands.resolve(manifest.run, folder)
+    command = run_command(folder, manifest)
     if manifest.stdio:
         command = (*commands.BRIDGE, *command)
-    digest = digest or digest_of(folder_digests(folder, manifest))
-    return Program("folder", source, command, folder, digest)
+    files = {} if digest else folder_digests(folder, manifest)
+    return Program("folder", source, command, folder, digest or digest_of(files), files)
+
+
+def run_command(folder: Path, manifest: Manifest) -> tuple[str, ...]:
+    """A virtual environment that is named .venv, or that a build may have made, is the bot's."""
+    is_own = bool(manifest.build) or os.path.isdir(folder / ".venv")
+    return commands.resolve(manifest.run, folder, needs_grpc=not (manifest.stdio or is_own))
 
 
 def file_digests(program: Program) -> dict[str, str]:
     """The SHA-256 of each file behind `program.digest`, by its relative path."""
-    if program.kind == "folder":
-        return folder_digests(program.folder, read_manifest(program.folder))
-    if program.kind == "command":
-        return named_digests(program.command, program.folder)
-    return {}
+    return dict(program.files)
 
 
 def folder_files(folder: Path) -> list[str]:

@@ -30,6 +30,8 @@ class Manifest:
     vendor: tuple[Words, ...]
     stdio: bool
     exclude: tuple[str, ...]
+    backslash_hint: str = ""
+    """What to say after a failure, if a command was written with a Windows path."""
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -66,6 +68,7 @@ def read_manifest(folder: Path) -> Manifest:
         name = clean_name(name)
     except InputError as error:
         raise file.error(("name",), str(error)) from None
+    written = [line for key in _COMMAND_KEYS for line in _texts(file, (key,), top.get(key, []))]
     return Manifest(
         name=name,
         run=lines["run"][0],
@@ -73,6 +76,7 @@ def read_manifest(folder: Path) -> Manifest:
         vendor=lines.get("vendor", ()),
         stdio=protocol == "stdio",
         exclude=_texts(file, ("exclude",), top.get("exclude", [])),
+        backslash_hint=next(filter(None, map(commands.backslash_hint, written)), ""),
     )
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path, PurePath
 
 from .. import house
 from ..errors import InputError
+from ..file_kinds import FileKind, require_kind
 from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
 from . import commands, folders
+from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, read_manifest
 from .program import Program
 
@@ -41,10 +44,11 @@ def parse_bot(text: str, base: Path) -> tuple[str, Program]:
         return name or builtin, Program("builtin", builtin, command, base)
     if folder := _folder_named(source, base):
         manifest = read_manifest(folder)
-        run = commands.resolve(manifest.run, folder)
+        run = folders.run_command(folder, manifest)
         # What a build is to make cannot be looked for yet.
         if not manifest.build and (missing := commands.why_not_runnable(run, folder)):
-            raise InputError(printable(f"{folder / MANIFEST}: cannot run this bot: {missing}"))
+            problem = f"{folder / MANIFEST}: cannot run this bot: {missing}"
+            raise InputError(printable(with_hint(problem, folder_hint(folder))))
         return name or manifest.name, folders.folder_program(folder, source, manifest)
     program = _command_program(source, base)
     return name or default_name(source, base), program
@@ -68,6 +72,12 @@ def default_name(source: str, base: Path | None = None) -> str:
     """A name for a BOT: `python ann/bot.py` is `ann`. Only with `base` is the disk looked at."""
     if builtin := builtin_name(source):
         return builtin
+    if base and (folder := _folder_named(source, base)):
+        with contextlib.suppress(InputError):  # `parse_bot` reports it.
+            name = read_manifest(folder).name
+            if name != folder.name or name.lower() not in _COMMON_PARTS:
+                return name
+        return _telling_part(PurePath(os.path.relpath(folder, base.resolve())).parts or ["bot"])
     try:
         line = _without_stdio(source)
         words = _words_of(line, base) if base else commands.split_words(line)
@@ -78,6 +88,10 @@ def default_name(source: str, base: Path | None = None) -> str:
     parts = [*path.parts[bool(path.anchor) : -1], path.stem]
     if commands.is_interpreter(program) and "-m" in arguments[:-1]:
         parts = arguments[arguments.index("-m") + 1].split(".")
+    return _telling_part(parts)
+
+
+def _telling_part(parts: Sequence[str]) -> str:
     telling = [part for part in parts if part.lower() not in _COMMON_PARTS]
     name = (telling or parts)[-1].strip(". ") or "bot"
     return clean_name(printable(name)[:MAX_NAME_CHARACTERS])
@@ -114,9 +128,13 @@ def _command_program(source: str, base: Path) -> Program:
     line = _without_stdio(source)
     stdio = line != source
     words = _words_of(line, base)
-    command = commands.resolve(words, base)
+    if len(words) == 1:
+        require_kind(base / words[0], FileKind.PROGRAM)
+    command = commands.resolve(words, base, needs_grpc=not stdio)
     if missing := commands.why_not_runnable(command, base):
-        if stdio and _folder_named(line, base):
+        if hint := commands.backslash_hint(line):
+            missing = with_hint(missing, hint)
+        elif stdio and _folder_named(line, base):
             missing = f'{line} is a folder; drop stdio: and set protocol = "stdio" in {MANIFEST}'
         elif not stdio and len(words) == 1 and re.fullmatch(r"[\w-]+", command[0]):
             known = (f"{line}.py",) if os.path.isfile(base / f"{line}.py") else house.NAMES
@@ -125,7 +143,7 @@ def _command_program(source: str, base: Path) -> Program:
         elif not stdio and len(words) == 1 and not os.path.lexists(base / line):
             missing = f"there is no file or folder {os.path.normpath(base / line)}"
         raise InputError(printable(f"cannot run the bot {source!r}: {missing}"))
-    digest = folders.digest_of(folders.named_digests(command, base))
+    files = folders.named_digests(command, base)
     if stdio:
         command = (*commands.BRIDGE, *command)
-    return Program("command", source, command, base, digest)
+    return Program("command", source, command, base, folders.digest_of(files), files)

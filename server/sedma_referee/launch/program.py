@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,8 @@ class Program:
     """Where it runs: its own folder, or else the one that its BOT text is relative to."""
     digest: str = ""
     """The SHA-256 of a folder's files, or of the files that a command names, in hex."""
+    files: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The SHA-256 of each file behind `digest`, by its relative path. An upload lists none."""
 
     @property
     def is_stdio(self) -> bool:
