@@ -114,6 +114,17 @@ def test_a_command_digest_follows_the_files_that_it_names(base):
     assert parse_bot("python ann/bot.py", base)[1].digest != before.digest
 
 
+@pytest.mark.parametrize("text", ["python ann/bot.py", "stdio:ann/bot.py", "python -m ann.bot"])
+def test_a_python_commands_files_include_what_it_imports(base, text):
+    (base / "ann/lib").mkdir()
+    (base / "ann/bot.py").write_text("import json, lib.play, ann.lib.play")
+    (base / "ann/lib/play.py").write_text("def choose():\n    from . import cards, play")
+    (base / "ann/lib/cards.py").write_text("not Python (")
+    (base / "ann/unused.py").touch()
+    files = file_digests(parse_bot(text, base)[1])
+    assert sorted(files) == ["ann/bot.py", "ann/lib/cards.py", "ann/lib/play.py"]
+
+
 def test_python_is_that_of_the_folders_virtual_environment(base):
     python = base / "bob/.venv/bin/python"
     python.parent.mkdir(parents=True)

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import ConflictError, NotFoundError
 from ..launch.folders import file_digests
+from ..launch.manifest import MANIFEST
 from ..launch.program import Program
 from ..launch.sandbox import Limits
 from ..rules import secret_from_seed
@@ -162,7 +163,10 @@ def _as_written(key: str, value: object) -> str:
 
 
 def _file_changes(name: str, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
-    for path in sorted(before.keys() | after.keys()):
+    # The first release did not list what a command's script imports. A new import shows in any
+    # case, as a change to the file that has it.
+    added = {path for path in after if MANIFEST in before or not path.endswith(".py")}
+    for path in sorted(before.keys() | added):
         if before.get(path) != after.get(path):
             how = "added" if path not in before else "changed" if path in after else "removed"
             yield f"{name}'s file {path} was {how}"

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..text import printable
 from . import commands
+from .imports import imported_files
 from .manifest import MANIFEST, Manifest, read_manifest
 from .program import Program
 from .stamp import STAMP_FOLDER, Stamp
@@ -64,6 +65,16 @@ def named_digests(command: Sequence[str], folder: Path) -> dict[str, str]:
         for word in command
         if os.path.isfile(folder / word) and not commands.is_interpreter(word)
     }
+
+
+def command_digests(command: Sequence[str], folder: Path) -> dict[str, str]:
+    named = named_digests(command, folder)
+    known = {folder / path for path in named}
+    imported = [path for path in imported_files(command, folder) if path not in known]
+    for path in imported:
+        name = path.relative_to(folder) if path.is_relative_to(folder) else path
+        named[name.as_posix()] = hash_file(path)
+    return named
 
 
 def digest_of(digests: Mapping[str, str]) -> str:

@@ -143,7 +143,7 @@ def _command_program(source: str, base: Path) -> Program:
         elif not stdio and len(words) == 1 and not os.path.lexists(base / line):
             missing = f"there is no file or folder {os.path.normpath(base / line)}"
         raise InputError(printable(f"cannot run the bot {source!r}: {missing}"))
-    files = folders.named_digests(command, base)
+    files = folders.command_digests(command, base)
     if stdio:
         command = (*commands.BRIDGE, *command)
     return Program("command", source, command, base, folders.digest_of(files), files)

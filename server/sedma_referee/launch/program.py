@@ -20,7 +20,7 @@ class Program:
     folder: Path
     """Where it runs: its own folder, or else the one that its BOT text is relative to."""
     digest: str = ""
-    """The SHA-256 of a folder's files, or of the files that a command names, in hex."""
+    """The SHA-256 of a folder's files, or of the files that a command names or imports, in hex."""
     files: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """The SHA-256 of each file behind `digest`, by its relative path. An upload lists none."""
 
