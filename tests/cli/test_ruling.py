@@ -2,13 +2,16 @@ import json
 import os
 import pty
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from sedma_referee.director.rulings import change_state, void
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, tournaments
+from tests.cli.commands import write_event
 from tests.director.playing import Organiser, new_event
-from tests.support import SEDMA, environment
+from tests.support import SEDMA, environment, sedma
 
 STAGES = [Stage("swiss", 2, rounds=1, advance=4), Stage("knockout", 2, extra_pairs=0)]
 
@@ -62,3 +65,30 @@ def test_a_server_s_tournament_gets_the_command_that_rules_on_it(here, cup, verb
     for data in ("sedma-data", "elsewhere"):
         refusal = here(verb, "cup", what, "--reason", "A doubt", "--data", data, status=2).stderr
         assert refusal.endswith(f": sedma tournaments {verb} cup {what} --reason 'A doubt'\n")
+
+
+def test_voiding_in_a_cancelled_tournament_is_refused_and_loses_nothing(here, cup):
+    cup.rule(void, "s2-r2-p1", "A power cut")
+    cup.rule(change_state, "cancel")
+    before = here("standings", "--json").stdout
+    (refusal,) = here("void", "cup", "r1-p1", "--reason", "A doubt", status=2).stderr.splitlines()
+    assert "cup was cancelled, so r1-p1 cannot be replayed" in refusal
+    assert here("standings", "--json").stdout == before
+    assert not cup.tournament.replays, "the final is not said to be played again either"
+
+
+def test_a_name_in_any_letter_case_gives_one_tournament_or_the_candidates(here, cup):
+    assert here("standings", "CUP").stdout == here("standings", "cup").stdout
+    for name in ("Cup", "Winter Cup", "winter cup"):
+        Organiser(cup.database, replace(new_event(STAGES, 4), name=name))
+    for name in ("Cup", "CUP"):
+        assert "did you mean 'cup-2' or 'cup'?" in here("standings", name, status=2).stderr
+    assert "(cup-2)" in here("standings", "CUP-2").stdout
+    assert "(winter-cup-2)" in here("standings", "winter cup").stdout
+    assert "'winter-cup-2' or 'winter-cup'" in here("standings", "Winter Cup", status=2).stderr
+
+
+def test_running_a_name_again_says_which_id_it_got(tmp_path):
+    write_event(tmp_path, 'name = "cup"\nmatches = 2', {"ann": "greedy", "bob": "random"})
+    done = sedma("run", "cup.toml", "--fresh", "--concurrency", 1, cwd=tmp_path)
+    assert "There is a tournament cup already, so this one is cup-2" in done.stderr

@@ -12,6 +12,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from sedma.v1 import records_pb2, records_pb2_grpc, tournaments_pb2, tournaments_pb2_grpc
+from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.operations.records_file import store_records
+from sedma_referee.store import Database
 from tests.server.remote_bots import (
     Code,
     begin,
@@ -23,7 +26,7 @@ from tests.server.remote_bots import (
     refused,
     unique,
 )
-from tests.support import ROOT, environment, python_command, wait_until
+from tests.support import ROOT, environment, python_command, sedma, wait_until
 
 INVALID = Code.INVALID_ARGUMENT, "INVALID_INPUT"
 MISSING = Code.NOT_FOUND, "NOT_FOUND"
@@ -38,6 +41,33 @@ def test_creating_is_safe_to_retry(server, enter):
     assert server.admin.create_tournament(text).id == f"{first.id}-2"
     with refused(*INVALID, "was used for another request"):
         server.admin.create_tournament(text + "\n", request_id=request_id)
+
+
+def test_creating_a_name_twice_says_so(server, enter):
+    text = event(*enter(2))
+    first, second = (server.admin.create_tournament(text) for _ in range(2))
+    (warning,) = [*first.warnings, *second.warnings]
+    assert f"a tournament {first.id} already, so this one is {second.id}" in warning
+    assert not server.admin.tournament(second.id).warnings, "the public need not be told"
+
+
+def test_a_server_s_export_gives_its_standings(server, enter, connect, tmp_path):
+    field = enter(3)
+    for entrant in field:
+        connect(server, entrant)
+    stages = '[[stages]]\nformat = "swiss"\nadvance = 2\n[[stages]]\nformat = "knockout"'
+    id_ = begin(server, *field, top=stages)
+    finished(server, id_)
+    server.admin.disqualify(id_, server.admin.standings(id_).standings[0].name, "It cheated")
+    sedma("export", id_, "-o", "cup.jsonl", cwd=tmp_path, **server.variables(""))
+    with Database(tmp_path, create=True) as database:
+        store_records(database, tmp_path / "cup.jsonl")
+        again = Reader(database).tournament(PUBLIC, id_)
+    places = [
+        [(line.name, line.wins, line.points, line.decided_by) for line in each.standings]
+        for each in (again, server.admin.standings(id_))
+    ]
+    assert places[0] == places[1]
 
 
 def test_a_dry_run_stores_nothing(server, enter):

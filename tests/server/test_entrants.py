@@ -80,6 +80,19 @@ def test_an_import_adds_all_or_none(server):
     assert name not in [each.name for each in server.admin.entrants()]
 
 
+def test_a_later_import_leaves_an_ended_tournament_as_it_was(server):
+    admin, names = server.admin, (unique("ann"), unique("bob"))
+    field = admin.import_entrants({name: {"class": "4A"} for name in names})
+    ended, open_ = (admin.create_tournament(event(*field)).id for _ in range(2))
+    admin.cancel(ended)
+    before = admin.standings(ended)
+    for year in ("5A", "6A"):
+        admin.import_entrants({name: {"class": year, "room": "12"} for name in names})
+        assert admin.standings(ended) == before
+        assert admin.standings(open_).standings[0].details[0].value == year
+    assert before.standings[0].details[0].value == "4A"
+
+
 def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connect, tmp_path):
     ann, bob = unique("ann"), unique("bob")
     roster, tokens = tmp_path / "class.csv", tmp_path / "class-tokens.csv"

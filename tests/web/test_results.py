@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from sedma import Rules
 from sedma_referee.formats import Stage
 from sedma_referee.operations import PUBLIC, Reader
-from sedma_referee.records import to_json_line
+from sedma_referee.records import from_json_line, to_json_line
 from tests.support import ROOT
 from tests.table.playing import SECRET
 from tests.web.filling import Filler
@@ -160,7 +160,11 @@ def test_downloads(shown):
     tournament = stored(shown, "odd")
     records = get(f"{shown.pages}/tournaments/odd/records.jsonl")
     assert records.headers["transfer-encoding"] == "chunked"
-    assert records.text.splitlines() == list(map(to_json_line, tournament.records(shown.database)))
+    expected = list(tournament.records(shown.database))
+    summary = from_json_line(records.body.splitlines()[-1]).tournament_summary
+    assert summary.records == len(expected)
+    expected[-1].tournament_summary.CopyFrom(summary)
+    assert records.text.splitlines() == list(map(to_json_line, expected))
     table = get(f"{shown.pages}/tournaments/odd/standings.csv").body.decode("utf-8-sig")
     names = {row["name"] for row in csv.DictReader(io.StringIO(table))}
     assert names == {*ODD_NAMES[:-1], "'=1+1"}

@@ -22,17 +22,18 @@ from ..launch.building import ensure_built, run_here
 from ..launch.changes import BotChangedError, FileWatch
 from ..launch.program import Program
 from ..launch.sandbox import Limits, Sandbox
+from ..operations.exports import export
 from ..operations.messages import tournament_message
 from ..records import to_json_line
 from ..store import Database
-from ..store.tournaments import Kind, State
+from ..store.tournaments import Kind, State, namesake_warning
 from ..text import count
 from . import tables
 from .progress import Update, progress_display
 from .running import on_stop_signal, run_referee
 from .settings import concurrency_from, limits_from
 from .summary import commitments, json_summary, secrets, show_summary
-from .terminal import require_writable, say, show, show_json, written_to
+from .terminal import require_writable, say, show, show_json, warn, written_to
 
 
 def sandbox_from(
@@ -99,12 +100,16 @@ class Session:
                     verb = "start" if state == State.PREPARED else "resume"
                     change_state(connection, tournament.id, verb)
                 tournament = Tournament.load(connection, tournament.id)
+                is_new_event = state == State.PREPARED and tournament.row.kind == Kind.RUN
+                warning = is_new_event and namesake_warning(connection, tournament.id)
+            if warning:
+                warn(warning)
             self._announce(tournament)
             if state != State.FINISHED:
                 tournament = self._play_rest(database, tournament, programs, again)
         if self.records is not None:
             with written_to(self.records) as file:
-                file.writelines(to_json_line(each) + "\n" for each in tournament.records(database))
+                file.writelines(to_json_line(each) + "\n" for each in export(tournament, database))
         if self.as_json:
             for line in secrets(tournament):
                 say(line)

@@ -136,13 +136,13 @@ def export(
 ) -> None:
     """Write out records as JSON Lines, a match a line."""
     from ..records import to_json_line
-    from .sources import open_source
+    from .sources import exported, open_source
 
     with open_source(data) as source:
         # A mistyped name must not empty the file.
         id_ = tournament and source.tournament(tournament).id
         with written_to(output) as file:
-            file.writelines(to_json_line(record) + "\n" for record in source.records(id_))
+            file.writelines(to_json_line(record) + "\n" for record in exported(source, id_))
 
 
 def verify(files: Annotated[list[Path], Argument(metavar="FILE", help="Records files.")]) -> None:
@@ -179,10 +179,9 @@ def disqualify(
 
     For a server's, use `sedma tournaments disqualify` with the same arguments.
     """
-    from ..director import rulings
     from .ruling import rule_locally
 
-    rule_locally(rulings.disqualify, data, tournament, name, reason, is_json)
+    rule_locally("disqualify", data, tournament, name, reason, is_json)
 
 
 def void(
@@ -196,7 +195,6 @@ def void(
 
     For a server's, use `sedma tournaments void` with the same arguments.
     """
-    from ..director import rulings
     from .ruling import rule_locally
 
-    rule_locally(rulings.void, data, tournament, pairing, reason, is_json)
+    rule_locally("void", data, tournament, pairing, reason, is_json)

@@ -2,28 +2,50 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import typer
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..director import locks, rulings
 from ..director.tournament import Tournament
-from ..errors import ConflictError, NotFoundError, SedmaError
+from ..errors import ConflictError, InputError, NotFoundError, SedmaError
+from ..operations import ADMIN
 from ..operations.messages import standings_message, tournament_message
-from ..store import Database, tournaments
+from ..operations.rulings import ServedError, require_right_place
 from ..store.tournaments import Kind, State
 from ..text import count
-from .sources import LocalStore
+from .sources import LocalStore, open_store
 from .summary import commitments
 from .tables import show_standings
 from .terminal import as_json, can_draw, command_line, say, show, show_json, warn
 
+if TYPE_CHECKING:
+    from sedma.client import Client
 
-def confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key: str) -> None:
+Verb = Literal["disqualify", "void"]
+
+
+def rule(
+    source: LocalStore | Client, verb: Verb, tournament: str, what: str, reason: str
+) -> pb.Tournament:
+    """Make a ruling on `what`, which is an entrant's name or a pairing's key."""
+    if not tournament:
+        raise InputError("name the tournament to rule on")
+    before = source.tournament(tournament)
+    require_right_place(before.id, before.kind, on_server=not isinstance(source, LocalStore))
+    if verb == "disqualify":
+        return source.disqualify(before.id, what, reason)
+    if before.state != State.CANCELLED and before.kind != Kind.DEMO:
+        _confirm_void(before, source.pairings(before.id), what)
+    return source.void(before.id, what, reason)
+
+
+def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key: str) -> None:
     """Warn of what else may have to be played again. At a terminal, ask whether to go on."""
     played = {each.key: each for each in pairings if each.matches and not each.void_reason}
     voided = played.get(key.strip().lower())
@@ -55,33 +77,23 @@ def _agrees(question: str) -> bool:
 
 
 def rule_locally(
-    ruling: Callable[..., None], data: Path, tournament: str, what: str, reason: str, is_json: bool
+    verb: Verb, data: Path, tournament: str, what: str, reason: str, is_json: bool
 ) -> None:
-    """`what` is an entrant's name or a pairing's key."""
-    served = ("tournaments", ruling.__name__, tournament, what, "--reason", reason)
-    try:
-        database = Database(data)
-    except NotFoundError as error:
-        raise NotFoundError(f"{error}. On a server, use: {command_line(None, *served)}") from None
-    with database:
-        source = LocalStore(database)
-        before = source.tournament(tournament)
-        if before.kind in (Kind.SERVED, Kind.PRACTICE):
-            raise ConflictError(f"{before.id} is a server's, so use: {command_line(data, *served)}")
-        if ruling is rulings.void and before.kind != Kind.DEMO:
-            confirm_void(before, source.pairings(before.id), what)
-        with database.writing() as connection:
-            had_ended = tournaments.get(connection, before.id).has_ended
-            ruling(connection, before.id, what, reason)
-            is_reopened = had_ended and not tournaments.get(connection, before.id).has_ended
-            if before.kind == Kind.DEMO and is_reopened:
-                raise ConflictError(f"{before.id} is a demo and cannot be resumed; try sedma run")
-        locks.pause_abandoned(database)
-        with database.reading() as connection:
-            _report(data, Tournament.load(connection, before.id), is_reopened, is_json)
+    served = ("tournaments", verb, tournament, what, "--reason", reason)
+    with contextlib.ExitStack() as stack:
+        try:
+            store = stack.enter_context(open_store(data))
+        except NotFoundError as error:
+            advice = f"On a server, use: {command_line(None, *served)}"
+            raise NotFoundError(f"{error}. {advice}") from None
+        try:
+            id_ = rule(store, verb, tournament, what, reason).id
+        except ServedError as error:
+            raise ConflictError(f"{error}, so use: {command_line(data, *served)}") from None
+        _report(data, store.reader.tournament(ADMIN, id_), is_json)
 
 
-def _report(data: Path, tournament: Tournament, is_reopened: bool, is_json: bool) -> None:
+def _report(data: Path, tournament: Tournament, is_json: bool) -> None:
     row, tell = tournament.row, say if is_json else show
     if is_json:
         show_json(as_json(tournament_message(tournament)))
@@ -93,7 +105,7 @@ def _report(data: Path, tournament: Tournament, is_reopened: bool, is_json: bool
         show()
     for line in commitments(tournament):
         tell(line)
-    if row.state == State.RUNNING and not is_reopened:
+    if row.state == State.RUNNING:
         tell(f"{row.id} is running, and follows the ruling.")
         return
     file = Path(row.origin["file"])

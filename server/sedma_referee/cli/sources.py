@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,9 @@ from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.locks import pause_abandoned
-from ..operations import ADMIN, Reader
-from ..operations.messages import pairing_message, tournament_message
+from ..operations import ADMIN, Reader, rulings
+from ..operations.exports import with_summary
+from ..operations.messages import pairing_messages, tournament_message
 from ..store import Database, tournaments
 from .connecting import connect, data_folder
 
@@ -21,35 +23,54 @@ if TYPE_CHECKING:
 
 
 class LocalStore:
-    """The reading half of `Client`, for whoever can open the data folder."""
+    """What `Client` can read and rule on, for whoever can open the data folder."""
 
     def __init__(self, database: Database) -> None:
-        self._reader = Reader(database)
+        self.reader = Reader(database)
 
     def tournament(self, tournament: str = "") -> pb.Tournament:
-        return tournament_message(self._reader.tournament(ADMIN, tournament))
+        return tournament_message(self.reader.tournament(ADMIN, tournament))
 
     def tournaments(self) -> Iterator[pb.Tournament]:
         return map(self.tournament, self._ids())
 
     def standings(self, tournament: str = "") -> pb.GetStandingsResponse:
-        return self._reader.get_standings(ADMIN, pb.GetStandingsRequest(tournament=tournament))
+        return self.reader.get_standings(ADMIN, pb.GetStandingsRequest(tournament=tournament))
 
     def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
-        rows = self._reader.tournament(ADMIN, tournament).pairings.values()
-        ordered = sorted(rows, key=lambda row: row.schedule_order)
-        return (pairing_message(row, is_for_admin=True) for row in ordered)
+        found = self.reader.tournament(ADMIN, tournament)
+        ordered = sorted(found.pairings.values(), key=lambda row: row.schedule_order)
+        return pairing_messages(found, ordered, is_for_admin=True)
 
     def record(self, match: str) -> records_pb2.MatchRecord:
-        return self._reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record
+        return self.reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record
 
-    def records(self, tournament: str = "") -> Iterator[records_pb2.MatchRecord]:
-        for id_ in [tournament] if tournament else self._ids()[::-1]:
-            yield from self._reader.tournament(ADMIN, id_).records(self._reader.database)
+    def records(self, tournament: str) -> Iterator[records_pb2.MatchRecord]:
+        return self.reader.tournament(ADMIN, tournament).records(self.reader.database)
+
+    def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
+        return self._rule(tournament, rulings.disqualify, entrant, reason)
+
+    def void(self, tournament: str, pairing: str, reason: str) -> pb.Tournament:
+        return self._rule(tournament, rulings.void, pairing, reason)
+
+    def _rule(self, tournament: str, ruling: Callable[..., None], *details: str) -> pb.Tournament:
+        with self.reader.database.writing() as connection:
+            id_ = rulings.apply_ruling(
+                connection, ADMIN, tournament, ruling, *details, on_server=False
+            )
+        pause_abandoned(self.reader.database)
+        return self.tournament(id_)
 
     def _ids(self) -> list[str]:
-        with self._reader.database.reading() as connection:
+        with self.reader.database.reading() as connection:
             return [row.id for row in tournaments.latest(connection)]
+
+
+def exported(source: LocalStore | Client, tournament: str) -> Iterator[records_pb2.MatchRecord]:
+    """The records of an export: those of one tournament, or of all from the oldest on."""
+    for each in [source.tournament(tournament)] if tournament else [*source.tournaments()][::-1]:
+        yield from with_summary(each, partial(source.pairings, each.id), source.records(each.id))
 
 
 @contextlib.contextmanager
@@ -58,6 +79,12 @@ def open_source(data: Path | None) -> Iterator[LocalStore | Client]:
         with connect(data) as client:
             yield client
     else:
-        with Database(folder) as database:
-            pause_abandoned(database)
-            yield LocalStore(database)
+        with open_store(folder) as store:
+            yield store
+
+
+@contextlib.contextmanager
+def open_store(folder: Path) -> Iterator[LocalStore]:
+    with Database(folder) as database:
+        pause_abandoned(database)
+        yield LocalStore(database)

@@ -15,6 +15,7 @@ from .tables import show_standings
 from .terminal import command_line, show
 
 _JSON_FIELDS = ("name", "wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
+_JSON_NOTES = ("disqualified", "decided_by")
 _SHOWN_DEALS = 5
 
 
@@ -26,7 +27,9 @@ def json_summary(tournament: Tournament) -> dict[str, object]:
         "decisions": tournament.decisions,
         "seconds": round(tournament.row.seconds, 3),
         "standings": [
-            {field: getattr(line, field) for field in _JSON_FIELDS} for line in tournament.standings
+            {field: getattr(line, field) for field in _JSON_FIELDS}
+            | {field: value for field in _JSON_NOTES if (value := getattr(line, field))}
+            for line in tournament.standings
         ],
         "sprt": sprt and {"verdict": sprt.verdict(counts), "llr": sprt.llr(counts)},
     }

@@ -59,6 +59,8 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
         ">Worst": lambda line: format_duration(line.think_worst_ms / 1000),
         "Forfeits": _forfeits,
     }
+    if any(line.decided_by for line in lines):
+        columns["Decided by"] = lambda line: line.decided_by
     show_table(list(columns), ([cell(line) for cell in columns.values()] for line in lines))
     if any(line.on_honour for line in lines):
         show("* Plays remotely in both seats of its side, on its honour not to share their hands.")
@@ -76,8 +78,11 @@ def show_pairings(pairings: Iterable[pb.Pairing]) -> None:
 
 def _pairing_row(pairing: pb.Pairing) -> list[str]:
     sides = [side_name(pairing.entrants, side) or "(bye)" for side in (0, 1)]
+    how = "" if pairing.decided_by in ("matches", "bye") else pairing.decided_by.replace("_", " ")
     notes = [
         pairing.title,
+        how and f"{pairing.winner} wins by {how}",
+        *(f"{name} is disqualified" for name in pairing.disqualified),
         pairing.void_reason and f"void: {pairing.void_reason}",
         pairing.held_reason and f"held: {pairing.held_reason}",
     ]
@@ -99,7 +104,8 @@ def _show_cross_table(lines: Sequence[pb.Standing]) -> None:
     rows = []
     for line in lines:
         cells = {each.name: f"{each.wins}–{each.losses}" for each in line.opponents}
-        rows.append([line.rank, line.name, *(cells.get(other.name, "·") for other in lines)])
+        name = line.name + " (disqualified)" * line.disqualified
+        rows.append([line.rank, name, *(cells.get(other.name, "·") for other in lines)])
     show_table([">#", "Won–lost against", *(f">{line.rank}" for line in lines)], rows)
 
 

@@ -11,7 +11,7 @@ from typer import Option
 
 from ..errors import InputError, SedmaError
 from . import options
-from .terminal import as_json, command_line, say, show, show_json, show_table
+from .terminal import as_json, command_line, say, show, show_json, show_table, warn
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -53,6 +53,8 @@ def create(
         made = client.create_tournament(
             text, file_name=event.name, start=start, request_id=request_id
         )
+        for warning in made.warnings if is_json else ():
+            warn(warning)
         _report(client, made, wait, is_json)
     if made.state == "prepared":
         say(f"To begin: {command_line(data, 'tournaments', 'start', made.id)}")
@@ -147,8 +149,10 @@ def disqualify(
 
     For a tournament of `sedma run`, use `sedma disqualify` with the same arguments.
     """
+    from .ruling import rule
+
     with _or_locally("disqualify"):
-        _do(data, lambda client: client.disqualify(tournament, name, reason), is_json)
+        _do(data, lambda client: rule(client, "disqualify", tournament, name, reason), is_json)
 
 
 @app.command()
@@ -164,15 +168,10 @@ def void(
 
     For a tournament of `sedma run`, use `sedma void` with the same arguments.
     """
-    from .ruling import confirm_void
-
-    def warn_and_void(client: Client) -> Tournament:
-        before = client.tournament(tournament)
-        confirm_void(before, client.pairings(before.id), pairing)
-        return client.void(tournament, pairing, reason)
+    from .ruling import rule
 
     with _or_locally("void"):
-        _do(data, warn_and_void, is_json, wait)
+        _do(data, lambda client: rule(client, "void", tournament, pairing, reason), is_json, wait)
 
 
 @contextlib.contextmanager
@@ -203,7 +202,8 @@ def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -
     if not is_json and tournament.commitment:
         tables.show_seal(tournament)
         for pairing in client.pairings(tournament.id) if tournament.secret else ():
-            if pairing.commitment and not pairing.void_reason:
+            is_due = pairing.expected_matches and not (tournament.ended_at or pairing.disqualified)
+            if pairing.commitment and not pairing.void_reason and (pairing.matches or is_due):
                 show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
     if not wait:
         if is_json:

@@ -59,6 +59,12 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
         raise NotFoundError(f"{tournament.id} has no pairing {key[:64]!r}{advice}")
     if not stored.played.tally.matches and not stored.held:
         raise ConflictError(f"pairing {key} has no matches to set aside")
+    # A ladder ends by being cancelled, and never plays a void pairing again.
+    if tournament.row.state == State.CANCELLED and not tournament.is_ladder:
+        raise ConflictError(
+            f"{tournament.id} was cancelled, so {key} cannot be replayed, and its results stay; "
+            "to replay it, create a new tournament of its entrants"
+        )
     pairings.update(connection, stored, void_reason=reason, held="")
     if not tournament.is_ladder:
         whole = tournament.event.stages[stored.pairing.stage].matches

@@ -124,7 +124,11 @@ class Tournament:
     def replays(self) -> dict[str, bytes]:
         """The secret of each pairing that was dealt after the tournament's had come out, by key."""
         rows = () if self.is_ladder else self.current.items()
-        return {key: row.secret for key, row in rows if row.secret and row.pairing.matches}
+        return {key: row.secret for key, row in rows if row.secret and self._is_ever_played(row)}
+
+    def _is_ever_played(self, row: PairingRow) -> bool:
+        is_due = row.pairing.matches and not (self.row.has_ended or row.is_ruled_out(self.row))
+        return bool(row.played.tally.matches or is_due)
 
     def published(self, stored: MatchRow) -> MatchRecord:
         """The record as anyone may see it now: with the rulings, and the secret if it is out."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..ratings import Tally, Totals, add_up
+from ..ratings import Tally
 from .model import Pairing, Played
-from .scheduler import Scheduler
+from .scheduler import Criteria, Scheduler
 
 Decision = Literal[
     "", "matches", "extra_pairs", "game_points", "forfeits", "seeding", "bye", "walkover"
@@ -145,7 +145,7 @@ class Knockout(Scheduler):
             rounds.setdefault(node.box.round, []).append(node.box)
         return list(rounds.values())
 
-    def ranking(self) -> list[str]:
+    def criteria(self) -> Criteria:
         # Three steps to a round: out in it, out in it but third, and still in it.
         reached = dict.fromkeys(self.entrants, 0)
         for box, _ in self._nodes:
@@ -156,12 +156,30 @@ class Knockout(Scheduler):
                     reached[name] = 3 * box.round + (5 if name == box.winner else 0)
                 else:
                     reached[name] = 3 * box.round + 2
-        sums = add_up(node.played.tally for node in self._nodes if node.played)
-        return sorted(self.entrants, key=lambda name: (-reached[name], *_record(sums[name])))
+        tallies = (node.played.tally for node in self._nodes if node.played)
+        return {
+            "round reached": {name: -step for name, step in reached.items()},
+            **self.by_totals(tallies, "wins less losses", "game points"),
+        }
 
+    def reasons(self, *, is_only_stage: bool) -> dict[str, str]:
+        last = {slot.name: box for box, _ in self._nodes for slot in box.slots if slot.name}
+        reasons = {name: self._outcome(name, box) for name, box in last.items()}
+        for name, label in self.tie_breaks().items():
+            if last[name].decided_by:
+                reasons[name] += f"; tie-break: {label}"
+        return reasons
 
-def _record(totals: Totals) -> tuple[int, int]:
-    return totals.losses - totals.wins, -totals.game_point_difference
+    def _outcome(self, name: str, box: BracketPairing) -> str:
+        where = "the play-off for third place" if box.third_place else f"the {box.title.lower()}"
+        if not box.decided_by:
+            return f"in {where}"
+        how = "" if box.decided_by == "matches" else f" by {box.decided_by.replace('_', ' ')}"
+        if name == box.winner:
+            return f"won {where}{how}"
+        if box.winner in self.barred:
+            return f"lost {where}{how} to {box.winner}, who is disqualified"
+        return f"lost {where}{how}"
 
 
 def _sent_on(box: BracketPairing, *, won: bool) -> BracketSlot:

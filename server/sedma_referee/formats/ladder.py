@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..ratings import UNRATED, Evidence, Rating, expected_score, fit_ratings
 from .model import Pairing, Played, Stage, pairing_key
-from .scheduler import Scheduler
+from .scheduler import Criteria, Scheduler
 
 
 class Ladder(Scheduler):
@@ -21,7 +21,7 @@ class Ladder(Scheduler):
     def finished(self) -> bool:
         return False
 
-    def ranking(self) -> list[str]:
+    def criteria(self) -> Criteria:
         return self.by_rating(played.tally for played in self.stored.values())
 
 

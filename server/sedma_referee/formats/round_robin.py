@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from ..ratings import Tally, add_up
 from .individual import individual_rounds
 from .model import Pairing, Stage, pairing_key
-from .scheduler import Scheduler
+from .scheduler import Criteria, Scheduler
 
 Round = Sequence[tuple[int, ...]]
 """The tables of one round, each as the seeding numbers of its entrants."""
@@ -75,7 +75,7 @@ class RoundRobin(_Fixed):
             tables += [((turn + gap) % hub, (turn - gap) % hub) for gap in range(1, hub // 2 + 1)]
             yield [tuple(sorted(table)) for table in tables]
 
-    def ranking(self) -> list[str]:
+    def criteria(self) -> Criteria:
         tallies = self.tallies()
         sums = add_up(tallies)
         share = {}
@@ -89,15 +89,11 @@ class RoundRobin(_Fixed):
                 if share[first] == share[second]:
                     among_level[first] += tally.lead
                     among_level[second] -= tally.lead
-        return sorted(
-            self.entrants,
-            key=lambda name: (
-                -share[name],
-                -among_level[name],
-                -sums[name].game_point_difference,
-                sums[name].forfeits,
-            ),
-        )
+        return {
+            "share of wins": {name: -share[name] for name in self.entrants},
+            "head-to-head": {name: -among_level[name] for name in self.entrants},
+            **self.by_totals(tallies, "game points", "forfeits"),
+        }
 
 
 class Gauntlet(_Fixed):
@@ -109,6 +105,6 @@ class Gauntlet(_Fixed):
         for turn in range(len(rest)):
             yield [(seed, rest[(turn + at) % len(rest)]) for at, seed in enumerate(challengers)]
 
-    def ranking(self) -> list[str]:
+    def criteria(self) -> Criteria:
         # Challengers and the rest meet different opponents, so their wins do not compare.
         return self.by_rating(self.tallies())

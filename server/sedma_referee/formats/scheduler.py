@@ -1,11 +1,23 @@
 """What every format knows of its stage, and what it must answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from math import inf
 
-from ..ratings import Tally, fit_ratings
+from ..ratings import Tally, Totals, add_up, fit_ratings
 from .model import Pairing, Played, Stage, pairing_key
+
+Criteria = dict[str, Mapping[str, float]]
+"""For each criterion's name in words, each entrant's value. The lower value ranks higher."""
+
+_TOTALS: dict[str, Callable[[Totals], int]] = {
+    "wins less losses": lambda totals: totals.losses - totals.wins,
+    "game points": lambda totals: -totals.game_point_difference,
+    "forfeits": lambda totals: totals.forfeits,
+}
 
 
 class Scheduler(ABC):
@@ -37,8 +49,35 @@ class Scheduler(ABC):
         """Whether nothing is left to play."""
 
     @abstractmethod
+    def criteria(self) -> Criteria:
+        """What ranks the stage's entrants, the weightiest first."""
+
+    @cached_property
+    def _criteria(self) -> Criteria:
+        return self.criteria() | {"seeding": {name: at for at, name in enumerate(self.entrants)}}
+
     def ranking(self) -> list[str]:
-        """The stage's entrants, best first. Sorts are stable, so seeding breaks the last ties."""
+        """The stage's entrants, best first."""
+        columns = self._criteria.values()
+        return sorted(self.entrants, key=lambda name: [column[name] for column in columns])
+
+    def tie_breaks(self) -> dict[str, str]:
+        """For each entrant that the first criterion left level, the last one needed to place it."""
+        labels, columns = list(self._criteria), list(self._criteria.values())
+        needed = dict.fromkeys(self.entrants, 0)
+        for upper, lower in pairwise(name for name in self.ranking() if name not in self.struck):
+            depth = next(at for at, column in enumerate(columns) if column[upper] != column[lower])
+            needed[upper], needed[lower] = max(needed[upper], depth), depth
+        return {name: labels[depth] for name, depth in needed.items() if depth}
+
+    def reasons(self, *, is_only_stage: bool) -> dict[str, str]:
+        """What decided each entrant's place, in words."""
+        ties = {name: f"tie-break: {label}" for name, label in self.tie_breaks().items()}
+        if is_only_stage:
+            return ties
+        # The standings add up all stages, so they do not show what this one ranked by.
+        first = next(iter(self._criteria))
+        return {name: f"stage {self.index + 1}, {ties.get(name, first)}" for name in self.entrants}
 
     def pairing(self, round_: int, place: int, entrants: Sequence[str], title: str = "") -> Pairing:
         key = pairing_key(self.index, round_, place)
@@ -55,8 +94,15 @@ class Scheduler(ABC):
         left = tuple(name for name in pairing.entrants if name not in self.barred)
         return Played(replace(pairing, entrants=left, matches=0), Tally(left)) if left else None
 
-    def by_rating(self, tallies: Iterable[Tally]) -> list[str]:
-        """The entrants by their Elo over `tallies`, the unrated last."""
+    def by_rating(self, tallies: Iterable[Tally]) -> Criteria:
+        """Elo over `tallies`, with the unrated last."""
         ratings = fit_ratings(t for t in tallies if self.struck.isdisjoint(t.entrants))
         elo = {name: round(rating.elo, 4) for name, rating in ratings.items()}
-        return sorted(self.entrants, key=lambda name: (name not in elo, -elo.get(name, 0)))
+        return {"rating": {name: -elo.get(name, -inf) for name in self.entrants}}
+
+    def by_totals(self, tallies: Iterable[Tally], *labels: str) -> Criteria:
+        """Criteria that are sums over `tallies`."""
+        sums = add_up(tallies)
+        return {
+            label: {name: _TOTALS[label](sums[name]) for name in self.entrants} for label in labels
+        }

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count
 
-from ..ratings import Tally, add_up
+from ..ratings import Tally
 from .model import Pairing, Played, Stage, pairing_key
-from .scheduler import Scheduler
+from .scheduler import Criteria, Scheduler
 from .swiss_matching import Contender, pair_round
 
 _Rounds = list[list[Played]]
@@ -137,18 +137,13 @@ class Swiss(Scheduler):
     def buchholz(self, name: str) -> float:
         return sum(map(self.points, self.scores[name].opponents), 0.0)
 
-    def ranking(self) -> list[str]:
-        sums = add_up(played.tally for played in self._results())
-        return sorted(
-            self.entrants,
-            key=lambda name: (
-                -self.points(name),
-                -self.buchholz(name),
-                sums[name].losses - sums[name].wins,
-                -sums[name].game_point_difference,
-                sums[name].forfeits,
-            ),
-        )
+    def criteria(self) -> Criteria:
+        tallies = (played.tally for played in self._results())
+        return {
+            "points": {name: -self.points(name) for name in self.entrants},
+            "Buchholz": {name: -self.buchholz(name) for name in self.entrants},
+            **self.by_totals(tallies, "wins less losses", "game points", "forfeits"),
+        }
 
 
 def _title(table: Sequence[int]) -> str:

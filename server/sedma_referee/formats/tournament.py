@@ -84,8 +84,13 @@ def standings(
             reached.setdefault(name, scheduler.index)
     order = sorted(reached, key=lambda name: name in disqualified)
     lines = summarise(order, counted_tallies(stages, history, disqualified), disqualified)
+    has_results = any(played.tally.matches for played in history)
+    reasons = [each.reasons(is_only_stage=len(begun) == 1) if has_results else {} for each in begun]
     for line in lines:
         line.stage = reached[line.name]
+        line.decided_by = reasons[line.stage].get(line.name, "")
+        if line.disqualified:
+            line.decided_by = "disqualification"
         for scheduler in begun[: line.stage + 1]:
             if isinstance(scheduler, Swiss):
                 line.points = scheduler.points(line.name)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict
 
 from sedma.v1 import play_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..director.event import Event
 from ..director.tournament import Tournament
+from ..formats import BracketPairing, bracket
 from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
@@ -27,13 +27,14 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         state=row.state,
         kind=row.kind,
         revision=row.revision,
-        stages=_stages(event),
+        stages=_stages(tournament),
         entrants=[
             pb.Participant(
                 name=e.name,
                 mode=e.mode,
                 digest=e.digest,
                 disqualified_reason=reasons.get(e.name, ""),
+                disqualified_stage=tournament.disqualified.get(e.name),
             )
             for e in event.entries
         ],
@@ -52,15 +53,22 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
     )
 
 
-def _stages(event: Event) -> Iterator[pb.Stage]:
-    count = len(event.entries)
-    for stage in event.stages:
+def _stages(tournament: Tournament) -> Iterator[pb.Stage]:
+    count = len(tournament.event.entries)
+    for index, stage in enumerate(tournament.event.stages):
+        if index and stage.format == "swiss" and tournament.disqualified:
+            # Fewer may have been left to go on than `advance` says.
+            count = sum(line.stage >= index for line in tournament.standings) or count
+        is_knockout = stage.format == "knockout"
         yield pb.Stage(
             format=stage.format,
             matches=stage.matches,
             seating=stage.seating,
             advance=stage.advance or 0,
             rounds=swiss_round_count(stage, count) if stage.format == "swiss" else 0,
+            challengers=stage.challengers,
+            third_place=is_knockout and stage.third_place,
+            extra_pairs=min(stage.extra_pairs, LARGEST_NUMBER) if is_knockout else None,
         )
         count = stage.advance or count
 
@@ -76,9 +84,31 @@ def unnamed_pairings(tournament: Tournament) -> set[int]:
     }
 
 
-def pairing_message(
-    row: PairingRow, is_for_admin: bool = False, *, is_unnamed: bool = False
-) -> pb.Pairing:
+def pairing_messages(
+    tournament: Tournament,
+    rows: Iterable[PairingRow],
+    is_for_admin: bool = False,
+    unnamed: Collection[int] = (),
+) -> Iterator[pb.Pairing]:
+    boxes = _knockout_boxes(tournament)
+    for row in rows:
+        message = _pairing_message(row, is_for_admin, row.seq in unnamed)
+        message.disqualified.extend(n for n in message.entrants if n in tournament.disqualified)
+        box = None if row.void_reason else boxes.get(message.key)
+        if box and box.winner and {slot.name for slot in box.slots} >= set(message.entrants):
+            message.winner, message.decided_by = box.winner, box.decided_by
+        yield message
+
+
+def _knockout_boxes(tournament: Tournament) -> dict[str, BracketPairing]:
+    event = tournament.event
+    if all(stage.format != "knockout" for stage in event.stages):
+        return {}
+    brackets = bracket(event.stages, event.names, tournament.history, tournament.disqualified)
+    return {box.key: box for rounds in brackets.values() for boxes in rounds for box in boxes}
+
+
+def _pairing_message(row: PairingRow, is_for_admin: bool, is_unnamed: bool) -> pb.Pairing:
     pairing, tally = row.pairing, row.played.tally
     return pb.Pairing(
         key=pairing.key,
@@ -108,6 +138,8 @@ def standings_message(
     for standing in tournament.standings:
         entry = entries[standing.name]
         line = response.standings.add(**asdict(standing))
+        if tournament.row.origin.get("lacks_format") and not line.disqualified:
+            line.decided_by = "rating, for lack of the format"
         line.on_honour = fills_a_side and entry.mode == "remote"
         if entry.mode != "launched":
             for column, value in details.get(entry.source, {}).items():

@@ -17,16 +17,18 @@ from ..director import dry_run, rulings
 from ..director.event import Event
 from ..director.event_file import parse_event
 from ..director.local import new_secret
-from ..errors import BusyError, ConflictError, InputError, RoleError
+from ..errors import BusyError, ConflictError, InputError
 from ..formats import StageError, check_stages
+from ..logs import log
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
 from ..text import slug
-from .access import Caller, Role
+from .access import Caller
 from .field import Field
 from .hosting import Host
 from .practice import practice_event
 from .reading import Reader
+from .rulings import apply_ruling
 
 MAX_REQUEST_ID_CHARACTERS = 128
 MAX_PRACTICES_A_MINUTE = 30
@@ -52,7 +54,11 @@ class Organiser:
             return id_
 
         id_ = await self._database.write(create)
-        return pb.CreateTournamentResponse(tournament=await self._changed(caller, id_))
+        made = await self._changed(caller, id_)
+        # This is for whoever creates it, and so is not stored for the pages.
+        if warning := await self._database.read(tournaments.namesake_warning, id_):
+            made.warnings.append(warning)
+        return pb.CreateTournamentResponse(tournament=made)
 
     async def start_practice(
         self, caller: Caller, request: pb.StartPracticeRequest
@@ -124,6 +130,7 @@ class Organiser:
         after = await self._rule(
             caller, request.tournament, rulings.disqualify, request.entrant, request.reason
         )
+        log.info(f"{request.entrant} is disqualified: {request.reason}", tournament=after.id)
         return pb.DisqualifyResponse(tournament=after)
 
     async def void_pairing(
@@ -132,24 +139,16 @@ class Organiser:
         after = await self._rule(
             caller, request.tournament, rulings.void, request.pairing, request.reason
         )
+        log.info(f"{request.pairing} is void: {request.reason}", tournament=after.id)
         return pb.VoidPairingResponse(tournament=after)
 
     async def _rule(
         self, caller: Caller, id_: str, ruling: Callable[..., None], *details: str
     ) -> pb.Tournament:
-        def rule(connection: Connection) -> str:
-            row = tournaments.get(connection, id_, caller.seen_by)
-            if caller.role is not Role.ADMIN and row.owner != caller.name:
-                raise RoleError("an entrant may cancel only its own practice")
-            if row.kind not in (Kind.SERVED, Kind.PRACTICE):
-                raise ConflictError(
-                    f"{row.id} is played by `sedma {row.kind}`, not by the server; "
-                    "to rule on it, use `sedma void` or `sedma disqualify`"
-                )
-            ruling(connection, row.id, *details)
-            return row.id
-
-        return await self._changed(caller, await self._database.write(rule))
+        id_ = await self._database.write(
+            apply_ruling, caller, id_, ruling, *details, on_server=True
+        )
+        return await self._changed(caller, id_)
 
     async def _changed(self, caller: Caller, id_: str) -> pb.Tournament:
         self._host.follow(id_)

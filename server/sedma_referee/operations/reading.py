@@ -15,7 +15,7 @@ from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind, State
 from .access import Caller, Role
-from .messages import pairing_message, standings_message, tournament_message, unnamed_pairings
+from .messages import pairing_messages, standings_message, tournament_message, unnamed_pairings
 from .paging import page_of, page_size, place
 
 _KEPT_TOURNAMENTS = 256
@@ -73,7 +73,7 @@ class Reader:
         if name := request.entrant:
             rows = [row for row in rows if name in row.pairing.entrants and row.seq not in unnamed]
         page, token = page_of(sorted(rows, key=lambda row: row.schedule_order), request)
-        pairings = [pairing_message(row, is_admin, is_unnamed=row.seq in unnamed) for row in page]
+        pairings = pairing_messages(tournament, page, is_admin, unnamed)
         return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 
     def get_standings(
@@ -81,8 +81,12 @@ class Reader:
     ) -> pb.GetStandingsResponse:
         with self.database.reading() as connection:
             tournament = self._visible(connection, caller, request.tournament)
-            roster = accounts.everyone(connection) if caller.role is Role.ADMIN else []
-        return standings_message(tournament, {each.name: each.details for each in roster})
+            details = {}
+            if caller.role is Role.ADMIN:
+                details = {each.name: each.details for each in accounts.everyone(connection)}
+                # An import adds to the origin with no new revision, so a kept row may lack this.
+                details |= tournaments.get(connection, tournament.id).origin.get("roster", {})
+        return standings_message(tournament, details)
 
     def get_record(
         self, caller: Caller, request: records_pb2.GetRecordRequest

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from sedma.v1.records_pb2 import MatchRecord
+from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
 from ..arena import Result
 from ..director.event import Entry, Event
@@ -20,10 +22,14 @@ from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
 from ..store.tournaments import Kind, State, TournamentRow
 from ..text import slug
+from .exports import UnusableSummaryError, read_summary
 
 _BATCH = 500
-# A file does not say what the format was. A ladder takes any pairings, and ranks by rating.
+_NO_MEDALS = "The order is that of the ratings, and there are no medals. Export it again, whole."
+# For a file that does not give the format: a ladder takes any pairings, and ranks by rating.
 _STAGES = (Stage("ladder", 0),)
+# In a pair's second leg, and in an odd-numbered single match, everyone has moved one seat on.
+_SECOND_SEATING = re.compile(r"\.\d*(\db|[13579])$")
 
 
 def store_records(database: Database, path: Path) -> None:
@@ -75,8 +81,15 @@ class _Filed:
     first_legs: dict[tuple[int, str], MatchRecord] = field(default_factory=dict)
     batch: dict[int, dict[int, list[NewMatch]]] = field(default_factory=lambda: defaultdict(dict))
     labels: int = 0
+    records: int = 0
+    summary: TournamentSummary | None = None
 
     def add(self, record: MatchRecord) -> None:
+        self.records += 1
+        if record.HasField("tournament_summary"):
+            self.summary = TournamentSummary()
+            self.summary.CopyFrom(record.tournament_summary)
+            record.ClearField("tournament_summary")
         self.names |= dict.fromkeys(record.seats)
         self.disqualified.update(record.disqualified)
         self.commitments.add(record.shuffle.commitment)
@@ -98,15 +111,42 @@ class _Filed:
         entries = tuple(Entry(name, "launched", "") for name in self.names)
         rules, clock = rules_of(self.first), clock_of(self.first)
         event = Event(self.row.name, _STAGES, entries, rules, clock, duplicate=self.has_pairs)
+        origin = self.row.origin if len(self.commitments) == 1 else {}
+        try:
+            columns, warnings = self._follow_summary(event)
+        except UnusableSummaryError as error:
+            rulings = {name: {"stage": 0, "reason": ""} for name in self.disqualified}
+            columns = {"state": State.FINISHED, "event": event.to_json(), "disqualified": rulings}
+            warnings = [f"These may not be the tournament's places: {error}. {_NO_MEDALS}"]
+            origin = origin | {"lacks_format": True}
         tournaments.update(
             self.connection,
             self.row.seq,
-            state=State.FINISHED,
-            event=event.to_json(),
-            origin=self.row.origin if len(self.commitments) == 1 else {},
-            disqualified={name: {"stage": 0, "reason": ""} for name in self.disqualified},
+            origin=origin | {"warnings": warnings},
             created_at=self.first.started_at,
+            **columns,
         )
+
+    def _follow_summary(self, event: Event) -> tuple[dict[str, Any], list[str]]:
+        """Put the pairings in their places, and return the tournament's columns and warnings."""
+        rows = pairings.changed_since(self.connection, self.row.seq, 0)
+        told = read_summary(self.summary, self.records, rows)
+        for row in rows:
+            place = told.places[row.seq]
+            values = {"stage": place.stage, "round": place.round, "title": place.title}
+            pairings.update(self.connection, row, matches=place.matches, **values)
+        if told.unplayed:
+            pairings.add(self.connection, self.row, told.unplayed, own_secrets=False)
+        event = replace(event, name=told.name, stages=told.stages, entries=told.entries)
+        columns = {
+            "name": told.name,
+            "state": told.state,
+            "event": event.to_json(),
+            "disqualified": told.disqualified,
+        }
+        if told.state == State.FINISHED or told.stages[0].format == "ladder":
+            return columns, []
+        return columns, [f"The tournament was {told.state} when this file was written."]
 
     def _pairing(self, record: MatchRecord) -> int:
         seats, secret = tuple(record.seats), record.shuffle.secret
@@ -115,8 +155,11 @@ class _Filed:
         identity = (record.pairing, frozenset(sides), secret, void_reason)
         if identity not in self.pairings:
             key = slug(record.pairing, "pairing")
-            self.keys[key] += 1
-            key += f".{self.keys[key]}" if self.keys[key] > 1 else ""
+            if not void_reason:
+                self.keys[key] += 1
+                key += f".{self.keys[key]}" if self.keys[key] > 1 else ""
+            if _SECOND_SEATING.search(record.id):
+                seats = (*seats[1:], seats[0])
             entrants = seats[:2] if all(len(side) == 1 for side in sides) else seats
             revision = tournaments.update(self.connection, self.row.seq)
             new = Pairing(key, 0, len(self.pairings) + 1, entrants, 0)

@@ -9,9 +9,11 @@ from sedma.v1 import entrants_pb2 as pb
 from sedma.v1.tournaments_pb2 import Detail
 
 from ..arena import Arena
+from ..director.event import Event
 from ..errors import ExistsError, InputError
-from ..store import Connection, Database, accounts
+from ..store import Connection, Database, accounts, tournaments
 from ..store.accounts import Account
+from ..store.tournaments import Kind
 from ..text import clean_name
 from .access import Access, Caller
 from .paging import page_of
@@ -108,6 +110,7 @@ def _by_name(connection: Connection) -> dict[str, Account]:
 
 def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.Credentials]:
     known, seen, credentials = _by_name(connection), set(), []
+    replaced = {}
     for entrant in entrants:
         name = clean_name(entrant.name)
         details = {detail.column: detail.value for detail in entrant.details}
@@ -121,10 +124,26 @@ def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.C
             raise InputError(f"the roster has {name!r} twice")
         seen.add(name.casefold())
         if account := known.get(name.casefold()):
-            accounts.set_details(connection, account, account.details | details)
+            if account.details | details != account.details:
+                replaced[account.name] = account.details
+                accounts.set_details(connection, account, account.details | details)
             credentials.append(pb.Credentials(name=account.name))
         else:
             credentials.append(
                 pb.Credentials(name=name, token=accounts.add(connection, name, details))
             )
+    if replaced:
+        _keep_for_ended_tournaments(connection, replaced)
     return credentials
+
+
+def _keep_for_ended_tournaments(
+    connection: Connection, replaced: dict[str, dict[str, str]]
+) -> None:
+    """Give each tournament that has ever ended its own copy of the details that it showed."""
+    for row in tournaments.latest(connection, kinds=[Kind.SERVED, Kind.PRACTICE]):
+        if row.revealed:
+            sources = (entry.source for entry in Event.from_json(row.event).entries)
+            kept = row.origin.get("roster", {})
+            if new := {n: replaced[n] for n in sources if n in replaced and n not in kept}:
+                tournaments.annotate(connection, row, roster=kept | new)

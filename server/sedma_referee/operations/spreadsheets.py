@@ -15,6 +15,7 @@ _FIELDS = (
     *("elo", "elo_low", "elo_high", "think_mean_ms", "think_worst_ms"),
     *("points", "buchholz", "byes", "disqualified", "on_honour"),
 )
+_LAST_FIELDS = ("decided_by", "disqualified_reason")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -29,8 +30,11 @@ def standings_csv(response: GetStandingsResponse) -> str:
     names = [line.name for line in lines]
     extras = list(dict.fromkeys(detail.column for line in lines for detail in line.details))
     headings = [*_FIELDS, *(f"forfeits_{kind}" for kind in FaultKind)]
-    headings += [f"roster {column}" if column.lower() in headings else column for column in extras]
-    rows: list[Sequence[object]] = [headings + [f"wins against {name}" for name in names]]
+    taken = [*headings, *_LAST_FIELDS]
+    headings += [f"roster {column}" if column.lower() in taken else column for column in extras]
+    headings += [f"wins against {name}" for name in names]
+    rows: list[Sequence[object]] = [[*headings, *_LAST_FIELDS]]
+    reasons = {each.name: each.disqualified_reason for each in response.tournament.entrants}
     for line in lines:
         cells = {field: getattr(line, field) for field in _FIELDS}
         if not line.HasField("points"):
@@ -40,7 +44,8 @@ def standings_csv(response: GetStandingsResponse) -> str:
         details = {detail.column: detail.value for detail in line.details}
         wins = {opponent.name: opponent.wins for opponent in line.opponents}
         forfeits = [line.forfeits_by_kind.get(kind, 0) for kind in FaultKind]
-        rows.append([*cells.values(), *forfeits, *map(details.get, extras), *map(wins.get, names)])
+        row = [*cells.values(), *forfeits, *map(details.get, extras), *map(wins.get, names)]
+        rows.append([*row, line.decided_by, reasons.get(line.name)])
     return to_csv(rows)
 
 

@@ -36,6 +36,8 @@ class Standing:
     """Swiss points; None, like `buchholz`, for an entrant that has been in no Swiss stage."""
     buchholz: float | None = None
     byes: int = 0
+    decided_by: str = ""
+    """What decided the place, in words, unless the format's first criterion alone did."""
 
 
 class HeadToHead(NamedTuple):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from sedma.v1.records_pb2 import DealRecord, MatchRecord
@@ -44,6 +45,12 @@ def to_json_line(record: MatchRecord) -> str:
     for name in ("rules", "shuffle", "clock"):
         if not record.HasField(name):
             del fields[name]
+    if record.HasField("tournament_summary"):
+        fields["tournament_summary"] = MessageToDict(
+            record.tournament_summary,
+            preserving_proto_field_name=True,
+            always_print_fields_with_no_presence=True,
+        )
     return _encode(fields)
 
 

@@ -36,6 +36,7 @@ class State(enum.StrEnum):
 
 
 ENDED = (State.FINISHED, State.CANCELLED)
+_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -125,15 +126,50 @@ def create(
 
 
 def get(connection: Connection, id_: str, seen_by: str | None = None) -> TournamentRow:
-    """The tournament with this id, or else the latest with this name."""
+    """The tournament with this id, or else the latest with this name.
+
+    Two spellings that differ only in letter case never give two tournaments.
+    """
     visible = [] if seen_by is None else [visible_to(seen_by)]
-    columns = tournaments.c
-    for is_meant in (columns.id == id_, columns.name == id_, columns.id == id_.lower()):
-        if found := _select(connection, [is_meant, *visible], 1):
-            return found[0]
+    if found := _select(connection, [tournaments.c.id == id_, *visible], 1):
+        return found[0]
+    alike = _called(connection, id_, *visible)
+    is_an_id = id_.lower() in alike
+    if alike:
+        newest = next(iter(alike))
+        if newest == id_.lower() or (alike[newest] == id_ and not is_an_id):
+            return get(connection, newest)
+        ids = " or ".join(map(repr, itertools.islice(alike, _LISTED)))
+        problem = f"there is no tournament {id_[:64]!r}"
+        if len(alike) > 1:
+            problem = f"{id_[:64]!r} could be {len(alike):,} tournaments"
+        raise NotFoundError(f"{problem}; did you mean {ids}?")
     public = select(tournaments.c.id).where(tournaments.c.kind != Kind.PRACTICE)
     advice = did_you_mean(slug(id_[:64], ""), connection.scalars(public))
     raise NotFoundError(f"there is no tournament {id_[:64]!r}{advice}")
+
+
+def namesake_warning(connection: Connection, id_: str) -> str:
+    """A sentence for whoever has created this tournament, if an earlier one took its name or id."""
+    row = get(connection, id_)
+    earlier = (tournaments.c.seq < row.seq, tournaments.c.owner == "")
+    taken = _called(connection, row.name, *earlier) or _called(
+        connection, slug(row.name, "event"), *earlier
+    )
+    if not taken:
+        return ""
+    return (
+        f"There is a tournament {next(iter(taken))} already, so this one is {row.id}. "
+        f"Call it {row.id} in commands."
+    )
+
+
+def _called(connection: Connection, text: str, *conditions: ColumnElement[bool]) -> dict[str, str]:
+    """The names, by id and newest first, of those whose id or name is `text` in any letter case."""
+    # SQLite folds the case of ASCII letters only.
+    query = select(tournaments.c.id, tournaments.c.name).where(*conditions)
+    rows = connection.execute(query.order_by(tournaments.c.seq.desc()))
+    return {id_: name for id_, name in rows if text.casefold() in (id_, name.casefold())}
 
 
 def by_request(connection: Connection, request_id: str) -> TournamentRow | None:
@@ -175,6 +211,12 @@ def update(connection: Connection, seq: int, *, is_ruling: bool = False, **value
         **values,
     )
     return int(connection.execute(statement.returning(tournaments.c.revision)).scalar_one())
+
+
+def annotate(connection: Connection, row: TournamentRow, **notes: Any) -> None:
+    """Add to its origin without a new revision, since nothing that it shows changes."""
+    statement = tournaments.update().where(tournaments.c.seq == row.seq)
+    connection.execute(statement.values(origin=row.origin | notes))
 
 
 def set_state(connection: Connection, row: TournamentRow, state: State) -> None:

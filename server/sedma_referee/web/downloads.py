@@ -15,6 +15,7 @@ from sedma.v1.tournaments_pb2 import GetStandingsRequest
 from ..errors import NotFoundError
 from ..launch.starters import proto_folder
 from ..operations import Caller
+from ..operations.exports import export
 from ..operations.spreadsheets import standings_csv
 from ..records import to_json_line, turn_at
 from ..text import slug
@@ -31,7 +32,7 @@ def _saved_as(stem: str, suffix: str) -> dict[str, str]:
 
 async def records(visit: Visit) -> Response:
     tournament = await visit.look("StreamRecords", visit.tournament)
-    remaining = tournament.records(visit.reader.database)
+    remaining = export(tournament, visit.reader.database)
 
     def next_chunk(_: Caller) -> str:
         return "".join(to_json_line(record) + "\n" for record in islice(remaining, _CHUNK))

@@ -17,6 +17,7 @@ from ..director.tournament import Tournament
 from ..errors import NotFoundError, SedmaError
 from ..launch.starters import LANGUAGES
 from ..operations import PUBLIC, Caller, Reader, spectating
+from ..operations.exports import has_known_format
 from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
 from ..store.tournaments import Kind
@@ -71,12 +72,12 @@ def tournament_page(visit: Visit, caller: Caller) -> Response:
 def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
-    course = spectating.Course()
+    has_places = has_known_format(tournament)
+    course = spectating.course(tournament) if has_places else spectating.Course()
     if summary.kind == Kind.FILE:
         summary.commitment = tournament.row.origin.get("commitment", "")
         summary.secret = tournament.row.origin.get("secret", "")
-    else:
-        course = spectating.course(tournament)
+        course.replays.clear()  # A file's pairings all have secrets of their own.
     ranking, history = [line.name for line in everyone.standings], course.rating_history
     html = render(
         "results.html",
@@ -87,6 +88,8 @@ def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
         scale=charts.rating_scale(lines),
         cross_rows=partial(charts.cross_rows, lines, link(f"/tournaments/{summary.id}/matches")),
         course=course,
+        has_places=has_places,
+        barred=tournament.disqualified,
         shown_round=round_,
         history=charts.history_chart(history, ranking) if len(history) > 1 else None,
         named_lines=charts.NAMED_LINES,
@@ -123,6 +126,8 @@ def entrant(visit: Visit, caller: Caller) -> Response:
         line=line,
         entry=next(each for each in everyone.tournament.entrants if each.name == name),
         ranks=ranks,
+        barred=tournament.disqualified,
+        decided_by=line.decided_by,
         opponents=opponents,
         more=more,
         think=charts.think_chart(counts, worst_s, tournament.event.clock) if any(counts) else None,

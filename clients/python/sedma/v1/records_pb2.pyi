@@ -13,6 +13,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from sedma.v1 import play_pb2 as _play_pb2
+from sedma.v1 import tournaments_pb2 as _tournaments_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -51,6 +52,7 @@ class MatchRecord(_message.Message):
     VOIDED_FIELD_NUMBER: _builtins.int
     VOID_REASON_FIELD_NUMBER: _builtins.int
     DISQUALIFIED_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_SUMMARY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this format: 1."""
     id: _builtins.str
@@ -111,6 +113,10 @@ class MatchRecord(_message.Message):
     def disqualified(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of the entrants at this match who were later disqualified from the tournament."""
 
+    @_builtins.property
+    def tournament_summary(self) -> Global___TournamentSummary:
+        """Only in an export, and there only in the last record of each tournament."""
+
     def __init__(
         self,
         *,
@@ -135,14 +141,65 @@ class MatchRecord(_message.Message):
         voided: _builtins.bool = ...,
         void_reason: _builtins.str = ...,
         disqualified: _abc.Iterable[_builtins.str] | None = ...,
+        tournament_summary: Global___TournamentSummary | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules", "shuffle", b"shuffle"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules", "shuffle", b"shuffle", "tournament_summary", b"tournament_summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "clock", b"clock", "deals", b"deals", "disqualified", b"disqualified", "ended_at", b"ended_at", "faults", b"faults", "forfeit", b"forfeit", "format", b"format", "id", b"id", "other_leg", b"other_leg", "pairing", b"pairing", "referee_version", b"referee_version", "rules", b"rules", "score", b"score", "seats", b"seats", "shuffle", b"shuffle", "started_at", b"started_at", "tournament", b"tournament", "void_reason", b"void_reason", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "clock", b"clock", "deals", b"deals", "disqualified", b"disqualified", "ended_at", b"ended_at", "faults", b"faults", "forfeit", b"forfeit", "format", b"format", "id", b"id", "other_leg", b"other_leg", "pairing", b"pairing", "referee_version", b"referee_version", "rules", b"rules", "score", b"score", "seats", b"seats", "shuffle", b"shuffle", "started_at", b"started_at", "tournament", b"tournament", "tournament_summary", b"tournament_summary", "void_reason", b"void_reason", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MatchRecord: _TypeAlias = MatchRecord  # noqa: Y015
+
+@_typing.final
+class TournamentSummary(_message.Message):
+    """What is needed, besides a tournament's records, to work out its standings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    STAGES_FIELD_NUMBER: _builtins.int
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    PAIRINGS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name in its event file."""
+    state: _builtins.str
+    """Its state when the export began."""
+    records: _builtins.int
+    """How many of its records the export has, void ones too."""
+    @_builtins.property
+    def stages(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Stage]:
+        """Its parts, in order."""
+
+    @_builtins.property
+    def entrants(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Participant]:
+        """The field, in seeding order, without digests."""
+
+    @_builtins.property
+    def pairings(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Pairing]:
+        """The pairings that records do not tell in full: those of knockouts, and a Swiss stage's byes and
+        unplayed ones. Each has only its key, stage, round, title, entrants and expected matches.
+        """
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        state: _builtins.str = ...,
+        records: _builtins.int = ...,
+        stages: _abc.Iterable[_tournaments_pb2.Stage] | None = ...,
+        entrants: _abc.Iterable[_tournaments_pb2.Participant] | None = ...,
+        pairings: _abc.Iterable[_tournaments_pb2.Pairing] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "name", b"name", "pairings", b"pairings", "records", b"records", "stages", b"stages", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentSummary: _TypeAlias = TournamentSummary  # noqa: Y015
 
 @_typing.final
 class DealRecord(_message.Message):

@@ -7,6 +7,7 @@ Send a token as the metadata `authorization: Bearer TOKEN`. Each call says who m
 anyone (with no token too, unless the server is private), an entrant, or the admin.
 An error carries a google.rpc.ErrorInfo in the domain `sedma`, whose reason never changes.
 Where a request takes a tournament's id, its name will do, and means the latest of that name.
+A name that is also an earlier tournament's id in another letter case is refused.
 States, kinds, formats and modes are strings: readers must tolerate new ones.
 """
 
@@ -141,6 +142,9 @@ class Stage(_message.Message):
     SEATING_FIELD_NUMBER: _builtins.int
     ADVANCE_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
+    CHALLENGERS_FIELD_NUMBER: _builtins.int
+    THIRD_PLACE_FIELD_NUMBER: _builtins.int
+    EXTRA_PAIRS_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """`round_robin`, `gauntlet`, `swiss`, `knockout` or `ladder`."""
     matches: _builtins.int
@@ -151,6 +155,14 @@ class Stage(_message.Message):
     """How many entrants go on to the next stage; 0 in the last."""
     rounds: _builtins.int
     """The number of rounds of a Swiss stage; 0 in the other formats."""
+    third_place: _builtins.bool
+    """Whether a knockout has a pairing for third place."""
+    extra_pairs: _builtins.int
+    """How many more pairs a knockout's level pairing may play. Absent in the other formats."""
+    @_builtins.property
+    def challengers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The challengers of a gauntlet; empty if the top seed is the only one."""
+
     def __init__(
         self,
         *,
@@ -159,12 +171,17 @@ class Stage(_message.Message):
         seating: _builtins.str = ...,
         advance: _builtins.int = ...,
         rounds: _builtins.int = ...,
+        challengers: _abc.Iterable[_builtins.str] | None = ...,
+        third_place: _builtins.bool = ...,
+        extra_pairs: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_extra_pairs", b"_extra_pairs", "extra_pairs", b"extra_pairs"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "format", b"format", "matches", b"matches", "rounds", b"rounds", "seating", b"seating"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_extra_pairs", b"_extra_pairs", "advance", b"advance", "challengers", b"challengers", "extra_pairs", b"extra_pairs", "format", b"format", "matches", b"matches", "rounds", b"rounds", "seating", b"seating", "third_place", b"third_place"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__extra_pairs: _TypeAlias = _typing.Literal["extra_pairs"]  # noqa: Y015
+    _WhichOneofArgType__extra_pairs: _TypeAlias = _typing.Literal["_extra_pairs", b"_extra_pairs"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__extra_pairs) -> _WhichOneofReturnType__extra_pairs | None: ...
 
 Global___Stage: _TypeAlias = Stage  # noqa: Y015
 
@@ -178,6 +195,7 @@ class Participant(_message.Message):
     MODE_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     DISQUALIFIED_REASON_FIELD_NUMBER: _builtins.int
+    DISQUALIFIED_STAGE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name in the standings."""
     mode: _builtins.str
@@ -186,6 +204,8 @@ class Participant(_message.Message):
     """The SHA-256 of the upload that plays, for a hosted bot."""
     disqualified_reason: _builtins.str
     """Why it was disqualified, if it was."""
+    disqualified_stage: _builtins.int
+    """The index of the stage during which it was disqualified, if it was."""
     def __init__(
         self,
         *,
@@ -193,12 +213,15 @@ class Participant(_message.Message):
         mode: _builtins.str = ...,
         digest: _builtins.str = ...,
         disqualified_reason: _builtins.str = ...,
+        disqualified_stage: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_disqualified_stage", b"_disqualified_stage", "disqualified_stage", b"disqualified_stage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "disqualified_reason", b"disqualified_reason", "mode", b"mode", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_disqualified_stage", b"_disqualified_stage", "digest", b"digest", "disqualified_reason", b"disqualified_reason", "disqualified_stage", b"disqualified_stage", "mode", b"mode", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__disqualified_stage: _TypeAlias = _typing.Literal["disqualified_stage"]  # noqa: Y015
+    _WhichOneofArgType__disqualified_stage: _TypeAlias = _typing.Literal["_disqualified_stage", b"_disqualified_stage"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__disqualified_stage) -> _WhichOneofReturnType__disqualified_stage | None: ...
 
 Global___Participant: _TypeAlias = Participant  # noqa: Y015
 
@@ -219,6 +242,9 @@ class Pairing(_message.Message):
     VOID_REASON_FIELD_NUMBER: _builtins.int
     HELD_REASON_FIELD_NUMBER: _builtins.int
     COMMITMENT_FIELD_NUMBER: _builtins.int
+    WINNER_FIELD_NUMBER: _builtins.int
+    DECIDED_BY_FIELD_NUMBER: _builtins.int
+    DISQUALIFIED_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """Such as `r2-p1`, the first pairing of round 2; `s2-r1-p1` is in the second stage."""
     stage: _builtins.int
@@ -239,6 +265,12 @@ class Pairing(_message.Message):
     """The SHA-256 of its own secret, in hex: on a ladder, or if it is played after the tournament's
     secret came out. Its records have that secret once it is revealed.
     """
+    winner: _builtins.str
+    """Who won it, in a knockout. A later disqualification does not change this."""
+    decided_by: _builtins.str
+    """What made that the winner: `matches`, `extra_pairs`, `game_points`, `forfeits`, `seeding`, `bye`
+    or `walkover`.
+    """
     @_builtins.property
     def entrants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Two entrants; four with individual seating; one for a bye. Empty, except for the admin, while
@@ -248,6 +280,10 @@ class Pairing(_message.Message):
     @_builtins.property
     def wins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The matches that each of them has won."""
+
+    @_builtins.property
+    def disqualified(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of its entrants who are disqualified."""
 
     def __init__(
         self,
@@ -263,10 +299,13 @@ class Pairing(_message.Message):
         void_reason: _builtins.str = ...,
         held_reason: _builtins.str = ...,
         commitment: _builtins.str = ...,
+        winner: _builtins.str = ...,
+        decided_by: _builtins.str = ...,
+        disqualified: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "decided_by", b"decided_by", "disqualified", b"disqualified", "entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "winner", b"winner", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -321,6 +360,7 @@ class Standing(_message.Message):
     ON_HONOUR_FIELD_NUMBER: _builtins.int
     OPPONENTS_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
+    DECIDED_BY_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1, with ties broken."""
     name: _builtins.str
@@ -361,6 +401,10 @@ class Standing(_message.Message):
     """Its byes there."""
     on_honour: _builtins.bool
     """True for a remote bot that fills both seats of its side: it could share their hands."""
+    decided_by: _builtins.str
+    """What decided its place, in words for people: a tie-break, a knockout's result or a ruling.
+    Empty in a tournament of one stage if the format's first criterion did.
+    """
     @_builtins.property
     def forfeits_by_kind(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The same, by kind of fault."""
@@ -399,10 +443,11 @@ class Standing(_message.Message):
         on_honour: _builtins.bool = ...,
         opponents: _abc.Iterable[Global___HeadToHead] | None = ...,
         details: _abc.Iterable[Global___Detail] | None = ...,
+        decided_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "points", b"points"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "byes", b"byes", "details", b"details", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "excused", b"excused", "forfeits", b"forfeits", "forfeits_by_kind", b"forfeits_by_kind", "game_point_difference", b"game_point_difference", "losses", b"losses", "matches", b"matches", "name", b"name", "on_honour", b"on_honour", "opponents", b"opponents", "points", b"points", "rank", b"rank", "rated", b"rated", "stage", b"stage", "think_mean_ms", b"think_mean_ms", "think_worst_ms", b"think_worst_ms", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "byes", b"byes", "decided_by", b"decided_by", "details", b"details", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "excused", b"excused", "forfeits", b"forfeits", "forfeits_by_kind", b"forfeits_by_kind", "game_point_difference", b"game_point_difference", "losses", b"losses", "matches", b"matches", "name", b"name", "on_honour", b"on_honour", "opponents", b"opponents", "points", b"points", "rank", b"rank", "rated", b"rated", "stage", b"stage", "think_mean_ms", b"think_mean_ms", "think_worst_ms", b"think_worst_ms", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__buchholz: _TypeAlias = _typing.Literal["buchholz"]  # noqa: Y015
     _WhichOneofArgType__buchholz: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz"]  # noqa: Y015

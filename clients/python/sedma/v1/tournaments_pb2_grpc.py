@@ -198,7 +198,8 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def VoidPairing(self, request, context):
-        """Admin. The pairing is played again on new decks. Its records stay, marked.
+        """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
+        tournament refuses this, unless it is a ladder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -7,6 +7,7 @@ Send a token as the metadata `authorization: Bearer TOKEN`. Each call says who m
 anyone (with no token too, unless the server is private), an entrant, or the admin.
 An error carries a google.rpc.ErrorInfo in the domain `sedma`, whose reason never changes.
 Where a request takes a tournament's id, its name will do, and means the latest of that name.
+A name that is also an earlier tournament's id in another letter case is refused.
 States, kinds, formats and modes are strings: readers must tolerate new ones.
 """
 
@@ -69,7 +70,9 @@ class TournamentServiceStub:
     Disqualify: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
     VoidPairing: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]
-    """Admin. The pairing is played again on new decks. Its records stay, marked."""
+    """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
+    tournament refuses this, unless it is a ladder.
+    """
     StartPractice: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]
     """Entrant. Plays its connections that are for `practice` against a built-in bot."""
 
@@ -107,7 +110,9 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     Disqualify: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]  # type: ignore[assignment]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
     VoidPairing: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]  # type: ignore[assignment]
-    """Admin. The pairing is played again on new decks. Its records stay, marked."""
+    """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
+    tournament refuses this, unless it is a ladder.
+    """
     StartPractice: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]  # type: ignore[assignment]
     """Entrant. Plays its connections that are for `practice` against a built-in bot."""
 
@@ -220,7 +225,9 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.VoidPairingRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.VoidPairingResponse, _abc.Awaitable[_tournaments_pb2.VoidPairingResponse]]:
-        """Admin. The pairing is played again on new decks. Its records stay, marked."""
+        """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
+        tournament refuses this, unless it is a ladder.
+        """
 
     @_abc_1.abstractmethod
     def StartPractice(
