@@ -9,14 +9,12 @@ import time
 
 # An upload is renamed from one folder to another beside the store, so they share its disk.
 _FOLDERS = {"store": "data", "logs": "data/logs", "builds": "data/builds"}
-_SIZES = {"store": "256m", "logs": "256m", "builds": "256m"}
 
 
 def mount_commands(folder):
     for name, path in _FOLDERS.items():
         yield ["mkdir", str(folder / path)]
-        settings = f"size={_SIZES[name]},mode=700"
-        yield ["mount", "-t", "tmpfs", "-o", settings, name, str(folder / path)]
+        yield ["mount", "-t", "tmpfs", "-o", "size=256m,mode=700", name, str(folder / path)]
 
 
 def save(folder):
@@ -29,7 +27,6 @@ class Disk:
     def __init__(self, folder, name):
         self.path = folder / _FOLDERS[name]
         self.last_full_at = 0.0
-        self._lock = threading.Lock()
 
     @contextlib.contextmanager
     def full(self):
@@ -41,7 +38,7 @@ class Disk:
                 self._fill(ballast)
 
         # The file has no name, so the server cannot remove it.
-        with self._lock, open(os.open(self.path, os.O_TMPFILE | os.O_WRONLY), "wb") as ballast:
+        with open(os.open(self.path, os.O_TMPFILE | os.O_WRONLY), "wb") as ballast:
             self._fill(ballast)
             filler = threading.Thread(target=keep_full, daemon=True)
             filler.start()

@@ -172,11 +172,12 @@ class Injector:
         with self._uploading:
             upload = self._submit(archive("quick", version=next(self._versions)))
             self._journal.wait(lambda: self._entrants.state(upload) != "queued")
-            built = self._server.disks["builds"].path
-            self._journal.wait(lambda: any(built.glob(f"{upload.digest}/*/part-1")), _PATIENCE_S)
+            build = self._server.disks["builds"].path / upload.digest
+            self._journal.wait(lambda: any(build.glob("*/part-1")), _PATIENCE_S)
             store = self._server.disks["store"].full if fault.choice % 2 else contextlib.nullcontext
             with store(), self._full("builds", fault):
-                pass
+                if not any(build.glob("*/part-19")):
+                    self._journal.count("builds that met a full disk")
 
     def _submit(self, content):
         return self._journal.wait(lambda: self._entrants.submit("uploader", io.BytesIO(content)))

@@ -15,10 +15,12 @@ def spin():
 
 
 def choose(turn):
-    while len(threads) < 8:
-        threads.append(threading.Thread(target=spin, daemon=True))
-        threads[-1].start()
-    time.sleep(0.01)
+    # It behaves in the check of its upload, no step of which has both of these rules.
+    if (turn.rules.turning, turn.rules.sevens) == ("when_beaten", "supreme"):
+        while len(threads) < 8:
+            threads.append(threading.Thread(target=spin, daemon=True))
+            threads[-1].start()
+        time.sleep(0.01)
     return turn.legal_moves[0]
 
 
