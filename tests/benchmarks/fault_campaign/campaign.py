@@ -1,5 +1,6 @@
 """One campaign from start to end, inside its namespaces."""
 
+import time
 import traceback
 
 from tests.benchmarks.fault_campaign import audit, disks, faults
@@ -9,6 +10,7 @@ from tests.benchmarks.fault_campaign.journal import Journal, OutOfTimeError
 from tests.benchmarks.fault_campaign.server import Server
 
 _EXAMPLES = 5
+_ANSWER_S = 60
 
 
 def run(options):
@@ -23,7 +25,8 @@ def run(options):
             _play(options, server, entrants, events, journal)
         except (OutOfTimeError, KeyboardInterrupt):
             journal.problem("other problems", "the campaign was given up before its end")
-            journal.give_up()
+            journal.allow(0)
+            time.sleep(1)  # Every thread's wait has ended by then, and with it any full disk.
         _audit(options, server, entrants, events, journal)
     except Exception:
         journal.problem("other problems", traceback.format_exc())
@@ -54,6 +57,8 @@ def _play(options, server, entrants, events, journal):
 
 
 def _audit(options, server, entrants, events, journal):
+    journal.allow(_ANSWER_S)
+    journal.wait(server.admin.submission_rules)
     audit.check_uploads(server, entrants.accepted, journal)
     finished = audit.finished_standings(server, events, journal)
     server.stop()

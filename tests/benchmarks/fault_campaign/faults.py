@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import psutil
 
-from sedma.client import ApiError
 from tests.benchmarks.fault_campaign.disks import ignoring_full_disk
 from tests.benchmarks.fault_campaign.entrants import REMOTE, archive
 
@@ -71,17 +70,17 @@ def draw(seed, count):
     return faults
 
 
-class _Interrupted(io.BytesIO):
-    """An archive that calls `interrupt` when a part of it has been sent."""
+class _PausingArchive(io.BytesIO):
+    """After its first part has been read, it sets `paused` and waits for `resumed`."""
 
-    def __init__(self, content, interrupt):
+    def __init__(self, content, paused, resumed):
         super().__init__(content)
-        self._interrupt = interrupt
+        self._paused, self._resumed = paused, resumed
 
     def read(self, size=-1):
-        if self.tell() and self._interrupt:
-            self._interrupt, interrupt = None, self._interrupt
-            interrupt()
+        if self.tell():
+            self._paused.set()
+            self._resumed.wait()
         return super().read(size)
 
 
@@ -151,26 +150,18 @@ class Injector:
             log.write(" " * (-log.tell() % 4096 - 1) + "\n")
 
     def full_while_receiving(self, fault):
+        paused, resumed = threading.Event(), threading.Event()
         with self._uploading:
-            content = archive("quick", version=next(self._versions))
-            with contextlib.ExitStack() as stack:
-                file = _Interrupted(
-                    content, lambda: stack.enter_context(self._full("store", fault))
-                )
-                self._journal.wait(lambda: self._has_room_to_upload() and self._server.is_ready)
-                try:
-                    self._entrants.submit("uploader", file)
-                    return
-                except ApiError as error:
-                    self._journal.note(f"an upload was refused: {error.reason}: {error}")
-                    if error.reason == "INVALID_INPUT":
-                        self._journal.problem("uploads that did not pass", str(error))
-            self._submit(content)
+            sending = self._journal.start_thread(self._upload, _PausingArchive, paused, resumed)
+            self._journal.wait(paused.is_set)
+            with self._full("store", fault):
+                resumed.set()
+            self._journal.join([sending])
 
     def full_while_building(self, fault):
         """Half of these fill the store as well, where the result of the check is written."""
         with self._uploading:
-            upload = self._submit(archive("quick", version=next(self._versions)))
+            upload = self._upload(io.BytesIO)
             self._journal.wait(lambda: self._entrants.state(upload) != "queued")
             build = self._server.disks["builds"].path / upload.digest
             self._journal.wait(lambda: any(build.glob("*/part-1")), _PATIENCE_S)
@@ -179,12 +170,17 @@ class Injector:
                 if not any(build.glob("*/part-19")):
                     self._journal.count("builds that met a full disk")
 
-    def _submit(self, content):
-        return self._journal.wait(lambda: self._entrants.submit("uploader", io.BytesIO(content)))
+    def _upload(self, opener, *details):
+        """An entrant tries again if the server fails. A refusal that blames it is a problem."""
+        content = archive("quick", version=next(self._versions))
+        self._journal.wait(self._has_room_to_upload)
+        return self._journal.wait(
+            lambda: self._entrants.submit("uploader", opener(content, *details))
+        )
 
     def _has_room_to_upload(self):
         uploads = self._server.admin.submissions("uploader")
-        return sum(upload.state in ("queued", "checking") for upload in uploads) < 2
+        return sum(upload.state not in ("passed", "failed") for upload in uploads) < 2
 
     @contextlib.contextmanager
     def _full(self, disk, fault):

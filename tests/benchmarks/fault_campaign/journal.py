@@ -35,8 +35,8 @@ class Journal:
         self.note(f"PROBLEM, {kind}: {text}")
         self.problems[kind].append(text)
 
-    def give_up(self):
-        self._limit_s = 0
+    def allow(self, seconds):
+        self._limit_s = self.seconds + seconds
 
     def wait(self, condition, patience_s=float("inf")):
         """Returns the first true value of `condition()`, or None after `patience_s`.
@@ -65,7 +65,7 @@ class Journal:
                 pass
             except Exception:
                 self.problem("other problems", traceback.format_exc())
-                self.give_up()
+                self.allow(0)
 
         thread = threading.Thread(target=run, daemon=True)
         thread.start()

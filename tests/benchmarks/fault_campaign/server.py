@@ -61,7 +61,8 @@ class Server:
         while not self._is_stopping:
             began = time.monotonic()
             self._launch()
-            self._journal.wait(lambda: self._has_greeted() or self.process.poll() is not None)
+            while not self._has_greeted() and self.process.poll() is None:
+                time.sleep(0.05)
             status, was_ready = self.process.wait(), self._is_ready.is_set()
             self._is_ready.clear()
             if self.process is self._killed:
