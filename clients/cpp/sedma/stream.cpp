@@ -1,4 +1,4 @@
-// The bot's end of the Play stream: dialling, hello, frames, and reconnecting.
+// The bot's end of the Play stream: the channel, hello, frames, and reconnecting.
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>

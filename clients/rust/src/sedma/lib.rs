@@ -1,7 +1,7 @@
 //! The Sedma kit: give [`run`] a function from a [`Turn`] to a [`Move`].
 
 mod bot;
-mod dialling;
+mod channel;
 mod game;
 mod stream;
 mod trust;

@@ -9,7 +9,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Request, Status};
 
 use crate::bot::{Bot, Player};
-use crate::dialling::{Referee, cause, variable};
+use crate::channel::{Referee, cause, variable};
 use crate::v1::referee_service_client::RefereeServiceClient;
 use crate::v1::{Hello, PlayRequest};
 

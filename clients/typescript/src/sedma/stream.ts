@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type StatusObject, status } from "@grpc/grpc-js";
 import { type Bot, Player, say } from "./bot.js";
-import { CannotPlay, Endpoint, setting, warmUp } from "./dialling.js";
+import { CannotPlay, Endpoint, setting, warmUp } from "./channel.js";
 import type { Hello } from "./generated/sedma/v1/Hello.js";
 import type { PlayResponse__Output } from "./generated/sedma/v1/PlayResponse.js";
 
