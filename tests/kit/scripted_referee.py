@@ -62,6 +62,11 @@ class Stream:
         self.send(*turns, **fields)
         return choices(self.read())
 
+    def ping(self, number, **fields):
+        """Also checks that the bot has sent nothing else since it was last read."""
+        self.send(ping=number, **fields)
+        assert self.read() == play_pb2.PlayRequest(pong=number)
+
     def end(self, code=grpc.StatusCode.OK):
         self.outbox.put(code)
 
@@ -70,6 +75,8 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
     def __init__(self, folder):
         self.folder = folder
         self.epoch = 1
+        self.silence_limit_ms = None
+        """What each welcome carries."""
         self.hellos = []
         self.refusals = 0
         self._streams = queue.Queue()
@@ -89,8 +96,9 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
             context.abort(grpc.StatusCode.UNAVAILABLE, "not yet")
         context.add_callback(stream.end)
         context.add_callback(stream.has_ended.set)
+        welcome = play_pb2.Welcome(epoch=self.epoch, entrant="ann")
+        stream.send(welcome=welcome, silence_limit_ms=self.silence_limit_ms)
         self._streams.put(stream)
-        yield play_pb2.PlayResponse(welcome=play_pb2.Welcome(epoch=self.epoch, entrant="ann"))
         while isinstance(item := stream.outbox.get(), play_pb2.PlayResponse):
             yield item
         context.set_code(item)
@@ -99,15 +107,15 @@ class Referee(play_pb2_grpc.RefereeServiceServicer):
     def accept(self):
         return self._streams.get(timeout=PATIENCE_S)
 
-    def start(self, *command, cwd=None, **env):
-        """Start a bot in `cwd`, or else the test's folder. All its output is in `log`."""
+    def start(self, *command, cwd=None, stderr=None, **env):
+        """Start a bot in `cwd`, or else the test's folder. Its output goes to `log`."""
         with (self.folder / "log").open("w") as log:
             process = subprocess.Popen(
                 command,
                 cwd=cwd or self.folder,
                 env=os.environ | {"SEDMA_ADDRESS": self.address, "SEDMA_TOKEN": TOKEN} | env,
                 stdout=log,
-                stderr=log,
+                stderr=stderr or log,
             )
         self._processes.append(process)
         return process

@@ -11,6 +11,9 @@ import pytest
 from sedma import Turn
 from sedma.v1 import play_pb2
 from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
+from tests.server.proxy import Proxy
+from tests.server.remote_bots import begin, faults, finished
+from tests.support import Server, wait_until
 
 PAGE = (Path(__file__).parents[2] / "docs/kits/python.md").read_text(encoding="utf-8")
 FIRST = "sedma.run(lambda turn: turn.legal_moves[0], max_tables=8, name='first', version='2')"
@@ -122,6 +125,30 @@ def test_it_reconnects_with_backoff_as_the_same_instance(referee):
     gaps = [later - earlier for earlier, later in itertools.pairwise(referee.hellos)]
     assert all(gap > least for gap, least in zip(gaps, (0.07, 0.15, 0.3, 0.6), strict=True))
     assert referee.log.count("not yet") == 1
+
+
+def test_an_answer_lost_on_a_silent_link_arrives_within_the_default_clock(tmp_path):
+    code = (
+        "import os, sedma, time\n"
+        "def choose(turn):\n"
+        "    print('turn', turn.id, flush=True)\n"
+        "    while not os.path.exists('silent'): time.sleep(0.01)\n"
+        "    return turn.legal_moves[0]\n"
+        "sedma.run(choose)"
+    )
+    log = tmp_path / "ann.log"
+    with Server(tmp_path) as server, Proxy(server.address) as proxy:
+        ann = server.admin.add_entrant("ann")
+        variables = server.variables(ann.token) | {"SEDMA_ADDRESS": proxy.address}
+        server.run([sys.executable, "-c", code], log=log, **variables)
+        id_ = begin(server, ann, "greedy", clock="")
+        wait_until(lambda: "turn" in log.read_text())
+        proxy.silence()
+        (tmp_path / "silent").touch()
+        assert faults(finished(server, id_)) == []
+    assert "the link is silent" in log.read_text()
+    asked = re.findall(r"^turn \d+", log.read_text(), re.MULTILINE)
+    assert len(asked) == len(set(asked))
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,15 @@ scripts in .ci/lint and for the next run.
 import json
 import os
 import shutil
+import signal
 import subprocess
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
+import grpc
 import pytest
 
 from sedma import Turn
@@ -18,7 +23,8 @@ from sedma.v1 import play_pb2
 from sedma_referee.launch.bridge import turn_line
 from sedma_referee.launch.naming import parse_bot
 from tests.kit.projects import BUILD_S, TOOLS, Projects
-from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
+from tests.kit.scripted_referee import PATIENCE_S, Referee, each_ending, turn
+from tests.server.proxy import Proxy
 from tests.support import ROOT, Server, json_lines, sedma, wait_until
 
 pytestmark = [pytest.mark.xdist_group("starters"), pytest.mark.timeout(BUILD_S + 300)]
@@ -62,12 +68,11 @@ def test_a_new_project_builds_and_passes_every_step_of_the_check(projects, name)
     assert report["claimed_max_tables"] == (1 if is_stdio else 64)
 
 
-def test_a_kit_whose_toolchain_is_missing_is_skipped_with_the_reason(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    projects = Projects(tmp_path, tmp_path)
-    assert projects.available() == ["python-starter"]
-    with pytest.raises(pytest.skip.Exception, match="the rust kit needs cargo"):
-        projects.built("rust")
+@pytest.mark.parametrize(("language", "tool"), [("rust", "cargo"), ("typescript", "npm")])
+def test_checking_a_starter_without_its_toolchain_names_the_missing_tool(tmp_path, language, tool):
+    sedma("new", language, "bot", cwd=tmp_path)
+    done = sedma("check", "bot", cwd=tmp_path, status=1, PATH=tmp_path)
+    assert f"cannot build bot: {tool} is not installed, or not on the PATH" in done.stderr
 
 
 @needs_all
@@ -151,6 +156,98 @@ def test_an_ending_that_crosses_an_answer_is_the_one_reported(projects, referee,
         stream.send(notices=[play_pb2.Notice(table=1)])
     stream.end(ending)
     referee.assert_ended_by(ending, process)
+
+
+@pytest.fixture
+def on_every_kit(projects, tmp_path):
+    """Runs `script(referee, bot)` for all starters at once, since the scripts mostly wait."""
+    bots = {name: program(projects.built(name)) for name in projects.available()}
+
+    def run_one(script, name):
+        (tmp_path / name).mkdir()
+        with closing(Referee(tmp_path / name)) as referee:
+            try:
+                script(referee, bots[name])
+            except Exception as error:
+                raise AssertionError(f"{name} failed, and printed:\n{referee.log}") from error
+
+    def run_all(script):
+        with ThreadPoolExecutor(len(bots)) as threads:
+            outcomes = [threads.submit(run_one, script, name) for name in bots]
+        if failures := [error for outcome in outcomes if (error := outcome.exception())]:
+            raise ExceptionGroup("some kits failed", failures)
+
+    return run_all
+
+
+@needs_all
+def test_every_kit_leaves_a_silent_link_and_keeps_its_answers(on_every_kit):
+    def script(referee, bot):
+        with Proxy(referee.address) as proxy:
+            process = referee.start(*bot.command, cwd=bot.folder, SEDMA_ADDRESS=proxy.address)
+            first = referee.accept()
+            assert first.hello.heartbeats
+            assert first.ask(turn(1)) == {1: "KH"}
+            proxy.silent_attempts = 1
+            first.send(silence_limit_ms=1000)
+            first.send()
+            first.ping(7)
+            old_link = proxy.silence()[-1]
+            began = time.monotonic()
+
+            second = referee.accept()
+            # Keepalive and gRPC's own limit on connecting would each take 20 s.
+            assert time.monotonic() - began < 15
+            assert second.hello.instance == first.hello.instance
+            assert proxy.silent_attempts == 0
+            assert "(the link is silent); trying again" in referee.log
+            wait_until(lambda: old_link in proxy.abandoned, PATIENCE_S)
+            # A real turn comes again with the same hand. This one shows that nobody thought twice.
+            assert second.ask(turn(1, "8C"), turn(2, "8C")) == {1: "KH", 2: "8C"}
+
+            referee.epoch, referee.silence_limit_ms = 2, 200
+            second.end(grpc.StatusCode.UNAVAILABLE)
+            referee.accept()
+            referee.silence_limit_ms = None
+            # The welcome's own limit ends that stream, so there is another.
+            last = referee.accept()
+            assert last.ask(turn(2, "9C")) == {2: "9C"}
+            last.end()
+            assert process.wait(PATIENCE_S) == 0
+
+    on_every_kit(script)
+
+
+@needs_all
+def test_no_kit_takes_its_own_delay_or_an_idle_stream_for_silence(on_every_kit):
+    limit_ms, longer_s = 2000, 2.6
+
+    def script(referee, bot):
+        process = referee.start(*bot.command, cwd=bot.folder, stderr=subprocess.PIPE)
+        with process.stderr:
+            stream = referee.accept()
+            stream.ping(1, silence_limit_ms=limit_ms)
+
+            # Printing this to a full pipe holds the kit up where a strategy would be thinking.
+            fault = play_pb2.FaultRuled(kind="timeout", explanation="x" * 200_000 + "!")
+            stream.send(notices=[play_pb2.Notice(table=1, fault=fault)])
+            for _ in range(10):
+                time.sleep(longer_s / 10)
+                stream.send()
+            while not process.stderr.readline().endswith(b"x!\n"):
+                assert process.poll() is None
+            stream.ping(2)
+
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(longer_s)
+            process.send_signal(signal.SIGCONT)
+            stream.ping(3, silence_limit_ms=0)
+
+            assert not stream.has_ended.wait(longer_s)
+            assert stream.ask(turn(1)) == {1: "KH"}
+            assert len(referee.hellos) == 1
+
+    on_every_kit(script)
 
 
 @needs_all

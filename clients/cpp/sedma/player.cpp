@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <iostream>
+#include <utility>
 
 namespace sedma::internal {
 namespace {
@@ -43,8 +44,12 @@ std::optional<v1::PlayRequest> Player::reply(const v1::PlayResponse& frame) {
 
   v1::PlayRequest reply;
   reply.set_pong(frame.ping());
+  if (frame.turns().empty()) return reply;
+
+  const auto earlier = std::exchange(answered_, {});
   for (const Turn& turn : frame.turns()) {
-    const Move move = choose(turn);
+    const auto kept = earlier.find(turn.id());
+    const Move& move = answered_[turn.id()] = kept != earlier.end() ? kept->second : choose(turn);
     v1::Action& action = *reply.add_actions();
     action.set_turn_id(turn.id());
     if (const auto* card = std::get_if<Card>(&move)) {
@@ -61,6 +66,7 @@ std::optional<v1::PlayRequest> Player::reply(const v1::PlayResponse& frame) {
 void Player::enter(std::uint32_t epoch) {
   if (epoch_ && *epoch_ != epoch) {
     broken_.clear();
+    answered_.clear();
     if (bot_.forget) guarded(bot_.forget);
   }
   epoch_ = epoch;

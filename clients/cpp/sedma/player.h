@@ -28,6 +28,8 @@ class Player {
   std::optional<std::uint32_t> epoch_;
   // Tables whose notice caused an exception, with its message.
   std::map<std::uint32_t, std::string> broken_;
+  // The latest answers, by turn. If they were lost with a link, their turns come again.
+  std::map<std::uint32_t, Move> answered_;
 };
 
 }  // namespace sedma::internal

@@ -14,6 +14,7 @@
 
 #include "sedma/player.h"
 #include "sedma/v1/play.grpc.pb.h"
+#include "sedma/watchdog.h"
 
 namespace sedma {
 namespace {
@@ -23,6 +24,12 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kFirstRetry{100};
 constexpr std::chrono::milliseconds kLongestRetry{2000};
+// The wait for a welcome is shortest after a lost stream, when clocks may be running. It doubles
+// with each failure, so that a slow network still gets through.
+constexpr std::chrono::milliseconds kFirstWelcome{5000};
+constexpr std::chrono::milliseconds kShortestWelcome{2000};
+constexpr std::chrono::milliseconds kLongestWelcome{10'000};
+constexpr std::chrono::milliseconds kNoLimit{0};
 constexpr int kKeepaliveMs = 10'000;
 constexpr int kMaxFrameBytes = 64 << 20;
 
@@ -109,6 +116,7 @@ class Connection {
     hello.set_max_tables(bot.max_tables);
     hello.set_instance(std::to_string(random_()) + "-" + std::to_string(random_()));
     hello.set_tournament(variable("SEDMA_TOURNAMENT"));
+    hello.set_heartbeats(true);
   }
 
   // Returns after a goodbye, and throws after a refusal.
@@ -121,8 +129,10 @@ class Connection {
       if (is_refusal(status.error_code())) {
         throw std::runtime_error("the referee at " + referee_.target + " refused this bot: " + why);
       }
+      welcome_wait_ = std::min(welcome_wait_ * 2, kLongestWelcome);
       if (welcomed_ && Clock::now() - *welcomed_ > delay) {
         delay = kFirstRetry;
+        welcome_wait_ = kShortestWelcome;
         reported.clear();
       }
       if (why != reported) {
@@ -141,9 +151,13 @@ class Connection {
     const auto stub = v1::RefereeService::NewStub(referee_.new_channel());
     grpc::ClientContext context;
     context.AddMetadata("authorization", "Bearer " + referee_.token);
+    internal::Watchdog watchdog([&context] { context.TryCancel(); });
+    // A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
+    watchdog.expect_within(referee_.is_local() ? kNoLimit : welcome_wait_);
     const auto stream = stub->Play(&context);
     // A write fails only once the stream has ended, and Finish says why.
     stream->Write(first_frame_);
+    auto limit = kNoLimit;
     for (v1::PlayResponse frame; stream->Read(&frame);) {
       if (frame.has_welcome()) {
         welcomed_ = Clock::now();
@@ -151,9 +165,17 @@ class Connection {
           say("connected to " + referee_.target + " as " + frame.welcome().entrant());
         }
       }
-      if (const auto reply = player_.reply(frame)) stream->Write(*reply);
+      if (frame.has_silence_limit_ms()) limit = std::chrono::milliseconds(frame.silence_limit_ms());
+      watchdog.expect_within(kNoLimit);  // Thinking is not silence.
+      const auto reply = player_.reply(frame);
+      watchdog.expect_within(limit);
+      if (reply) stream->Write(*reply);
     }
-    return stream->Finish();
+    grpc::Status status = stream->Finish();
+    if (status.error_code() == grpc::CANCELLED && watchdog.has_fired()) {
+      return {grpc::UNAVAILABLE, "the link is silent"};
+    }
+    return status;
   }
 
   Referee referee_;
@@ -161,6 +183,7 @@ class Connection {
   std::random_device random_;
   v1::PlayRequest first_frame_;
   std::optional<Clock::time_point> welcomed_;
+  std::chrono::milliseconds welcome_wait_ = kFirstWelcome;
 };
 
 }  // namespace

@@ -30,6 +30,8 @@ type player struct {
 	bot    Bot
 	epoch  *uint32
 	broken map[uint32]Resign // by table: a notice cannot be answered, so its panic waits here
+	// The latest answers, by turn. If they were lost with a link, their turns come again.
+	answered map[uint32]*Action
 }
 
 // reply returns the answer to a frame, or nil if it needs none.
@@ -45,8 +47,15 @@ func (p *player) reply(frame *PlayResponse) *PlayRequest {
 	}
 	actions := make([]*Action, len(frame.Turns))
 	for i, turn := range frame.Turns {
-		actions[i] = &Action{TurnId: turn.Id}
-		actions[i].Choice = p.answer(turn).choice()
+		if actions[i] = p.answered[turn.Id]; actions[i] == nil {
+			actions[i] = &Action{TurnId: turn.Id, Choice: p.answer(turn).choice()}
+		}
+	}
+	if len(actions) > 0 {
+		clear(p.answered)
+	}
+	for _, action := range actions {
+		p.answered[action.TurnId] = action
 	}
 	return &PlayRequest{Actions: actions, Pong: frame.Ping}
 }
@@ -54,6 +63,7 @@ func (p *player) reply(frame *PlayResponse) *PlayRequest {
 func (p *player) enter(epoch uint32) {
 	if p.epoch != nil && *p.epoch != epoch {
 		clear(p.broken)
+		clear(p.answered)
 		if p.bot.OnRestart != nil {
 			attempt(p.bot.OnRestart)
 		}

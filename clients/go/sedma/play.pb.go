@@ -255,9 +255,14 @@ type PlayResponse struct {
 	// News that needs no answer.
 	Notices []*Notice `protobuf:"bytes,3,rep,name=notices,proto3" json:"notices,omitempty"`
 	// When not 0, the bot may echo it as `pong`, which lets the organiser see its latency.
-	Ping          uint32 `protobuf:"varint,4,opt,name=ping,proto3" json:"ping,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Ping uint32 `protobuf:"varint,4,opt,name=ping,proto3" json:"ping,omitempty"`
+	// Only for a bot whose hello set `heartbeats`. When present, it replaces the last value: from now
+	// on, a stream that brings no frame for this long has lost its link, and the bot should connect
+	// again on a new connection. Time that the bot spent not reading does not count. 0 means no limit,
+	// as at the start of each stream.
+	SilenceLimitMs *uint32 `protobuf:"varint,5,opt,name=silence_limit_ms,json=silenceLimitMs,proto3,oneof" json:"silence_limit_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *PlayResponse) Reset() {
@@ -318,6 +323,13 @@ func (x *PlayResponse) GetPing() uint32 {
 	return 0
 }
 
+func (x *PlayResponse) GetSilenceLimitMs() uint32 {
+	if x != nil && x.SilenceLimitMs != nil {
+		return *x.SilenceLimitMs
+	}
+	return 0
+}
+
 // A bot introduces itself.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -333,7 +345,10 @@ type Hello struct {
 	Instance string `protobuf:"bytes,4,opt,name=instance,proto3" json:"instance,omitempty"`
 	// What this connection is for, from SEDMA_TOURNAMENT: empty for any tournament, a tournament's
 	// id for that one alone, or `practice` for practice alone.
-	Tournament    string `protobuf:"bytes,5,opt,name=tournament,proto3" json:"tournament,omitempty"`
+	Tournament string `protobuf:"bytes,5,opt,name=tournament,proto3" json:"tournament,omitempty"`
+	// The bot promises to echo each `ping` and to heed `silence_limit_ms`. While it plays, the referee
+	// then sends frames, empty if need be, so that a silent link is noticed before the clock runs out.
+	Heartbeats    bool `protobuf:"varint,6,opt,name=heartbeats,proto3" json:"heartbeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -401,6 +416,13 @@ func (x *Hello) GetTournament() string {
 		return x.Tournament
 	}
 	return ""
+}
+
+func (x *Hello) GetHeartbeats() bool {
+	if x != nil {
+		return x.Heartbeats
+	}
+	return false
 }
 
 // The referee's answer to a hello.
@@ -1477,12 +1499,14 @@ const file_sedma_v1_play_proto_rawDesc = "" +
 	"\vPlayRequest\x12%\n" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.sedma.v1.HelloR\x05hello\x12*\n" +
 	"\aactions\x18\x02 \x03(\v2\x10.sedma.v1.ActionR\aactions\x12\x12\n" +
-	"\x04pong\x18\x03 \x01(\rR\x04pong\"\xa1\x01\n" +
+	"\x04pong\x18\x03 \x01(\rR\x04pong\"\xe5\x01\n" +
 	"\fPlayResponse\x12+\n" +
 	"\awelcome\x18\x01 \x01(\v2\x11.sedma.v1.WelcomeR\awelcome\x12$\n" +
 	"\x05turns\x18\x02 \x03(\v2\x0e.sedma.v1.TurnR\x05turns\x12*\n" +
 	"\anotices\x18\x03 \x03(\v2\x10.sedma.v1.NoticeR\anotices\x12\x12\n" +
-	"\x04ping\x18\x04 \x01(\rR\x04ping\"\x90\x01\n" +
+	"\x04ping\x18\x04 \x01(\rR\x04ping\x12-\n" +
+	"\x10silence_limit_ms\x18\x05 \x01(\rH\x00R\x0esilenceLimitMs\x88\x01\x01B\x13\n" +
+	"\x11_silence_limit_ms\"\xb0\x01\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1d\n" +
@@ -1491,7 +1515,10 @@ const file_sedma_v1_play_proto_rawDesc = "" +
 	"\binstance\x18\x04 \x01(\tR\binstance\x12\x1e\n" +
 	"\n" +
 	"tournament\x18\x05 \x01(\tR\n" +
-	"tournament\"\xe6\x01\n" +
+	"tournament\x12\x1e\n" +
+	"\n" +
+	"heartbeats\x18\x06 \x01(\bR\n" +
+	"heartbeats\"\xe6\x01\n" +
 	"\aWelcome\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\rR\x05epoch\x12\x18\n" +
 	"\aentrant\x18\x02 \x01(\tR\aentrant\x12\x1d\n" +
@@ -1678,6 +1705,7 @@ func file_sedma_v1_play_proto_init() {
 	if File_sedma_v1_play_proto != nil {
 		return
 	}
+	file_sedma_v1_play_proto_msgTypes[1].OneofWrappers = []any{}
 	file_sedma_v1_play_proto_msgTypes[8].OneofWrappers = []any{
 		(*Action_Card)(nil),
 		(*Action_Stop)(nil),

@@ -19,6 +19,12 @@ import (
 
 const firstRetry, longestRetry = 100 * time.Millisecond, 2 * time.Second
 
+// The wait for a welcome is shortest after a lost stream, when clocks may be running. It doubles
+// with each failure, so that a slow network still gets through.
+const firstWelcome, shortestWelcome, longestWelcome = 5 * time.Second, 2 * time.Second, 10 * time.Second
+
+var errSilent = status.Error(codes.Unavailable, "the link is silent")
+
 // Run plays until the referee says goodbye, and reconnects whenever the connection is lost.
 // It finds the referee through SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE. If those are wrong,
 // or the referee refuses the bot, it prints why and exits with status 1.
@@ -39,13 +45,14 @@ func run(bot Bot) error {
 	}
 	s := session{
 		referee: referee,
-		player:  player{bot: bot, broken: map[uint32]Resign{}},
+		player:  player{bot: bot, broken: map[uint32]Resign{}, answered: map[uint32]*Action{}},
 		hello: &Hello{
 			Name:       bot.Name,
 			Version:    bot.Version,
 			MaxTables:  bot.MaxTables,
 			Instance:   rand.Text(),
 			Tournament: setting("SEDMA_TOURNAMENT"),
+			Heartbeats: true,
 		},
 	}
 	return s.play()
@@ -60,14 +67,14 @@ type session struct {
 }
 
 func (s *session) play() error {
-	delay, reported := firstRetry, ""
+	delay, welcomeWait, reported := firstRetry, firstWelcome, ""
 	for {
 		channel, err := s.referee.dial()
 		if err != nil {
 			return fmt.Errorf("cannot use SEDMA_ADDRESS: %w", err)
 		}
 		began := time.Now()
-		ending := status.Convert(s.stream(channel))
+		ending := status.Convert(s.stream(channel, welcomeWait))
 		channel.Close()
 		reason := cmp.Or(ending.Message(), ending.Code().String())
 		switch ending.Code() {
@@ -76,8 +83,9 @@ func (s *session) play() error {
 		case codes.Unauthenticated, codes.PermissionDenied, codes.InvalidArgument, codes.FailedPrecondition:
 			return fmt.Errorf("the referee at %s refused this bot: %s", s.referee.target, reason)
 		}
+		welcomeWait = min(2*welcomeWait, longestWelcome)
 		if s.welcomed && time.Since(began) > delay {
-			delay, reported = firstRetry, ""
+			delay, welcomeWait, reported = firstRetry, shortestWelcome, ""
 		}
 		if reason != reported {
 			reported = reason
@@ -89,14 +97,31 @@ func (s *session) play() error {
 }
 
 // stream carries one call of Play to its end. It returns nil after a goodbye.
-func (s *session) stream(channel *grpc.ClientConn) error {
+func (s *session) stream(channel *grpc.ClientConn, welcomeWait time.Duration) error {
 	s.welcomed = false
-	ctx := metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+s.referee.token)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	var silence watchdog
+	// A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
+	if !s.referee.isUnix() {
+		silence.expectWithin(welcomeWait)
+	}
+	go silence.run(ctx, func() { cancel(errSilent) })
+	if err := s.exchange(ctx, channel, &silence); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+// exchange says hello and replies to each frame.
+func (s *session) exchange(ctx context.Context, channel *grpc.ClientConn, silence *watchdog) error {
+	ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+s.referee.token)
 	call, err := NewRefereeServiceClient(channel).Play(ctx)
 	if err != nil {
 		return err
 	}
 	request := &PlayRequest{Hello: s.hello}
+	var limit time.Duration
 	for {
 		if request != nil {
 			// io.EOF here only says that the stream has ended; Recv says why.
@@ -114,6 +139,11 @@ func (s *session) stream(channel *grpc.ClientConn) error {
 			say("connected to %s as %s", s.referee.target, frame.Welcome.GetEntrant())
 		}
 		s.welcomed = true
+		if frame.SilenceLimitMs != nil {
+			limit = time.Duration(*frame.SilenceLimitMs) * time.Millisecond
+		}
+		silence.expectWithin(0) // thinking is not silence
 		request = s.player.reply(frame)
+		silence.expectWithin(limit)
 	}
 }

@@ -58,6 +58,10 @@ class Endpoint:
         secure = address.startswith("https://")
         return Endpoint(target, grpc.ssl_channel_credentials() if secure else None)
 
+    @property
+    def is_unix(self) -> bool:
+        return self.target.startswith("unix:")
+
     def aio_channel(self) -> grpc.aio.Channel:
         if self.credentials is None:
             return grpc.aio.insecure_channel(self.target, self._options())
@@ -70,4 +74,4 @@ class Endpoint:
 
     def _options(self) -> tuple[tuple[str, int], ...]:
         # A launched bot cannot reconnect, so it must outwait a referee that has been suspended.
-        return _OPTIONS if self.target.startswith("unix:") else _OPTIONS + _KEEPALIVE
+        return _OPTIONS if self.is_unix else _OPTIONS + _KEEPALIVE

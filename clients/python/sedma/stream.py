@@ -7,6 +7,7 @@ import os
 import random
 import sys
 import time
+from functools import partial
 
 import grpc
 
@@ -16,9 +17,13 @@ from .channel import Endpoint, connection_advice
 from .game import STOP
 from .turn import Turn
 from .v1 import play_pb2, play_pb2_grpc
+from .watchdog import Watchdog
 
 FIRST_RETRY_S = 0.1
 LONGEST_RETRY_S = 2.0
+# The wait for a welcome is shortest after a lost stream, when clocks may be running. It doubles
+# with each failure, so that a slow network still gets through.
+FIRST_WELCOME_MS, SHORTEST_WELCOME_MS, LONGEST_WELCOME_MS = 5000, 2000, 10_000
 MAX_REASON_CHARACTERS = 500
 FINAL_STATUSES = (
     grpc.StatusCode.UNAUTHENTICATED,
@@ -48,6 +53,7 @@ def play(bot: Bot, max_tables: int, name: str, version: str) -> None:
         max_tables=max_tables,
         instance=os.urandom(12).hex(),
         tournament=os.environ.get("SEDMA_TOURNAMENT", "").strip(),
+        heartbeats=True,
     )
     try:
         with asyncio.Runner(loop_factory=_new_loop) as runner:
@@ -74,20 +80,23 @@ class _Player:
         self._metadata = (("authorization", f"Bearer {token}"),)
         self._epoch = 0
         self._welcomed = False
+        self._last_answers = play_pb2.PlayRequest()
+        self._kept_actions: dict[int, play_pb2.Action] = {}
 
     async def play(self) -> str:
         """Returns the referee's reason for refusing the bot, or nothing after a goodbye."""
-        delay, reported = FIRST_RETRY_S, ""
+        delay, welcome_wait_ms, reported = FIRST_RETRY_S, FIRST_WELCOME_MS, ""
         while True:
             self._welcomed = False
             began = time.monotonic()
-            code, details = await self._one_stream()
+            code, details = await self._one_stream(welcome_wait_ms)
             if code is grpc.StatusCode.OK:
                 return ""
             if code in FINAL_STATUSES:
                 return details or code.name
+            welcome_wait_ms = min(welcome_wait_ms * 2, LONGEST_WELCOME_MS)
             if self._welcomed and time.monotonic() - began > delay:
-                delay, reported = FIRST_RETRY_S, ""
+                delay, welcome_wait_ms, reported = FIRST_RETRY_S, SHORTEST_WELCOME_MS, ""
             if details != reported:
                 reported = details
                 # A server that has welcomed this bot once is not one that it dials wrongly.
@@ -96,29 +105,40 @@ class _Player:
             await asyncio.sleep(delay * random.SystemRandom().uniform(0.8, 1.0))
             delay = min(delay * 2, LONGEST_RETRY_S)
 
-    async def _one_stream(self) -> tuple[grpc.StatusCode, str]:
-        async with self._endpoint.aio_channel() as channel:
-            stub = play_pb2_grpc.RefereeServiceStub(channel)
-            return await exchange_frames(
-                stub.Play(metadata=self._metadata), self._hello, self._reply
-            )
+    async def _one_stream(self, welcome_wait_ms: int) -> tuple[grpc.StatusCode, str]:
+        try:
+            async with self._endpoint.aio_channel() as channel, asyncio.timeout(None) as timeout:
+                watchdog = Watchdog(lambda: timeout.reschedule(0))
+                # A launched bot cannot reconnect, so it must outwait a suspended referee.
+                watchdog.set_limit(0 if self._endpoint.is_unix else welcome_wait_ms)
+                call = play_pb2_grpc.RefereeServiceStub(channel).Play(metadata=self._metadata)
+                try:
+                    return await exchange_frames(call, self._hello, partial(self._reply, watchdog))
+                finally:
+                    watchdog.set_limit(0)
+        except TimeoutError:
+            return grpc.StatusCode.UNAVAILABLE, "the link is silent"
 
-    def _reply(self, frame: play_pb2.PlayResponse) -> play_pb2.PlayRequest | None:
+    def _reply(
+        self, watchdog: Watchdog, frame: play_pb2.PlayResponse
+    ) -> play_pb2.PlayRequest | None:
+        watchdog.silence_ms = 0
+        if not self._welcomed or frame.HasField("silence_limit_ms"):
+            watchdog.set_limit(frame.silence_limit_ms)
         if not self._welcomed:
-            self._welcomed = True
-            if frame.welcome.epoch != self._epoch:
-                self._epoch = frame.welcome.epoch
-                self._bot.forget()
-            if not self._endpoint.target.startswith("unix:"):
-                _say(f"connected to {self._endpoint.target} as {frame.welcome.entrant}")
+            self._enter(frame.welcome)
         for notice in frame.notices[:]:
             if notice.HasField("fault") and notice.fault.explanation:
                 _say(f"forfeited a match ({notice.fault.kind}): {notice.fault.explanation}")
             self._bot.hear(notice)
         messages = frame.turns[:]
-        if not messages and not frame.ping:
-            return None
+        if not messages:
+            return play_pb2.PlayRequest(pong=frame.ping) if frame.ping else None
         reply = play_pb2.PlayRequest(pong=frame.ping)
+        if kept := self._kept_actions:
+            reply.actions.extend(kept[message.id] for message in messages if message.id in kept)
+            messages = [message for message in messages if message.id not in kept]
+            self._kept_actions = {}
         add = reply.actions.add
         answers = self._bot.answer(list(map(Turn, messages)))
         for message, answer in zip(messages, answers, strict=True):
@@ -132,7 +152,19 @@ class _Player:
                 )
             elif answer is not None:
                 action.card = answer  # type: ignore[assignment]
+        self._last_answers = reply
         return reply
+
+    def _enter(self, welcome: play_pb2.Welcome) -> None:
+        self._welcomed = True
+        if welcome.epoch != self._epoch:
+            self._epoch = welcome.epoch
+            self._last_answers = play_pb2.PlayRequest()
+            self._bot.forget()
+        # These may have been lost with the last link. If so, their turns come again.
+        self._kept_actions = {action.turn_id: action for action in self._last_answers.actions}
+        if not self._endpoint.is_unix:
+            _say(f"connected to {self._endpoint.target} as {welcome.entrant}")
 
 
 def _say(news: str) -> None:

@@ -44,6 +44,8 @@ pub(crate) struct Player<'a> {
     epoch: Option<u32>,
     /// Tables whose notice caused a panic, with its message.
     broken: HashMap<u32, String>,
+    /// The latest answers, by turn. If they were lost with a link, their turns come again.
+    answered: HashMap<u32, Action>,
 }
 
 impl<'a> Player<'a> {
@@ -52,6 +54,7 @@ impl<'a> Player<'a> {
             bot,
             epoch: None,
             broken: HashMap::new(),
+            answered: HashMap::new(),
         }
     }
 
@@ -62,8 +65,12 @@ impl<'a> Player<'a> {
         for notice in &frame.notices {
             self.hear(notice);
         }
-        (!frame.turns.is_empty() || frame.ping != 0).then(|| PlayRequest {
-            actions: frame.turns.iter().map(|turn| self.answer(turn)).collect(),
+        let actions: Vec<_> = frame.turns.iter().map(|turn| self.answer(turn)).collect();
+        if !actions.is_empty() {
+            self.answered = actions.iter().map(|a| (a.turn_id, a.clone())).collect();
+        }
+        (!actions.is_empty() || frame.ping != 0).then_some(PlayRequest {
+            actions,
             pong: frame.ping,
             hello: None,
         })
@@ -72,6 +79,7 @@ impl<'a> Player<'a> {
     fn enter(&mut self, epoch: u32) {
         if self.epoch.replace(epoch).is_some_and(|last| last != epoch) {
             self.broken.clear();
+            self.answered.clear();
             // The panic has been printed, and there is no table to resign.
             let _ = guarded(|| self.bot.forget());
         }
@@ -96,6 +104,9 @@ impl<'a> Player<'a> {
     }
 
     fn answer(&mut self, turn: &Turn) -> Action {
+        if let Some(action) = self.answered.remove(&turn.id) {
+            return action;
+        }
         let outcome = match self.broken.remove(&turn.table) {
             Some(message) => Err(message),
             None => guarded(|| self.bot.choose(turn)),

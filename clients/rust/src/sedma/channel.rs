@@ -69,7 +69,6 @@ fn endpoint(address: &str, ca_file: &str) -> Result<Endpoint, String> {
     let target = address.trim_start_matches("https://");
     let target = target.trim_start_matches("http://").trim_end_matches('/');
     let endpoint = parse(format!("{scheme}://{target}"))?
-        .connect_timeout(KEEPALIVE)
         .http2_keep_alive_interval(KEEPALIVE)
         .keep_alive_timeout(KEEPALIVE)
         .keep_alive_while_idle(true);
@@ -77,7 +76,7 @@ fn endpoint(address: &str, ca_file: &str) -> Result<Endpoint, String> {
         return Ok(endpoint);
     }
 
-    let tls = ClientTlsConfig::new().timeout(KEEPALIVE);
+    let tls = ClientTlsConfig::new();
     if ca_file.is_empty() {
         endpoint.tls_config(tls.with_native_roots())
     } else {

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
+use std::pin::pin;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,12 @@ use crate::v1::{Hello, PlayRequest};
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
+// The wait for a welcome is shortest after a lost stream, when clocks may be running. It doubles
+// with each failure, so that a slow network still gets through.
+const FIRST_WELCOME: Duration = Duration::from_secs(5);
+const SHORTEST_WELCOME: Duration = Duration::from_secs(2);
+const LONGEST_WELCOME: Duration = Duration::from_secs(10);
+const TICK: Duration = Duration::from_millis(200);
 const MAX_FRAME_BYTES: usize = 64 << 20;
 const REFUSALS: [Code; 4] = [
     Code::Unauthenticated,
@@ -67,6 +74,7 @@ fn play(bot: &mut dyn Bot, options: Options) -> Result<(), String> {
             max_tables: options.max_tables,
             instance: format!("{:016x}", random()),
             tournament: variable("SEDMA_TOURNAMENT"),
+            heartbeats: true,
         },
         welcomed: None,
     };
@@ -89,7 +97,8 @@ struct Connection<'a> {
 impl Connection<'_> {
     async fn keep_playing(&mut self) -> Result<(), String> {
         let (mut delay, mut reported) = (FIRST_RETRY, None);
-        while let Err(status) = self.one_stream().await {
+        let mut welcome_wait = FIRST_WELCOME;
+        while let Err(status) = self.one_stream(welcome_wait).await {
             let address = &self.referee.address;
             let why = match (status.source(), status.message()) {
                 (Some(error), _) => cause(error),
@@ -99,8 +108,9 @@ impl Connection<'_> {
             if REFUSALS.contains(&status.code()) {
                 return Err(format!("the referee at {address} refused this bot: {why}"));
             }
+            welcome_wait = LONGEST_WELCOME.min(welcome_wait * 2);
             if self.welcomed.take().is_some_and(|at| at.elapsed() > delay) {
-                (delay, reported) = (FIRST_RETRY, None);
+                (delay, welcome_wait, reported) = (FIRST_RETRY, SHORTEST_WELCOME, None);
             }
             if reported.as_ref() != Some(&why) {
                 eprintln!("sedma: no connection to {address} ({why}); trying again");
@@ -113,9 +123,11 @@ impl Connection<'_> {
         Ok(())
     }
 
-    async fn one_stream(&mut self) -> Result<(), Status> {
-        let channel = self.referee.endpoint.connect().await;
-        let channel = channel.map_err(|error| Status::unavailable(cause(&error)))?;
+    async fn one_stream(&mut self, mut welcome_wait: Duration) -> Result<(), Status> {
+        if self.referee.is_local() {
+            // A launched bot cannot reconnect, so it must outwait a suspended referee.
+            welcome_wait = Duration::ZERO;
+        }
         let (outbox, requests) = tokio::sync::mpsc::unbounded_channel();
         // A send fails only once the stream has ended, and the next read says why.
         let send = |frame| drop(outbox.send(frame));
@@ -129,10 +141,17 @@ impl Connection<'_> {
             .metadata_mut()
             .insert("authorization", authorization);
 
-        let mut client =
-            RefereeServiceClient::new(channel).max_decoding_message_size(MAX_FRAME_BYTES);
-        let mut frames = client.play(request).await?.into_inner();
-        while let Some(frame) = frames.message().await? {
+        let opening = async {
+            let channel = self.referee.endpoint.connect().await;
+            let channel = channel.map_err(|error| Status::unavailable(cause(&error)))?;
+            let mut client =
+                RefereeServiceClient::new(channel).max_decoding_message_size(MAX_FRAME_BYTES);
+            let mut frames = client.play(request).await?.into_inner();
+            Ok((frames.message().await?, frames))
+        };
+        let (mut next, mut frames) = within(welcome_wait, opening).await?;
+        let mut limit = Duration::ZERO;
+        while let Some(frame) = next {
             if let Some(welcome) = &frame.welcome {
                 self.welcomed = Some(Instant::now());
                 if !self.referee.is_local() {
@@ -143,9 +162,31 @@ impl Connection<'_> {
             if let Some(reply) = self.player.reply(&frame) {
                 send(reply);
             }
+            if let Some(milliseconds) = frame.silence_limit_ms {
+                limit = Duration::from_millis(milliseconds.into());
+            }
+            next = within(limit, frames.message()).await?;
         }
         Ok(())
     }
+}
+
+/// Waits for the referee, for ever if `limit` is zero. It counts ticks and does not read a clock,
+/// so however long the process is stopped, that adds only one tick.
+async fn within<T>(
+    limit: Duration,
+    answer: impl Future<Output = Result<T, Status>>,
+) -> Result<T, Status> {
+    if limit.is_zero() {
+        return answer.await;
+    }
+    let mut answer = pin!(answer);
+    for _ in 0..limit.as_millis().div_ceil(TICK.as_millis()) {
+        if let Ok(result) = tokio::time::timeout(TICK, &mut answer).await {
+            return result;
+        }
+    }
+    Err(Status::unavailable("the link is silent"))
 }
 
 /// The standard library seeds its hashers from the system, which saves a dependency.

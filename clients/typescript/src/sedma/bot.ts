@@ -45,6 +45,8 @@ export class Player {
   private epoch: number | undefined;
   /** By table. A notice cannot be answered, so its exception waits here for a turn. */
   private readonly broken = new Map<number, Action>();
+  /** The latest answers, by turn. If they were lost with a link, their turns come again. */
+  private answered = new Map<number, Action>();
 
   constructor(private readonly bot: Bot) {}
 
@@ -54,8 +56,12 @@ export class Player {
     for (const notice of frame.notices) await this.hear(notice);
     if (frame.turns.length === 0 && frame.ping === 0) return undefined;
     const actions = await Promise.all(
-      frame.turns.map(async (turn) => ({ turnId: turn.id, ...(await this.answer(turn as Turn)) })),
+      frame.turns.map(async (turn) => ({
+        turnId: turn.id,
+        ...(this.answered.get(turn.id) ?? (await this.answer(turn as Turn))),
+      })),
     );
+    if (actions.length > 0) this.answered = new Map(actions.map((each) => [each.turnId, each]));
     return { actions, pong: frame.ping };
   }
 
@@ -64,6 +70,7 @@ export class Player {
     this.epoch = epoch;
     if (!restarted) return;
     this.broken.clear();
+    this.answered.clear();
     try {
       await this.bot.onRestart?.();
     } catch (error) {

@@ -17,6 +17,11 @@ import sedma.v1.RefereeServiceGrpc;
 final class Connection {
   private static final long FIRST_RETRY_MS = 100;
   private static final long LONGEST_RETRY_MS = 2000;
+  // The wait for a welcome is shortest after a lost stream, when clocks may be running. It doubles
+  // with each failure, so that a slow network still gets through.
+  private static final long FIRST_WELCOME_MS = 5000;
+  private static final long SHORTEST_WELCOME_MS = 2000;
+  private static final long LONGEST_WELCOME_MS = 10_000;
   private static final Set<Status.Code> FINAL_STATUSES =
       Set.of(
           Status.Code.OK,
@@ -42,16 +47,19 @@ final class Connection {
   /** Plays until the referee says goodbye or refuses this bot, and returns that status. */
   Status play() throws InterruptedException {
     long delayMs = FIRST_RETRY_MS;
+    long welcomeWaitMs = FIRST_WELCOME_MS;
     String reported = "";
     while (true) {
       welcomed = false;
       long began = System.nanoTime();
-      Status status = oneStream();
+      Status status = oneStream(welcomeWaitMs);
       if (FINAL_STATUSES.contains(status.getCode())) {
         return status;
       }
+      welcomeWaitMs = Math.min(welcomeWaitMs * 2, LONGEST_WELCOME_MS);
       if (welcomed && System.nanoTime() - began > TimeUnit.MILLISECONDS.toNanos(delayMs)) {
         delayMs = FIRST_RETRY_MS;
+        welcomeWaitMs = SHORTEST_WELCOME_MS;
         reported = "";
       }
       if (!explain(status).equals(reported)) {
@@ -72,7 +80,7 @@ final class Connection {
     return reason.isEmpty() ? status.getCode().name() : reason;
   }
 
-  private Status oneStream() throws InterruptedException {
+  private Status oneStream(long welcomeWaitMs) throws InterruptedException {
     // A channel that was used again would add gRPC's own backoff, of up to two minutes.
     ManagedChannel channel = endpoint.open();
     try {
@@ -84,7 +92,12 @@ final class Connection {
               .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers))
               .play(inbox);
       outbox.onNext(PlayRequest.newBuilder().setHello(hello).build());
-      for (PlayResponse frame = inbox.take(); frame != null; frame = inbox.take()) {
+      // A launched bot cannot reconnect, so it must outwait a suspended referee.
+      long limitMs = endpoint.isUnix() ? 0 : welcomeWaitMs;
+      for (PlayResponse frame = inbox.take(limitMs); frame != null; frame = inbox.take(limitMs)) {
+        if (frame.hasWelcome() || frame.hasSilenceLimitMs()) {
+          limitMs = frame.getSilenceLimitMs();
+        }
         welcomed |= frame.hasWelcome();
         if (frame.hasWelcome() && !endpoint.isUnix()) {
           Sedma.say("connected to " + endpoint + " as " + frame.getWelcome().getEntrant());

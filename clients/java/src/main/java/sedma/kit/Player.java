@@ -4,6 +4,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import sedma.v1.Action;
 import sedma.v1.Card;
 import sedma.v1.Notice;
 import sedma.v1.PlayRequest;
@@ -14,6 +15,8 @@ import sedma.v1.Turn;
 final class Player {
   private final Strategy strategy;
   private final Map<Integer, Throwable> brokenTables = new HashMap<>();
+  // The latest answers, by turn. If they were lost with a link, their turns come again.
+  private final Map<Integer, Action> answered = new HashMap<>();
   private Integer epoch;
 
   Player(Strategy strategy) {
@@ -54,7 +57,14 @@ final class Player {
     }
     var reply = PlayRequest.newBuilder().setPong(frame.getPing());
     for (Turn turn : frame.getTurnsList()) {
-      reply.addActions(choose(turn).toAction(turn.getId()));
+      Action kept = answered.get(turn.getId());
+      reply.addActions(kept != null ? kept : choose(turn).toAction(turn.getId()));
+    }
+    if (reply.getActionsCount() > 0) {
+      answered.clear();
+    }
+    for (Action action : reply.getActionsList()) {
+      answered.put(action.getTurnId(), action);
     }
     return reply.build();
   }
@@ -62,6 +72,7 @@ final class Player {
   private void enter(int newEpoch) {
     if (epoch != null && epoch != newEpoch) {
       brokenTables.clear();
+      answered.clear();
       try {
         strategy.forget();
       } catch (Throwable error) {

@@ -23,6 +23,7 @@ public final class Sedma {
             .setMaxTables(maxTables)
             .setInstance(UUID.randomUUID().toString())
             .setTournament(setting("SEDMA_TOURNAMENT"))
+            .setHeartbeats(true)
             .build();
     String failure = play(strategy, hello);
     if (!failure.isEmpty()) {
