@@ -218,7 +218,11 @@ class _Walk:
         written = self._candidate.written_bytes
         turns = self._dealer.turns
         if written > max(HEAD_BYTES, turns * FLOOD_BYTES_A_TURN):
-            raise Failure(f"printed {written:,} bytes in {count(turns, 'turn')}")
+            story = f"printed {written:,} bytes in {count(turns, 'turn')}"
+            if self._bot.mode == "launched":
+                raise Failure(story)
+            # Failing would keep an upload out of the event, and printing is no foul.
+            return f"{story}; its log drops the excess"
         return count(written, "byte")
 
     async def _shutdown(self) -> str:
