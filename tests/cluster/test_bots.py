@@ -2,6 +2,7 @@
 
 import os
 
+from sedma_referee.launch.cores import claim, core_groups
 from tests.cluster.clustering import (
     Dask,
     bot_folder,
@@ -12,7 +13,7 @@ from tests.cluster.clustering import (
     write_event,
 )
 from tests.sandbox.sandboxing import refusing_bwrap, require_sandbox
-from tests.support import ROOT, make_certificate, python_command
+from tests.support import ROOT, make_certificate, python_command, wait_until
 
 OTHER_VERSION = "import sedma_referee; sedma_referee.__version__ = '0.0.1'"
 FORGER = """
@@ -95,6 +96,18 @@ def test_hosted_bots_run_in_the_workers_sandbox_or_not_at_all(dask, tmp_path):
     assert [(r["forfeit"], r["bots"][0]["mode"]) for r in records(event)] == [(False, "hosted")] * 2
     logs = list(event.glob("sedma-data/logs/cup/*/?-bot0/seat?.log"))
     assert [log.read_text().splitlines()[0] for log in logs] == ["1 True ./bot.py"] * 2
+
+
+def test_a_worker_plays_hosted_bots_only_on_cores_that_no_other_has(dask, tmp_path):
+    require_sandbox()
+    *taken, free = core_groups(1)
+    event = write_event(tmp_path / "event", ("curious", "greedy"), matches=2)
+    bot_folder(event / "curious", prelude="import os\nprint(os.sched_getaffinity(0))\n")
+    dask.add_worker()
+    with wait_until(lambda: claim(frozenset().union(*taken))):
+        run(event, *dask.flags, "--sandbox")
+    logs = list(event.glob("sedma-data/logs/cup/*/?-bot0/seat?.log"))
+    assert [log.read_text().splitlines()[0] for log in logs] == [str(set(free))] * 2
 
 
 def test_mutual_tls_plays_and_a_stranger_is_turned_away(tmp_path, event, expected):

@@ -124,7 +124,7 @@ def is_gone(process):
         return True
 
 
-def play(sandbox, logs, first, second, matches=1, clock=None):
+def play(sandbox, logs, first, second, matches=1, clock=None, concurrency=2):
     """The records of single matches between two hosted bots, ann and bob."""
     job = Job(
         tournament="t",
@@ -145,7 +145,7 @@ def play(sandbox, logs, first, second, matches=1, clock=None):
         records.extend(result.record for result in results)
 
     async def main():
-        async with Arena(2, sandbox=sandbox) as arena:
+        async with Arena(concurrency, sandbox=sandbox) as arena:
             await arena.play(job, commit, asyncio.Event())
 
     asyncio.run(main())

@@ -55,16 +55,21 @@ def test_a_build_that_is_too_large_leaves_nothing_new(tmp_path):
     assert sorted(os.listdir(tmp_path / "bot")) == [".sedma-build", "bot.py", "bot.toml"]
 
 
-def test_a_build_gives_way_to_play_and_cannot_hide_a_link_in_a_deep_folder(sandbox, tmp_path):
+def test_a_build_has_one_slots_cores_and_cannot_hide_a_link_in_a_deep_folder(sandbox, tmp_path):
     code = """
-        open("made.sh", "w").write(f"echo {os.nice(0)}")
+        open("made.sh", "w").write(f"echo {len(os.sched_getaffinity(0))}")
         for _ in range(30):
             os.mkdir(b"\\xff" * 200), os.chdir(b"\\xff" * 200)
         os.symlink("/absent", "link")
     """
     bot = build(sandbox, tmp_path / "bot", code)
-    assert int(printed(sandbox, bot)[0]) >= 10
+    assert printed(sandbox, bot) == ["1"]
     assert not list(bot.folder.rglob("link"))
+
+
+def test_a_chatty_build_succeeds(tmp_path):
+    code = "print('x' * (3 << 20)); open('made.sh', 'w')"
+    assert (build(Sandbox(Limits(output_mb=1)), tmp_path / "bot", code).folder / "made.sh").exists()
 
 
 def test_a_build_can_be_stopped_from_another_thread(sandbox, tmp_path):

@@ -1,10 +1,16 @@
 """Hosted bots in the arena."""
 
+import asyncio
+
 import pytest
 
+from sedma import Clock
+from sedma_referee.arena import Arena, Bot
+from sedma_referee.check import check_bot
 from sedma_referee.errors import SedmaError
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError, process
 from tests.sandbox.sandboxing import bot_folder, play, player, program
+from tests.support import PATIENCE_S
 
 LINE_BOT = """
 import json, sys
@@ -73,10 +79,24 @@ def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path, monkeypatch):
     monkeypatch.setattr(
         process.SandboxedProcess, "kill", lambda self: (kill(self), (gate / "open").touch())
     )
-    chatty = player(tmp_path / "ann", "kept or kept.append(print('x' * ((1 << 20) + 1)))")
+    hoard = "open('/tmp/a', 'wb').write(bytes((1 << 20) + 1))"
+    hoarder = player(tmp_path / "ann", f"kept or kept.append({hoard})")
     slow = player(tmp_path / "bob", f"while not os.listdir('{gate}'): time.sleep(0.02)")
-    records = play(Sandbox(Limits(output_mb=1, mounts=[str(gate)])), tmp_path, chatty, slow)
-    assert faults(records) == [(0, "resource_limit", "ann went over its limit of 1 MB of output.")]
+    records = play(Sandbox(Limits(tmp_mb=1, mounts=[str(gate)])), tmp_path, hoarder, slow)
+    assert faults(records) == [(0, "resource_limit", "ann went over its limit of 1 MB in /tmp.")]
+
+
+def test_a_chatty_bot_passes_its_check(tmp_path):
+    chatty = Bot("ann", "hosted", player(tmp_path / "ann", "print('x' * 100_000)"))
+
+    async def main():
+        async with Arena(1, sandbox=Sandbox(Limits(output_mb=1))) as arena:
+            clock = Clock(move_time_ms=PATIENCE_S * 1000)
+            return await check_bot(arena, chatty, tmp_path / "logs", clock=clock)
+
+    report = asyncio.run(main())
+    assert report.passed, report.lines()
+    assert "its log drops the excess" in "".join(report.lines())
 
 
 def test_a_bot_that_burns_the_processor_stands_still_while_its_opponent_thinks(sandbox, tmp_path):

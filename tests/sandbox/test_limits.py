@@ -1,5 +1,6 @@
 """Each limit, broken by a bot that stops by itself soon after."""
 
+import asyncio
 import itertools
 import json
 from dataclasses import asdict, replace
@@ -7,9 +8,10 @@ from dataclasses import asdict, replace
 import pytest
 
 from sedma_referee.errors import InputError
+from sedma_referee.launch.output import READS_PER_S, Throttle
 from sedma_referee.launch.sandbox import Limits, Sandbox
 from sedma_referee.launch.sandbox.usage import Meter
-from tests.sandbox.sandboxing import bot_folder, printed, run
+from tests.sandbox.sandboxing import bot_folder, finish, printed, run, starter
 from tests.support import wait_until
 
 SMALL = Limits(memory_mb=60, processes=8, tmp_mb=30, output_mb=1)
@@ -35,7 +37,6 @@ GREED = {
         PROCESSES,
     ),
     "open files": ("kept = [os.dup(1) for _ in range(1100)]", "1,024 open files"),
-    "output": ("print('x' * (2 << 20))", "1 MB of output"),
 }
 
 
@@ -44,6 +45,31 @@ def test_going_over_a_limit_ends_the_bot_and_says_which(tmp_path, greed):
     code, limit = GREED[greed]
     process = run(Sandbox(SMALL), bot_folder(tmp_path / "bot", f"{code}\ntime.sleep(100)"))
     assert process.exceeded_limit() == f"went over its limit of {limit}"
+
+
+def test_printing_is_no_fault_and_the_log_says_what_it_dropped(tmp_path):
+    code = "for _ in range(40): print('x' * 100_000)\nprint('the end')"
+
+    async def main():
+        async with starter(Sandbox(SMALL)) as start:
+            process = await finish(start(bot_folder(tmp_path / "bot", code)))
+            process.output.close()
+            return process, process.output.path.read_text()
+
+    process, log = asyncio.run(main())
+    assert (process.exceeded_limit(), process.ending()) == (None, "exited with status 0")
+    assert "the excess output is dropped, which is no fault" in log
+    assert log.endswith("the end\n")
+    assert len(log) < 2 << 20
+
+
+def test_a_flood_is_read_at_a_bounded_rate_after_a_burst():
+    throttle, now = Throttle(burst_mb=1), 100.0
+    assert [throttle.rest_s(now) for _ in range(15)] == [0] * 15
+    for _ in range(5 * READS_PER_S):
+        now += throttle.rest_s(now)
+    assert now == pytest.approx(105, abs=0.01)
+    assert throttle.rest_s(now + 1) == 0
 
 
 def test_the_kernel_stops_forks_between_two_looks(tmp_path):

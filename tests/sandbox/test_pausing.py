@@ -1,6 +1,7 @@
 """A bot uses no processor off its turn, and does not outlive the referee."""
 
 import asyncio
+import contextlib
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sedma_referee.launch.sandbox import Limits, Sandbox
 from tests.sandbox.sandboxing import bot_folder, inside, is_gone, starter, wait_for_output
 from tests.support import wait_until
 
@@ -52,21 +54,56 @@ def test_the_pause_holds_against_forks_new_sessions_signals_and_timers(sandbox, 
     asyncio.run(main())
 
 
-def test_many_busy_processes_lose_priority(sandbox, tmp_path):
-    if os.nice(0) == 19:
-        pytest.skip("the tests already run at the lowest priority")
-    code = """
-        os.fork(), os.fork(), os.fork()
-        until = time.monotonic() + 100
-        while time.monotonic() < until and os.nice(0) == int(sys.argv[1]):
-            pass
-        print("lowered")
-    """
-    bot = bot_folder(tmp_path / "bot", code, f'run = "python bot.py {os.nice(0)}"')
+GREEDY = """
+    def spin():
+        os.sched_setaffinity(0, range(os.cpu_count()))
+        while time.monotonic() < until:
+            time.sleep(0.02)
+    until = time.monotonic() + 100
+    for _ in range(20):
+        if not os.fork():
+            os.fork() and os._exit(0)  # An orphan.
+            spin(), os._exit(0)
+        os.wait()
+    print("ready")
+    while time.monotonic() < until:
+        if threading.active_count() < 30:
+            threading.Timer(0.05, os.sched_setaffinity, (0, range(os.cpu_count()))).start()
+        time.sleep(0.001)
+"""
+
+
+def cores_of(process):
+    found = set()
+    for each in inside(process.popen.pid):
+        for thread in each.threads():
+            with contextlib.suppress(ProcessLookupError):
+                found |= os.sched_getaffinity(thread.id)
+    return found
+
+
+def test_all_of_a_bots_threads_and_children_keep_to_the_cores_of_its_slot(tmp_path):
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        pytest.skip("it takes two cores")
+    first, second = {cores[0]}, {cores[1]}
+    sandbox = Sandbox(Limits(), groups=[frozenset(first), frozenset(second)])
 
     async def main():
         async with starter(sandbox) as start:
-            await wait_for_output(start(bot), "lowered")
+            greedy = start(bot_folder(tmp_path / "greedy", GREEDY))
+            await wait_for_output(greedy, "ready")
+            assert len(inside(greedy.popen.pid)) == 21
+            assert cores_of(greedy) == first
+            greedy.pause()
+            rival = start(bot_folder(tmp_path / "rival", "print('ready'); time.sleep(100)"))
+            await wait_for_output(rival, "ready")
+            greedy.resume()
+            assert (cores_of(rival), cores_of(greedy)) == (first, second)
+            rival.pause()
+            greedy.pause()
+            greedy.resume()
+            assert cores_of(greedy) == second
 
     asyncio.run(main())
 

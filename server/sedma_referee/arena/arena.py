@@ -72,7 +72,8 @@ class Arena:
         """Set when the referee is told to stop. The same signal may be killing its bots."""
         self.epoch = secrets.randbelow(LARGEST_NUMBER) + 1
         self.clock = FairClock()
-        self.slots = Slots(concurrency)
+        self.slots = Slots(min(concurrency, sandbox.most_slots) if sandbox else concurrency)
+        self._cores = contextlib.ExitStack()
         self.turn_ids, self.table_ids = Ids(), Ids()
         self.lobby = Lobby(self)
         self.decisions = 0
@@ -103,6 +104,8 @@ class Arena:
             self.address = f"unix://{self.launcher.scratch}/play"
             self._server.add_insecure_port(self.address)
         await self._server.start()
+        if self.sandbox is not None:
+            self._cores.enter_context(self.sandbox.slots(self.slots.count))
         return self
 
     async def __aexit__(
@@ -116,6 +119,7 @@ class Arena:
             await self._server.stop(None)
         finally:
             self.launcher.close()
+            self._cores.close()
 
     async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
         """Play a job, or, once `draining` is set, as much of it as has been dealt.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import shlex
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from ..text import format_duration
 from .connection import Connection, Refusal, Violation
 from .job import Bot, Job
 from .player import Player
+from .sandbox_slots import stop_in_slot
 from .waves import Share, Wave
 
 if TYPE_CHECKING:
@@ -203,14 +205,15 @@ class LaunchedPlayer(Player):
                 if self.verdict is not None:
                     return
                 watcher = self._start(token)
-                await wait_briefly(self._settled, self._bot.starting_slot_s)
+                try:
+                    await wait_briefly(self._settled, self._bot.starting_slot_s)
+                finally:
+                    self._pause_if_idle()
             await self._settled.wait()
             if self.verdict is not None:
                 return
             if self.connection is not None:
                 self.has_started = True
-                if self._process is not None and not self._pending:
-                    self._process.pause()
                 self._changed(self)
             await self._broken.wait()
             trouble = await self._diagnose()
@@ -226,6 +229,24 @@ class LaunchedPlayer(Player):
             if watcher is not None:
                 watcher.cancel()
             await self._dismiss(grace_s)
+
+    def _pause_if_idle(self) -> None:
+        """A frame, and the time after a timeout, have slots of their own."""
+        if self._process is not None and not (self._pending or self._overdue):
+            self._process.pause()
+
+    @contextlib.asynccontextmanager
+    async def _running(self, process: Process) -> AsyncIterator[None]:
+        """Let a process that may be paused run for the block."""
+        if not process.is_sandboxed or process.exited.is_set() or self._pending or self._overdue:
+            yield
+            return
+        async with self._arena.slots.held(self._share):
+            process.resume()
+            try:
+                yield
+            finally:
+                process.pause()
 
     def _start(self, token: str) -> asyncio.Task[None] | None:
         for event in (self._settled, self._broken, self._hung_up):
@@ -253,10 +274,11 @@ class LaunchedPlayer(Player):
     async def _diagnose(self) -> Fault:
         process, trouble = self._process, self._trouble
         if process is not None:
-            process.resume()
-            if trouble is None and await self._clock.wait(process.exited, _LAST_WORDS_S):
-                await self._clock.wait(process.drained, _LAST_WORDS_S)
-                trouble = Fault(FaultKind.CRASH, process.ending())
+            if trouble is None:
+                async with self._running(process):
+                    if await self._clock.wait(process.exited, _LAST_WORDS_S):
+                        await self._clock.wait(process.drained, _LAST_WORDS_S)
+                        trouble = Fault(FaultKind.CRASH, process.ending())
             if limit := process.exceeded_limit():
                 trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
         return trouble or Fault(FaultKind.CRASH, "closed its stream")
@@ -297,7 +319,7 @@ class LaunchedPlayer(Player):
         self._forget_overdue()
         process, self._process = self._process, None
         if process is not None:
-            process.resume()
+            process.pause()
         self.flush()
         connection, self.connection = self.connection, None
         if connection is not None:
@@ -307,4 +329,4 @@ class LaunchedPlayer(Player):
             self._pending.clear()
             self._end_frame()
         if process is not None:
-            await self._arena.launcher.stop(process, grace_s)
+            await stop_in_slot(self._arena, self._share, process, grace_s)

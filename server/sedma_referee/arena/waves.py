@@ -8,6 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+MOST_PASSES = 8
+"""How many slots in a row may go to tournaments while a practice or a check waits."""
+
 
 @dataclass(eq=False)
 class Share:
@@ -20,6 +23,7 @@ class Share:
 class Slots:
     """Bounds how many launched bots think, or start, at once.
 
+    A sandbox has a group of cores for each slot, so a sandboxed bot that holds one runs alone.
     A free slot goes to the pairing that holds fewest, so a slow bot holds up only its own.
     """
 
@@ -27,6 +31,11 @@ class Slots:
         self.count = count
         self._free = count
         self._queue: dict[Callable[[], None], Share] = {}
+        self._passes = 0
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self._queue)
 
     def request(self, share: Share, granted: Callable[[], None]) -> None:
         self._queue[granted] = share
@@ -64,9 +73,17 @@ class Slots:
     def _grant(self) -> None:
         queue = self._queue
         while self._free > 0 and queue:
-            granted = min(queue, key=lambda each: (queue[each].is_practice, queue[each].held))
+            is_due = self._passes >= MOST_PASSES
+            granted = min(
+                queue, key=lambda each: (queue[each].is_practice != is_due, queue[each].held)
+            )
+            share = queue.pop(granted)
+            if share.is_practice or is_due:
+                self._passes = 0
+            elif queue:
+                self._passes += 1
             self._free -= 1
-            queue.pop(granted).held += 1
+            share.held += 1
             granted()
 
 

@@ -13,6 +13,7 @@ from sedma.v1.play_pb2 import Action, Hello, PlayRequest
 
 from ..arena import MAX_TABLES, Arena, Bot
 from ..arena.connection import Connection, Refusal, Violation
+from ..arena.sandbox_slots import stop_in_slot
 from ..arena.waves import Share
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, describe_status
@@ -163,7 +164,7 @@ class Candidate:
         self._hang_up(None)
         if process is not None:
             self._watcher.cancel()
-            await self._arena.launcher.stop(process)
+            await stop_in_slot(self._arena, self._share, process, 0)
         self.output.close()
 
     def greet(self, connection: Connection) -> Candidate:
@@ -218,15 +219,14 @@ class Candidate:
 
     @contextlib.asynccontextmanager
     async def _slot(self) -> AsyncIterator[None]:
-        """The bot works only when no tournament wants the core."""
+        """The bot runs only in a slot, for which tournaments come first."""
         async with self._arena.slots.held(self._share):
             if self._process is not None:
                 self._process.resume()
             try:
                 yield
             finally:
-                if self._connection is not None:
-                    self._pause()
+                self._pause()
 
     async def _watch(self, process: Process) -> None:
         await process.exited.wait()

@@ -70,7 +70,6 @@ def serve(
     from .settings import (
         clock_from,
         cluster_from,
-        concurrency_from,
         duration_ms,
         limits_from,
         startup_from,
@@ -89,7 +88,7 @@ def serve(
         tls=tls,
         is_private=private,
         drain_s=duration_ms("--drain-time", drain_time, 0) / 1000,
-        concurrency=concurrency_from(concurrency),
+        concurrency=concurrency,
         limits=limits_from(limit, mount),
         check_times=CheckTimes(
             clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-"),

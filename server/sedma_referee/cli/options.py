@@ -65,7 +65,8 @@ PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r
 Reason = Annotated[str, Option(help="Why. Everyone can read it.")]
 
 Concurrency = Annotated[
-    int | None, Option(min=1, max=1024, help="How many bots think at once. [default: the cores]")
+    int | None,
+    Option(min=1, max=1024, help="How many bots think at once. [default: as the cores allow]"),
 ]
 MaxTables = Annotated[
     int | None, Option(min=1, help="Give no bot more matches at once, whatever it claims.")

@@ -68,7 +68,7 @@ class Session:
 
     @cached_property
     def concurrency(self) -> int:
-        return concurrency_from(self.asked_concurrency)
+        return concurrency_from(self.asked_concurrency, self.limits)
 
     @property
     def limits(self) -> Limits | None:

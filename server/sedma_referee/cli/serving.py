@@ -33,6 +33,7 @@ from ..web import Site, serve_pages
 from .addresses import Address
 from .connecting import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
 from .running import on_stop_signal, run_referee
+from .settings import concurrency_from
 from .terminal import command_line, show
 
 _LONGEST_SOCKET_PATH = 100
@@ -51,7 +52,7 @@ class Server:
     tls: Tls | None
     is_private: bool
     drain_s: float
-    concurrency: int
+    concurrency: int | None
     limits: Limits
     check_times: CheckTimes
     cluster: ClusterSettings | None
@@ -70,8 +71,11 @@ class Server:
         async with contextlib.AsyncExitStack() as stack:
             enter = stack.enter_async_context
             sandbox, refusal = self._sandbox()
+            concurrency = concurrency_from(self.concurrency, sandbox.limits if sandbox else None)
+            if sandbox and self.cluster and self.cluster.local_workers:
+                stack.enter_context(sandbox.beside_workers(concurrency, self.cluster.local_workers))
             cluster = await enter(open_cluster(self.cluster, sandbox))
-            arena = await enter(Arena(self.concurrency, sandbox=sandbox, is_public=True))
+            arena = await enter(Arena(concurrency, sandbox=sandbox, is_public=True))
             on_stop_signal(partial(_begin_to_stop, arena, signals))
             access = Access(admin_token(self.data / ADMIN_TOKEN_FILE), is_private=self.is_private)
             reader, roster = Reader(database), Roster(database, access, arena)

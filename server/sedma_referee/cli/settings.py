@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
@@ -12,10 +11,13 @@ from sedma import Clock, Rules
 from ..arena.job import STARTUP_MS
 from ..director.cluster import ClusterSettings
 from ..errors import InputError
+from ..launch.cores import core_groups, machine_cores
 from ..launch.sandbox import Limits
 from ..launch.settings import spelling, unknown_key
 from ..text import parse_duration_ms
 from .terminal import warn
+
+_CORES_TO_SPARE_ONE = 4
 
 
 def rules_from(
@@ -89,12 +91,23 @@ def cluster_from(
     return None
 
 
-def concurrency_from(asked: int | None) -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    if asked is not None and asked > cores:
+def concurrency_from(asked: int | None, limits: Limits | None = None) -> int:
+    """`limits` are those of the sandbox, if there is one."""
+    cores = len(machine_cores())
+    if limits is None:
+        if asked is not None and asked > cores:
+            warn(
+                f"--concurrency {asked} is more than the {cores} cores here, "
+                "so bots will wait for a core while their clocks run"
+            )
+        return asked or cores
+    most = len(core_groups(limits.cores))
+    if asked is None:
+        for_bots = cores - (cores >= _CORES_TO_SPARE_ONE)
+        return max(1, for_bots // limits.cores)
+    if asked > most:
         warn(
-            f"--concurrency {asked} is more than the {cores} cores here, "
-            "so bots will wait for a core while their clocks run"
+            f"--concurrency {asked} is more than the {cores} cores here allow, since each "
+            f"sandboxed bot has {limits.cores} to itself; using --concurrency {most}"
         )
-    return asked or cores
+    return min(asked, most)

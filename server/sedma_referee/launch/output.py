@@ -9,6 +9,23 @@ from pathlib import Path
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 16 << 10
 LAST_LINES = 15
+CHUNK_BYTES = 1 << 16
+READS_PER_S = 1000
+
+_FULL = b"\n[Log full: the excess output is dropped, which is no fault.]\n"
+
+
+class Throttle:
+    """Spaces out the reads of a flood, so that it slows the bot that prints it and no other."""
+
+    def __init__(self, burst_mb: int) -> None:
+        self._burst_s = (burst_mb << 20) / CHUNK_BYTES / READS_PER_S
+        self._paid_until = 0.0
+
+    def rest_s(self, now: float) -> float:
+        """Count one read, and say how long to wait before the next."""
+        self._paid_until = max(self._paid_until, now) + 1 / READS_PER_S
+        return max(0.0, self._paid_until - now - self._burst_s)
 
 
 class OutputLog:
@@ -22,6 +39,7 @@ class OutputLog:
         self.total_bytes = 0
         self._room = HEAD_BYTES - (path.stat().st_size if path.exists() else 0)
         self._was_full = self._room < 0
+        self._has_said_full = False
         self._unwritten = 0
         self._tail = b""
         self._lock = threading.Lock()
@@ -32,9 +50,12 @@ class OutputLog:
             self._tail = (self._tail + chunk[-TAIL_BYTES:])[-TAIL_BYTES:]
             kept = chunk[: max(self._room, 0)]
             self._room -= len(kept)
-            self._unwritten += len(chunk) - len(kept)
             if kept:
                 self._append(kept)
+            if len(kept) < len(chunk) and not (self._has_said_full or self._was_full):
+                self._has_said_full = True
+                self._append(_FULL)
+            self._unwritten += len(chunk) - len(kept)
 
     def last_lines(self) -> str:
         lines = self._tail.decode(errors="replace").strip().splitlines()[-LAST_LINES:]

@@ -22,7 +22,8 @@ from typing import Any
 
 from ..errors import SedmaError
 from . import warden
-from .output import OutputLog
+from .cores import children_on, machine_cores
+from .output import CHUNK_BYTES, OutputLog, Throttle
 from .program import Program
 
 _DETACHED: dict[str, Any] = {"start_new_session": True}
@@ -40,6 +41,9 @@ class CannotExecuteError(Exception):
 
 class Process:
     """A running bot. Threads wait for it and read from it, which works on every platform."""
+
+    is_sandboxed = False
+    """If so, it may be resumed only while a slot is held for it."""
 
     def __init__(self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog) -> None:
         self.popen = popen
@@ -124,7 +128,8 @@ class Launcher:
     def start(self, program: Program, variables: Mapping[str, str], output: OutputLog) -> Process:
         """Start a trusted program, with `variables` added to the referee's environment."""
         environment = {"PYTHONUNBUFFERED": "1", **_inherited(), **variables}
-        popen, mark = self.spawn(program.command, program.folder, environment)
+        with children_on(machine_cores()):
+            popen, mark = self.spawn(program.command, program.folder, environment)
         return self.adopt(Process(popen, mark, output))
 
     def spawn(
@@ -201,12 +206,16 @@ def describe_status(status: int) -> str:
     return f"was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
-def drain(popen: subprocess.Popen[bytes], output: OutputLog) -> None:
+def drain(
+    popen: subprocess.Popen[bytes], output: OutputLog, throttle: Throttle | None = None
+) -> None:
     """Copy what a process writes until it, and all that it started, have ended."""
     assert popen.stdout is not None
     with popen.stdout as pipe:
-        while chunk := pipe.read(1 << 16):
+        while chunk := pipe.read(CHUNK_BYTES):
             output.write(chunk)
+            if throttle is not None and (rest_s := throttle.rest_s(time.monotonic())):
+                time.sleep(rest_s)
 
 
 async def wait_briefly(event: asyncio.Event, seconds: float) -> bool:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import SedmaError
+from ...launch.cores import children_on, machine_cores
 from ...launch.processes import describe_status
 from ...text import last_line
 
@@ -35,7 +36,7 @@ class Keeper:
 
     def __init__(self, workers: int, scratch: Path) -> None:
         self._errors = scratch / "dask.log"
-        with self._errors.open("wb") as errors:
+        with self._errors.open("wb") as errors, children_on(machine_cores()):
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(workers), scratch],
                 stdin=subprocess.PIPE,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...arena import Job
-from ...launch.sandbox import Limits, Sandbox
+from ...launch.sandbox import Limits
 from .parcels import Parcel
 
 Played = tuple[bytes, list[list[int]]]
@@ -25,9 +25,6 @@ class Order:
     hidden: tuple[Path, ...] = ()
     parcels: Mapping[str, Parcel] = field(default_factory=dict, repr=False)
     """By entrant. A worker puts them in place of the programs that `job` names."""
-
-    def sandbox(self) -> Sandbox | None:
-        return Sandbox(self.limits, self.hidden) if self.limits else None
 
 
 @dataclass(frozen=True, repr=False)

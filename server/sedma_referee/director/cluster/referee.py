@@ -15,14 +15,16 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ...arena import Arena, Result
 from ...arena.looping import run_loop
 from ...errors import SedmaError
+from ...launch.cores import claim, core_groups
 from ...launch.processes import describe_status
+from ...launch.sandbox import Sandbox
 from ...logs import configure_logs
 from ...text import last_line
 from .orders import Order, Played, Report
@@ -77,6 +79,21 @@ def _files(logs: Path) -> dict[str, bytes]:
     return {path.relative_to(logs).as_posix(): path.read_bytes() for path in paths}
 
 
+@contextlib.asynccontextmanager
+async def _own_sandbox(order: Order) -> AsyncIterator[Sandbox | None]:
+    """Wait for cores that no other referee on this machine has, if the order needs a sandbox."""
+    if order.limits is None:
+        yield None
+        return
+    while True:
+        for cores in core_groups(order.limits.cores):
+            if claimed := claim(cores):
+                with claimed:
+                    yield Sandbox(order.limits, order.hidden, [cores])
+                return
+        await asyncio.sleep(PULSE_S)
+
+
 async def _play(order: Order) -> Report:
     labels: dict[int, list[Played]] = {}
     draining, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -89,10 +106,10 @@ async def _play(order: Order) -> Report:
         if loop.time() > deadline:
             draining.set()
 
-    deadline = loop.time() + order.seconds
     _follow_pulse(lambda: loop.call_soon_threadsafe(draining.set))
     try:
-        async with Arena(1, sandbox=order.sandbox()) as arena:
+        async with _own_sandbox(order) as sandbox, Arena(1, sandbox=sandbox) as arena:
+            deadline = loop.time() + order.seconds
             await arena.play(order.job, keep, draining)
     except SedmaError as error:
         return Report(refusal=str(error))

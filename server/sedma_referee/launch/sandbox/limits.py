@@ -25,7 +25,7 @@ class Limits:
     """Each thread counts as one."""
     tmp_mb: int = 64
     output_mb: int = 16
-    """For one process, or one build command."""
+    """How much a process may print in one burst before it is read more slowly. Never a fault."""
     build_memory_mb: int = 4096
     build_seconds: int = 900
     """For each build command."""

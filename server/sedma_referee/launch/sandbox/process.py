@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 from ...text import last_line
-from ..output import OutputLog
-from ..processes import Process, describe_status
+from ..output import OutputLog, Throttle
+from ..processes import Process, describe_status, drain
 from .limits import SandboxError
 from .watch import NOT_FOUND, Watch
 
@@ -19,9 +19,17 @@ _KILLED = _SIGNALLED + 9
 
 
 class SandboxedProcess(Process):
+    is_sandboxed = True
+
     def __init__(
-        self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog, watch: Watch
+        self,
+        popen: subprocess.Popen[bytes],
+        mark: str,
+        output: OutputLog,
+        watch: Watch,
+        throttle: Throttle,
     ) -> None:
+        self._throttle = throttle
         self._watch = watch
         self._failure = ""
         self._earlier_oom_kills = _oom_kills()
@@ -68,6 +76,12 @@ class SandboxedProcess(Process):
         if self._watch.status is not None:
             self.popen.returncode = self._watch.status
         super()._wait()
+
+    def _drain(self) -> None:
+        drain(self.popen, self.output, self._throttle)
+        # The sandbox's first process holds the pipe open, and is the last to go.
+        self._watch.give_up_cores()
+        self._signal(self.drained)
 
 
 def cannot_start(complaint: str) -> SandboxError:

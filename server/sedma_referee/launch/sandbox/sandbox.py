@@ -18,8 +18,18 @@ from pathlib import Path
 from ...text import last_line, printable
 from ..archives import MB
 from ..building import Outcome
+from ..cores import (
+    CorePool,
+    Cores,
+    can_list_children,
+    children_on,
+    claim,
+    confined_to,
+    core_groups,
+    machine_cores,
+)
 from ..manifest import MANIFEST
-from ..output import OutputLog
+from ..output import OutputLog, Throttle
 from ..processes import Launcher, Process, drain
 from ..program import Program
 from ..stamp import STAMP_FOLDER
@@ -38,7 +48,6 @@ BUILD_PROCESSES = 1024
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin")
 # Runtimes start threads for each of the machine's cores, which would count against the limit.
 _POOL_SIZES = ("GOMAXPROCS", "TOKIO_WORKER_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_CORES = 2
 # Before it, the limit on processes was one count for all of a user's sandboxes.
 _OLDEST_LINUX = (5, 14)
 _SELF_TEST_S = 120
@@ -53,11 +62,49 @@ assert not os.access("/usr", os.W_OK), "it can write to /usr"
 class Sandbox:
     """Makes a new sandbox for each process. No bot sees a `hidden` folder other than its own."""
 
-    def __init__(self, limits: Limits, hidden: Iterable[Path | str] = ()) -> None:
+    def __init__(
+        self, limits: Limits, hidden: Iterable[Path | str] = (), groups: Sequence[Cores] = ()
+    ) -> None:
+        """`groups` are the cores of its slots. By default it divides up the whole machine."""
         self.limits = limits
         self.hidden = [Path(folder).absolute() for folder in hidden]
         self._builds: set[Watch] = set()
         self._is_stopping = False
+        self._builds_are_paused = False
+        self._groups = groups or core_groups(limits.cores)
+        if not self._groups:
+            raise SandboxError(
+                f"each bot is to have {limits.cores} cores, but this machine has "
+                f"{len(machine_cores())}; lower --limit cores"
+            )
+        self._pool = CorePool(self._groups)
+        self._is_shared = bool(groups)
+        """Whether the machine's other cores may be the slots of other referees."""
+
+    @property
+    def most_slots(self) -> int:
+        return len(self._groups)
+
+    @contextlib.contextmanager
+    def slots(self, count: int) -> Iterator[None]:
+        """Run bots in `count` slots, and the referee on the cores that are left, if any."""
+        before, self._pool = self._pool, CorePool(self._groups[:count])
+        spare = None if self._is_shared else machine_cores().difference(*self._pool.groups)
+        try:
+            with confined_to(spare) if spare else contextlib.nullcontext():
+                yield
+        finally:
+            self._pool = before
+
+    def beside_workers(self, slots: int, workers: int) -> contextlib.ExitStack:
+        """Leave a slot to each worker on this machine, and claim up to `slots` of the rest.
+
+        It keeps at least one, and shares that if the machine has no other. Close the result last.
+        """
+        kept = self._groups[: max(1, min(slots, self.most_slots - workers))]
+        claimed = claim(frozenset[int]().union(*kept)) if self.most_slots > 1 else None
+        self._groups, self._is_shared = kept, True
+        return claimed or contextlib.ExitStack()
 
     def self_test(self) -> None:
         """Run Python in a sandbox. Raises SandboxError, with what to do, if that does not work."""
@@ -71,6 +118,8 @@ class Sandbox:
             )
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < _OLDEST_LINUX:
             raise SandboxError(f"the sandbox needs Linux 5.14 or later, not {platform.release()}")
+        if not can_list_children():
+            raise SandboxError("the sandbox needs a Linux that is built with CONFIG_PROC_CHILDREN")
 
     def run_build(self, command: Sequence[str], folder: Path) -> Outcome:
         """A `Runner` that can write in `folder`. It blocks until the command has ended."""
@@ -80,7 +129,6 @@ class Sandbox:
             processes=BUILD_PROCESSES,
             open_files=BUILD_OPEN_FILES,
             tmp_mb=limits.build_disk_mb,
-            output_mb=limits.output_mb,
             folder=folder,
             seconds=limits.build_seconds,
         )
@@ -95,6 +143,18 @@ class Sandbox:
             return Outcome(NOT_FOUND, f"{outcome.output}\n{hint}")
         return outcome
 
+    def pause_builds(self) -> bool:
+        """Stop the build commands and their clocks, if one is running. Says whether one was."""
+        self._builds_are_paused = bool(self._builds)
+        for watch in list(self._builds):
+            watch.pause()
+        return self._builds_are_paused
+
+    def resume_builds(self) -> None:
+        self._builds_are_paused = False
+        for watch in list(self._builds):
+            watch.resume()
+
     def stop_builds(self) -> None:
         """From any thread, make each `run_build`, now or later, raise SandboxError at once."""
         self._is_stopping = True
@@ -105,7 +165,7 @@ class Sandbox:
         self, launcher: Launcher, program: Program, socket: Path, token: str, output: OutputLog
     ) -> Process:
         """Start a bot that can reach the unix socket `socket`, and nothing else."""
-        allowance, before = self._for_play(), output.total_bytes
+        allowance = self._for_play()
         own = dict.fromkeys(view.own_paths(program), Shown.READABLE)
         variables = {"SEDMA_ADDRESS": f"unix://{SOCKET}", "SEDMA_TOKEN": token}
         # A turn that a kit saved would end with the sandbox, so it is given nowhere to save one.
@@ -114,19 +174,22 @@ class Sandbox:
             socket.chmod(0o666)  # Its folder keeps other users out.
             invocation.show_socket(socket)
             invocation.run(program.command, program.folder.resolve(), allowance)
-            watch = Watch(allowance, lambda: output.total_bytes - before)
+            watch = Watch(allowance, self._pool)
             try:
-                popen, mark = launcher.spawn(
-                    invocation.words,
-                    Path("/"),
-                    environment,
-                    stdin=watch.far_end.fileno(),
-                    pass_fds=invocation.descriptors,
-                )
+                with children_on(watch.cores):
+                    popen, mark = launcher.spawn(
+                        invocation.words,
+                        Path("/"),
+                        environment,
+                        stdin=watch.far_end.fileno(),
+                        pass_fds=invocation.descriptors,
+                    )
             except BaseException:
                 watch.close()
+                watch.give_up_cores()
                 raise
-        return launcher.adopt(SandboxedProcess(popen, mark, output, watch))
+        throttle = Throttle(self.limits.output_mb)
+        return launcher.adopt(SandboxedProcess(popen, mark, output, watch, throttle))
 
     @functools.cached_property
     def _shared(self) -> list[Path]:
@@ -134,14 +197,13 @@ class Sandbox:
 
     def _for_play(self) -> Allowance:
         limits = self.limits
-        return Allowance(
-            limits.memory_mb, limits.processes, OPEN_FILES, limits.tmp_mb, limits.output_mb
-        )
+        return Allowance(limits.memory_mb, limits.processes, OPEN_FILES, limits.tmp_mb)
 
     def _run(self, command: Sequence[str], cwd: Path, own: View, allowance: Allowance) -> Outcome:
         output = OutputLog(Path(os.devnull))
         with self._invocation(own, allowance) as invocation:
-            watch = Watch(allowance, lambda: output.total_bytes)
+            watch = Watch(allowance, self._pool)
+            invocation.callback(watch.give_up_cores)
             invocation.callback(watch.close)
             invocation.run(command, cwd, allowance)
             if allowance.folder is not None:
@@ -149,8 +211,11 @@ class Sandbox:
                 invocation.enter_context(lent(allowance.folder, shown, allowance.tmp_mb * MB))
             self._builds.add(watch)
             invocation.callback(self._builds.remove, watch)
+            if self._builds_are_paused:
+                watch.pause()
             if not self._is_stopping:
-                _run_watched(invocation, self._environment(allowance), watch, output)
+                throttle = Throttle(self.limits.output_mb)
+                _run_watched(invocation, self._environment(allowance), watch, output, throttle)
         if self._is_stopping:
             raise SandboxError("the build was given up, because the referee is stopping")
         if not watch.has_started:
@@ -182,8 +247,8 @@ class Sandbox:
             "HOME": "/tmp",
             "LANG": "C.UTF-8",
             "PYTHONUNBUFFERED": "1",
-            "JAVA_TOOL_OPTIONS": f"{java} -XX:ActiveProcessorCount={_CORES}",
-            **dict.fromkeys((*_POOL_SIZES, "CARGO_BUILD_JOBS"), str(_CORES)),
+            "JAVA_TOOL_OPTIONS": f"{java} -XX:ActiveProcessorCount={self.limits.cores}",
+            **dict.fromkeys((*_POOL_SIZES, "CARGO_BUILD_JOBS"), str(self.limits.cores)),
         }
         if site.ENABLE_USER_SITE:
             environment["PYTHONUSERBASE"] = site.getuserbase()
@@ -191,19 +256,25 @@ class Sandbox:
 
 
 def _run_watched(
-    invocation: Invocation, environment: dict[str, str], watch: Watch, output: OutputLog
+    invocation: Invocation,
+    environment: dict[str, str],
+    watch: Watch,
+    output: OutputLog,
+    throttle: Throttle,
 ) -> None:
-    with subprocess.Popen(
-        invocation.words,
-        bufsize=0,
-        env=environment,
-        stdin=watch.far_end.fileno(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        pass_fds=invocation.descriptors,
-        start_new_session=True,
-    ) as popen:
-        reader = threading.Thread(target=drain, args=(popen, output), daemon=True)
+    with children_on(watch.cores):
+        popen = subprocess.Popen(
+            invocation.words,
+            bufsize=0,
+            env=environment,
+            stdin=watch.far_end.fileno(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=invocation.descriptors,
+            start_new_session=True,
+        )
+    with popen:
+        reader = threading.Thread(target=drain, args=(popen, output, throttle), daemon=True)
         reader.start()
         watch.run()
         reader.join()

@@ -45,6 +45,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "request_key": (249, 218),
     "rt_sigqueueinfo": (129, 138),
     "rt_tgsigqueueinfo": (297, 240),
+    "sched_setaffinity": (203, 122),
     "semget": (64, 190),
     "setns": (308, 268),
     "setpgid": (109, 154),
@@ -103,6 +104,8 @@ _ALWAYS = (
     *_rules("fcntl", _REFUSED, _Argument(1, _F_SETSIG), _Argument(2, _SIGCONT)),
     *_rules("prctl", _REFUSED, _Argument(0, _PR_SET_PDEATHSIG), _Argument(1, _SIGCONT)),
     *_rules("clone", _REFUSED, _Argument(0, _SIGCONT, _CLONE_EXIT_SIGNAL)),
+    # Only the referee says which cores it runs on.
+    *_rules("sched_setaffinity", _IGNORED),
     # A filter cannot read the arguments of these.
     *_rules("timer_create clone3 io_uring_setup", _MISSING),
     # Memory that belongs to no process and is not in /tmp could not be counted.

@@ -59,13 +59,6 @@ class Meter:
             total += _bytes(status, b"VmPTE")
         return total
 
-    def busy_threads(self) -> int:
-        return sum(
-            self._read(f"{thread}/stat").rpartition(b") ")[2].startswith(b"R")
-            for pid in self._processes()
-            for thread in self._threads(pid)
-        )
-
     def _processes(self) -> list[str]:
         return [name for name in os.listdir(self._proc) if name.isdigit() and name != _INIT]
 

@@ -9,12 +9,13 @@ import signal
 import socket
 import struct
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
 from ..archives import MB
+from ..cores import CorePool, move_tree
+from .cgroup import MemoryCap, delegated_cgroup
 from .usage import Meter, Usage, folder_bytes
 
 NOT_FOUND = 127
@@ -29,9 +30,7 @@ INIT = (
 _LOOK_S = 0.1
 _DISK_LOOK_S = 2.0
 _CREDENTIALS = struct.Struct("iII")
-_MOST_BUSY_THREADS = 4
-_WEIGHT_PER_NICE = 1.25
-_BUILD_NICE = 10
+_STOPPING_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,6 @@ class Allowance:
     processes: int
     open_files: int
     tmp_mb: int
-    output_mb: int
     folder: Path | None = None
     seconds: float = math.inf
 
@@ -61,16 +59,18 @@ class Allowance:
 
 
 class Watch:
-    """`far_end` is to be the sandbox's standard input. `written` counts its output in bytes."""
+    """`far_end` is to be the sandbox's standard input, and `cores` are where it is to start.
 
-    def __init__(self, allowance: Allowance, written: Callable[[], int]) -> None:
+    It has cores from the pool whenever it is not paused, until `give_up_cores`.
+    """
+
+    def __init__(self, allowance: Allowance, pool: CorePool) -> None:
         self.has_started = False
         self.status: int | None = None
         """The command's, as a shell gives it, if it ended by itself."""
         self.exceeded: str | None = None
         """The limit that it went over, as a clause."""
         self._allowance = allowance
-        self._written = written
         self._line, self.far_end = socket.socketpair()
         self._line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._lock = threading.RLock()
@@ -78,22 +78,38 @@ class Watch:
         self._meter: Meter | None = None
         self._is_killed = False
         self._is_paused = False
-        self._was_paused = False
-        self._busy_threads = 0
-        self._nice = 0
-        self._began = self._disk_looked_at = monotonic()
+        self._has_run = True
+        """Whether it has run since the last look."""
+        self._pool = pool
+        self.cores = pool.take()
+        self._is_over = False
+        self._may_have_strays = False
+        """Whether a thread may have been missed when it was last moved to other cores."""
+        self._began = self._disk_looked_at = self._paused_at = monotonic()
 
     def pause(self) -> None:
         with self._lock:
-            if not self._is_paused:
-                self._is_paused = self._was_paused = True
+            if not (self._is_paused or self._is_over):
+                self._is_paused, self._paused_at = True, monotonic()
                 self._send(signal.SIGSTOP)
+                self._pool.give_back(self.cores)
 
     def resume(self) -> None:
         with self._lock:
-            if self._is_paused:
-                self._is_paused = False
+            if self._is_paused and not self._is_over:
+                self._began += monotonic() - self._paused_at
+                self._is_paused, self._has_run = False, True
+                before, self.cores = self.cores, self._pool.take(self.cores)
+                if self.cores != before or self._may_have_strays:
+                    self._may_have_strays = not self._move(_STOPPING_S)
                 self._send(signal.SIGCONT)
+
+    def give_up_cores(self) -> None:
+        """Call this when its processes have gone, or were never started."""
+        with self._lock:
+            if not (self._is_paused or self._is_over):
+                self._pool.give_back(self.cores)
+            self._is_over = True
 
     def at_hard_limit(self) -> str | None:
         """The limit that may just have made one of its calls fail, without waiting for a look."""
@@ -116,18 +132,24 @@ class Watch:
     def run(self) -> None:
         """Return when the sandbox is no more. Raises OSError if it cannot be watched."""
         self.far_end.close()
-        with contextlib.closing(self):
+        with contextlib.ExitStack() as last, contextlib.closing(self):
             ready, extras, _, _ = self._line.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
             with self._lock:
                 if not ready or self._is_killed:
                     return
                 self._group = pid = _CREDENTIALS.unpack(extras[0][2])[0]
+                # It may have been paused, and given other cores, while it was being set up.
+                self._move(0)
+                if self._is_paused:
+                    self._send(signal.SIGSTOP)
+            if cgroup := delegated_cgroup():
+                cap = MemoryCap(cgroup, pid, self._allowance.memory_mb)
+                last.callback(cap.remove)
+                last.callback(self._note_cap, cap)
             with contextlib.closing(Meter(pid)) as meter:
                 # If the machine runs out of memory all the same, the kernel picks a bot.
                 with contextlib.suppress(OSError):
                     Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
-                if self._allowance.folder is not None:
-                    self._lower_priority(_BUILD_NICE)  # Bots may be playing, on the clock.
                 self._line.sendall(b"\n")
                 self.has_started = True
                 self._meter = meter
@@ -143,10 +165,13 @@ class Watch:
             try:
                 said = self._line.recv(16).strip()
             except TimeoutError:
-                self.exceeded = self._look(meter)
-                # Every thread wakes for a moment after a pause, so only a long run tells.
-                ran_on, self._was_paused = not self._was_paused, self._is_paused
-                self._share_processors(meter.busy_threads() if ran_on else 0)
+                with self._lock:
+                    has_run, self._has_run = self._has_run, not self._is_paused
+                    if self._may_have_strays and has_run:
+                        self._move(0)
+                        self._may_have_strays = False
+                if has_run:
+                    self.exceeded = self._look(meter)
             else:
                 self.status = int(said) if said.isdigit() else None
                 self._disk_looked_at = -math.inf
@@ -170,10 +195,10 @@ class Watch:
         room = allowed.memory_mb * MB - usage.tmp_bytes
         # Twice: a fork that ends during a reading leaves its share to one that is yet to be read.
         if usage.memory_bytes > room and all(meter.exact_memory_bytes() > room for _ in range(2)):
-            return f"went over its limit of {allowed.memory_mb:,} MB of memory"
-        if self._written() > allowed.output_mb * MB:
-            return f"went over its limit of {allowed.output_mb:,} MB of output"
-        if self.status is None and monotonic() - self._began > allowed.seconds:
+            return self._over_memory()
+        with self._lock:
+            ran_s = (self._paused_at if self._is_paused else monotonic()) - self._began
+        if self.status is None and ran_s > allowed.seconds:
             return f"went over its limit of {allowed.seconds:,} s"
         return self._look_at_disk()
 
@@ -189,18 +214,15 @@ class Watch:
             return f"went over its limit of {allowed.tmp_mb:,} MB of disk space"
         return None
 
-    def _share_processors(self, busy_threads: int) -> None:
-        """Lower the priority of many busy threads, until together they weigh as much as two."""
-        lasting, self._busy_threads = min(busy_threads, self._busy_threads), busy_threads
-        if lasting > _MOST_BUSY_THREADS:
-            steps = math.ceil(math.log(lasting / 2, _WEIGHT_PER_NICE))
-            self._lower_priority(os.getpriority(os.PRIO_PROCESS, 0) + steps)
+    def _over_memory(self) -> str:
+        return f"went over its limit of {self._allowance.memory_mb:,} MB of memory"
 
-    def _lower_priority(self, nice: int) -> None:
-        self._nice = max(self._nice, nice, os.getpriority(os.PRIO_PROCESS, 0))
-        with self._lock, contextlib.suppress(OSError):
-            if self._group is not None:
-                os.setpriority(os.PRIO_PGRP, self._group, self._nice)
+    def _note_cap(self, cap: MemoryCap) -> None:
+        if self.exceeded is None and cap.was_hit():
+            self.exceeded = self._over_memory()
+
+    def _move(self, patience_s: float) -> bool:
+        return self._group is None or move_tree(self._group, self.cores, patience_s)
 
     def _send(self, number: int) -> None:
         if self._group is not None:

@@ -7,7 +7,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 from ...arena import Arena
-from ...arena.waves import Share
+from ...arena.sandbox_slots import build_slot
 from ...launch.program import Program
 from ...launch.sandbox import SandboxError
 from ...logs import log
@@ -65,7 +65,7 @@ class Workshop:
         sandbox, loop = self._arena.sandbox, asyncio.get_running_loop()
         if sandbox is None:
             raise SandboxError("the sandbox does not work on this server")
-        async with self._benches, self._arena.slots.held(Share()):
+        async with self._benches, build_slot(self._arena):
             program = await loop.run_in_executor(self._threads, self._shelf.build, digest, sandbox)
         return self._lent.setdefault(digest, program)
 
