@@ -17,6 +17,10 @@ class ConflictError(InputError):
     """The request makes sense, but not in the state that things are in."""
 
 
+class OpenExtensionError(ConflictError):
+    """An event would start while one of its entrants may still upload."""
+
+
 class ExistsError(InputError):
     """The user wants to make something that is already there."""
 

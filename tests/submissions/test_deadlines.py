@@ -3,7 +3,7 @@
 import pytest
 
 from sedma_referee.errors import InputError
-from sedma_referee.operations.submissions.deadlines import missed, parse_deadline
+from sedma_referee.operations.submissions.deadlines import missed, open_extensions, parse_deadline
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,14 @@ def test_every_spelling_of_a_moment_gives_the_same_deadline(text):
 def test_an_unclear_time_is_refused_with_the_cause(text, complaint):
     with pytest.raises(InputError, match=complaint):
         parse_deadline(text)
+
+
+def test_an_extension_is_open_while_it_gives_more_time_than_the_others_have():
+    deadlines = {"": "2027-05", "ann": "2027-07", "bob": "2027-03"}
+    assert open_extensions(deadlines, "2027-02") == {"ann": "2027-07"}
+    assert open_extensions(deadlines, "2027-06") == {"ann": "2027-07"}
+    assert not open_extensions(deadlines, "2027-07")
+    assert not open_extensions({"ann": "2027-07"}, "2027-06")
 
 
 def test_an_extension_never_shortens_an_entrants_time():

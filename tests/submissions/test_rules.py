@@ -1,13 +1,16 @@
 """What entrants are told beforehand and afterwards, and what the organiser is warned of."""
 
 import json
+import os
+import pty
 import re
+import subprocess
 import urllib.request
 
 import pytest
 
-from tests.submissions.uploading import Entrant, archive, shell_bot
-from tests.support import Server, sedma
+from tests.submissions.uploading import Entrant, archive, event, shell_bot
+from tests.support import SEDMA, Server, environment, sedma
 
 CHECK = ("--check-move-time", "20s", "--check-bank", "7s", "--check-startup-time", "90s")
 
@@ -36,6 +39,70 @@ def test_entrants_see_the_check_s_clock_and_are_checked_under_it(server, ann):
     assert "A bot has 1 core to itself" in shown
     with urllib.request.urlopen(f"{server.pages}/start") as page:
         assert re.search(r"20\ss a turn.*1 core", page.read().decode(), re.DOTALL)
+
+
+def organise(server, *words):
+    return sedma("tournaments", *words, cwd=server.folder)
+
+
+def write_event(server, name, clock='move_time = "200s"'):
+    text = event(name).replace('move_time = "200s"', clock).replace('submissions = "all"', "")
+    (server.folder / f"{name}.toml").write_text(text + '[[bots]]\nsubmission = "ann"')
+    return f"{name}.toml"
+
+
+def test_the_dry_run_warns_of_a_bot_that_is_too_slow_for_the_event(server, ann):
+    blitz = write_event(server, "blitz", 'move_time = "100ms"\nbank = "0s"')
+    done = organise(server, "create", blitz, "--dry-run")
+    assert "ann is ready" not in done.stdout and "greedy is ready" in done.stdout
+    assert re.search("warning: ann may lose on time: .* gives 100 ms a turn", done.stderr)
+    assert not any(each.warnings for each in server.admin.dry_run(event("calm")).entrants)
+
+
+@pytest.fixture
+def extension(server, ann):
+    server.admin.set_deadline("now")
+    server.admin.set_deadline("2999-01-01T00:00Z", "ann")
+    yield "ann has an extension until 2999-01-01"
+    server.admin.set_deadline("none", "ann")
+    server.admin.set_deadline("none")
+
+
+def test_an_open_extension_is_named_to_the_organiser_alone(server, extension):
+    server.admin.add_entrant("late")
+    server.admin.set_deadline("2998-01-01T00:00Z", "late")
+    warned = {e.name for e in server.admin.dry_run(event("all")).entrants if e.warnings}
+    assert warned == {"ann", "late"}
+    assert not any(e.warnings for e in server.admin.dry_run(event("all", "ladder")).entrants)
+
+    prepared = server.admin.create_tournament(event("script"))
+    done = organise(server, "start", prepared.id, "--json")
+    assert f"warning: {extension}" in done.stderr and "late has an extension" in done.stderr
+    assert json.loads(done.stdout)["state"] != "prepared"
+    assert "extension" not in str(server.client().tournament(prepared.id))
+    server.admin.cancel(prepared.id)
+
+
+@pytest.mark.parametrize(("name", "answer", "status"), [("no", b"\n", 1), ("yes", b"y\n", 0)])
+def test_at_a_terminal_a_start_over_an_extension_asks_first(
+    server, extension, name, answer, status
+):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    done = subprocess.run(
+        [*SEDMA, "tournaments", "create", write_event(server, name), "--start"],
+        cwd=server.folder,
+        env=environment(),
+        stdin=terminal,
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+    )
+    os.close(terminal)
+    shown = os.read(keyboard, 4096).decode()
+    os.close(keyboard)
+    assert extension in shown and "Start all the same?" in shown
+    started = [each.id for each in server.admin.tournaments() if each.started_at]
+    assert (done.returncode, name in started) == (status, not status)
 
 
 def test_a_wrong_check_clock_is_refused_by_its_flag(tmp_path):

@@ -33,11 +33,21 @@ class Client(UploadClient):
         return entrants_pb2_grpc.EntrantServiceStub(self._channel)
 
     def create_tournament(
-        self, event: str, *, file_name: str = "", start: bool = False, request_id: str = ""
+        self,
+        event: str,
+        *,
+        file_name: str = "",
+        start: bool = False,
+        request_id: str = "",
+        respect_extensions: bool = False,
     ) -> pb.Tournament:
         """`event` is the text of an event file. Repeating a `request_id` creates nothing new."""
         request = pb.CreateTournamentRequest(
-            event=event, file_name=file_name, start=start, request_id=request_id or uuid.uuid4().hex
+            event=event,
+            file_name=file_name,
+            start=start,
+            request_id=request_id or uuid.uuid4().hex,
+            respect_extensions=respect_extensions,
         )
         return self._call(self._tournaments.CreateTournament, request, tries=3).tournament
 
@@ -45,8 +55,9 @@ class Client(UploadClient):
         request = pb.DryRunRequest(event=event, file_name=file_name)
         return self._call(self._tournaments.DryRun, request, timeout=None)
 
-    def start(self, tournament: str) -> pb.Tournament:
-        request = pb.StartTournamentRequest(id=tournament)
+    def start(self, tournament: str, *, respect_extensions: bool = False) -> pb.Tournament:
+        """With `respect_extensions`, it is refused while an entrant's extension is open."""
+        request = pb.StartTournamentRequest(id=tournament, respect_extensions=respect_extensions)
         return self._call(self._tournaments.StartTournament, request).tournament
 
     def pause(self, tournament: str) -> pb.Tournament:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-
-import typer
 
 from sedma.v1 import tournaments_pb2 as pb
 
@@ -22,7 +19,7 @@ from ..text import count
 from .sources import LocalStore, open_store
 from .summary import commitments
 from .tables import show_standings
-from .terminal import as_json, can_draw, command_line, say, show, show_json, warn
+from .terminal import agrees, as_json, can_ask, command_line, say, show, show_json, warn
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -65,15 +62,8 @@ def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key
         f"are set aside and played again too: up to {count(len(later), 'pairing')} "
         f"with {sum(each.matches for each in later):,} matches"
     )
-    if can_draw() and sys.stdin.isatty() and not _agrees(f"Void {voided.key}?"):
+    if can_ask() and not agrees(f"Void {voided.key}?"):
         raise SedmaError("nothing was voided")
-
-
-def _agrees(question: str) -> bool:
-    try:
-        return typer.confirm(question, err=True)
-    except typer.Abort:
-        return False
 
 
 def rule_locally(

@@ -115,12 +115,16 @@ def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
         show_json(as_json(report))
     else:
         for entrant in report.entrants:
-            first, *rest = (entrant.problem or "is ready").split("\n")
+            verdict = "can play, with a warning" if entrant.warnings else "is ready"
+            first, *rest = (entrant.problem or verdict).split("\n")
             show(f"{entrant.name} {first}")
             for line in rest:
                 show(f"    {line}")
         size = count(report.matches, "match", "matches") if report.matches else "Open-ended"
         longest = f"about {format_duration(report.longest_seconds)} if bots use their whole clock"
         show(f"{size}: {longest}." if report.longest_seconds else f"{size}.")
+    for entrant in report.entrants:
+        for warning in entrant.warnings:
+            warn(f"{entrant.name} {warning}.")
     if unready := sum(bool(entrant.problem) for entrant in report.entrants):
         raise SedmaError(f"{count(unready, 'entrant')} could not play now")

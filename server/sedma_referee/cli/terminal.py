@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+import typer
+
 from ..errors import InputError, SedmaError
 from ..text import printable
 from .options import DEFAULT_DATA, Level
@@ -31,6 +33,17 @@ def start_logging(level: Level | None, as_json: bool, usual: Level = Level.WARNI
 
 def can_draw() -> bool:
     return sys.stderr.isatty() and not _logs_json
+
+
+def can_ask() -> bool:
+    return can_draw() and sys.stdin.isatty()
+
+
+def agrees(question: str) -> bool:
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        return False
 
 
 def show(text: str = "") -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from typer import Option
 
 from ..errors import InputError, SedmaError
 from . import options
-from .terminal import as_json, command_line, say, show, show_json, show_table, warn
+from .terminal import agrees, as_json, can_ask, command_line, say, show, show_json, show_table, warn
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -50,11 +51,10 @@ def create(
         if dry_run:
             show_dry_run(client.dry_run(text, file_name=event.name), is_json)
             return
-        made = client.create_tournament(
-            text, file_name=event.name, start=start, request_id=request_id
+        call = partial(
+            client.create_tournament, text, file_name=event.name, start=start, request_id=request_id
         )
-        for warning in made.warnings if is_json else ():
-            warn(warning)
+        made = _ask_about_extensions(call, is_json)
         _report(client, made, wait, is_json)
     if made.state == "prepared":
         say(f"To begin: {command_line(data, 'tournaments', 'start', made.id)}")
@@ -68,7 +68,12 @@ def start(
     data: options.DataOrServer = None,
 ) -> None:
     """Begin a prepared tournament."""
-    _do(data, lambda client: client.start(tournament), is_json, wait)
+    _do(
+        data,
+        lambda client: _ask_about_extensions(partial(client.start, tournament), is_json),
+        is_json,
+        wait,
+    )
 
 
 @app.command()
@@ -172,6 +177,24 @@ def void(
 
     with _or_locally("void"):
         _do(data, lambda client: rule(client, "void", tournament, pairing, reason), is_json, wait)
+
+
+def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tournament:
+    """Make a call that may start an event. Without a terminal, an open extension only warns."""
+    from sedma.client import ApiError
+
+    try:
+        tournament = call(respect_extensions=can_ask())
+    except ApiError as error:
+        if error.reason != "EXTENSION_OPEN":
+            raise
+        warn(str(error))
+        if not agrees("Start all the same?"):
+            raise SedmaError("nothing was started") from None
+        tournament = call()
+    for warning in tournament.warnings if is_json else ():
+        warn(warning)
+    return tournament
 
 
 @contextlib.contextmanager

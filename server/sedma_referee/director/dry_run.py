@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from sedma import Rules
 from sedma.v1.tournaments_pb2 import DryRunResponse, Readiness
 
 from ..arena import Arena, Bot, Job
@@ -19,13 +20,24 @@ _TURNS_PER_DEAL = {2: 44, 4: 37}
 _DEALS_PER_GAME_POINT = 1.4
 
 
-def report(event: Event, problems: Mapping[str, str], at_once: int) -> DryRunResponse:
-    """`problems` may name entrants that are left out. `at_once` bots can think at a time."""
+def report(
+    event: Event,
+    problems: Mapping[str, str],
+    at_once: int,
+    warnings: Sequence[tuple[str, str]] = (),
+) -> DryRunResponse:
+    """`problems` may name entrants that are left out. `at_once` bots can think at a time.
+
+    Each warning is an entrant's name and a clause about it.
+    """
     everyone = dict.fromkeys(event.names, "") | dict(problems)
     return DryRunResponse(
         matches=min(expected_matches(event.stages, len(event.entries)) or 0, LARGEST_NUMBER),
         longest_seconds=longest_seconds(event, at_once),
-        entrants=[Readiness(name=name, problem=problem) for name, problem in everyone.items()],
+        entrants=[
+            Readiness(name=name, problem=problem, warnings=[w for of, w in warnings if of == name])
+            for name, problem in everyone.items()
+        ],
     )
 
 
@@ -35,10 +47,15 @@ def longest_seconds(event: Event, at_once: int) -> float:
     if matches is None or event.clock.unlimited:
         return 0.0
     rules, clock = event.rules, event.clock
-    deals = 1 + (rules.target - 1) * _DEALS_PER_GAME_POINT
-    turns = deals * _TURNS_PER_DEAL[rules.players]
+    turns = turns_per_match(rules)
     match_ms = turns * (clock.move_time_ms + clock.increment_ms) + rules.players * clock.bank_ms
     return math.ceil(matches / at_once) * match_ms / 1000
+
+
+def turns_per_match(rules: Rules) -> float:
+    """The mean, for all seats together."""
+    deals = 1 + (rules.target - 1) * _DEALS_PER_GAME_POINT
+    return deals * _TURNS_PER_DEAL[rules.players]
 
 
 async def start_each(arena: Arena, event: Event, bots: Iterable[Bot], logs: Path) -> dict[str, str]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from .. import house
 from ..arena import Bot
+from ..check.pace import clock_warning
+from ..director.dry_run import turns_per_match
 from ..director.event import Entry, Event
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, SedmaError
@@ -104,6 +106,35 @@ class Field:
             return entries
         current = {} if self._submissions.refusal else submissions.current(connection)
         return [_pinned(e, current) for e in entries if e.mode != "hosted" or e.source in current]
+
+
+def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]]:
+    """The name of each hosted bot of a settled event that may lose on time, and why."""
+    turns = turns_per_match(event.rules) / event.rules.players
+    return [
+        (entry.name, warning)
+        for entry in event.entries
+        if entry.mode == "hosted"
+        and (
+            warning := clock_warning(
+                submissions.get(connection, entry.source).report, event.clock, turns
+            )
+        )
+    ]
+
+
+def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, str]]:
+    """The name of each entrant whose extension a start would cut short, and a clause about it."""
+    ends = deadlines.open_extensions(submissions.all_deadlines(connection), timestamp())
+    if not ends or asked.stages[0].format == "ladder":
+        return []
+    entries = [_checked(connection, entry) for entry in asked.entries]
+    clause = "has an extension until {}, but nothing that it uploads after the start will play"
+    return [
+        (entry.name, clause.format(ends[entry.source]))
+        for entry in (*entries, *_others(connection, asked, entries))
+        if entry.mode == "hosted" and entry.source in ends
+    ]
 
 
 def _unhosted(entry: Entry) -> Bot:

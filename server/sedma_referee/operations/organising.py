@@ -6,6 +6,7 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 from google.protobuf.message import Message
@@ -17,14 +18,14 @@ from ..director import dry_run, rulings
 from ..director.event import Event
 from ..director.event_file import parse_event
 from ..director.local import new_secret
-from ..errors import BusyError, ConflictError, InputError
+from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
 from ..formats import StageError, check_stages
 from ..logs import log
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
-from .field import Field
+from .field import Field, clock_warnings, extension_warnings
 from .hosting import Host
 from .practice import practice_event
 from .reading import Reader
@@ -46,11 +47,13 @@ class Organiser:
         self, caller: Caller, request: pb.CreateTournamentRequest
     ) -> pb.CreateTournamentResponse:
         event = await _read_event(request.event, request.file_name)
+        respects_extensions = request.respect_extensions
+        request.respect_extensions = False  # With or without it, a repeat is the same request.
 
         def create(connection: Connection) -> str:
             id_, is_new = self._create(connection, caller, event, request, request.request_id)
             if is_new and request.start:
-                self._start(connection, id_)
+                self._start(connection, id_, respects_extensions=respects_extensions)
             return id_
 
         id_ = await self._database.write(create)
@@ -58,6 +61,7 @@ class Organiser:
         # This is for whoever creates it, and so is not stored for the pages.
         if warning := await self._database.read(tournaments.namesake_warning, id_):
             made.warnings.append(warning)
+        made.warnings.extend(await self._database.read(_open_extensions, id_))
         return pb.CreateTournamentResponse(tournament=made)
 
     async def start_practice(
@@ -97,12 +101,16 @@ class Organiser:
                 elsewhere = f"is connected only for {others}, and this will be {id_}"
                 problems[bot.name] = elsewhere if others else _ABSENT
         at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
-        return dry_run.report(event, problems | left_out, at_once)
+        warnings = await self._database.read(clock_warnings, event)
+        warnings += await self._database.read(extension_warnings, asked)
+        return dry_run.report(event, problems | left_out, at_once, warnings)
 
     async def start_tournament(
         self, caller: Caller, request: pb.StartTournamentRequest
     ) -> pb.StartTournamentResponse:
-        after = await self._rule(caller, request.id, self._start)
+        start = partial(self._start, respects_extensions=request.respect_extensions)
+        after = await self._rule(caller, request.id, start)
+        after.warnings.extend(await self._database.read(_open_extensions, after.id))
         return pb.StartTournamentResponse(tournament=after)
 
     async def pause_tournament(
@@ -181,7 +189,9 @@ class Organiser:
         )
         return row.id, True
 
-    def _start(self, connection: Connection, id_: str) -> None:
+    def _start(
+        self, connection: Connection, id_: str, *, respects_extensions: bool = False
+    ) -> None:
         row = tournaments.get(connection, id_)
         if row.state == State.PREPARED:
             asked = Event.from_json(row.origin["asked"])
@@ -189,6 +199,8 @@ class Organiser:
                 asked = replace(asked, everyone=None)  # They join as they come.
             event, left_out = self._field.settle(connection, asked, is_final=True)
             _check_field(event)
+            if respects_extensions and (extensions := _open_extensions(connection, id_)):
+                raise OpenExtensionError("\n".join(extensions))
             event = replace(event, everyone=Event.from_json(row.event).everyone)
             origin = row.origin | {"warnings": _warnings(left_out)} | self._field.conditions(event)
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
@@ -209,6 +221,12 @@ def _check_field(event: Event) -> None:
         check_stages(event.stages, event.names, event.rules.players)
     except StageError as error:
         raise ConflictError(f"with the entrants that there are now, {error.message}") from None
+
+
+def _open_extensions(connection: Connection, id_: str) -> list[str]:
+    """These warnings are never stored: the pages would show everyone who has an extension."""
+    asked = Event.from_json(tournaments.get(connection, id_).origin["asked"])
+    return [f"{name} {clause}." for name, clause in extension_warnings(connection, asked)]
 
 
 def _warnings(left_out: dict[str, str]) -> list[str]:

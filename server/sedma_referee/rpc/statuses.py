@@ -18,6 +18,7 @@ _STATUSES: dict[type[Exception], tuple[grpc.StatusCode, str]] = {
     errors.NotFoundError: (_Code.NOT_FOUND, "NOT_FOUND"),
     errors.ExistsError: (_Code.ALREADY_EXISTS, "ALREADY_EXISTS"),
     errors.ConflictError: (_Code.FAILED_PRECONDITION, "WRONG_STATE"),
+    errors.OpenExtensionError: (_Code.FAILED_PRECONDITION, "EXTENSION_OPEN"),
     errors.InputError: (_Code.INVALID_ARGUMENT, "INVALID_INPUT"),
     errors.BusyError: (_Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED"),
 }

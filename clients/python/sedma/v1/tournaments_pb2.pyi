@@ -526,6 +526,7 @@ class CreateTournamentRequest(_message.Message):
     FILE_NAME_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
+    RESPECT_EXTENSIONS_FIELD_NUMBER: _builtins.int
     event: _builtins.str
     """The text of an event file. `run` may name only built-in bots; `seed` needs `testing = true`."""
     file_name: _builtins.str
@@ -534,6 +535,8 @@ class CreateTournamentRequest(_message.Message):
     """Random text of at most 128 characters. A repeat of the request returns the same tournament."""
     start: _builtins.bool
     """Whether to start it at once."""
+    respect_extensions: _builtins.bool
+    """As in StartTournamentRequest. If the start is refused, nothing is created."""
     def __init__(
         self,
         *,
@@ -541,10 +544,11 @@ class CreateTournamentRequest(_message.Message):
         file_name: _builtins.str = ...,
         request_id: _builtins.str = ...,
         start: _builtins.bool = ...,
+        respect_extensions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "file_name", b"file_name", "request_id", b"request_id", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "file_name", b"file_name", "request_id", b"request_id", "respect_extensions", b"respect_extensions", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -640,19 +644,25 @@ class Readiness(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The entrant."""
     problem: _builtins.str
     """Why not: it did not start, is not connected, or has no upload. Empty if it could."""
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Clauses about it that do not keep it from playing: it may lose on time, or has an extension."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         problem: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "problem", b"problem"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "problem", b"problem", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -665,16 +675,22 @@ class StartTournamentRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
+    RESPECT_EXTENSIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id."""
+    respect_extensions: _builtins.bool
+    """Whether to refuse, with the reason EXTENSION_OPEN, while a hosted entrant's extension of the
+    deadline is open. Otherwise the reply names each among its warnings.
+    """
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
+        respect_extensions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "respect_extensions", b"respect_extensions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -69,6 +69,13 @@ def missed(deadlines: Mapping[str, str], entrant: str, time: str) -> str:
     return f"the deadline passed at {end}" if time >= end else ""
 
 
+def open_extensions(deadlines: Mapping[str, str], time: str) -> dict[str, str]:
+    """The end of each extension that still gives its entrant more time than the others have."""
+    if EVERYONE not in deadlines:
+        return {}
+    return {name: end for name, end in deadlines.items() if end > max(time, deadlines[EVERYONE])}
+
+
 def require_open(connection: Connection, entrant: str, time: str) -> None:
     if reason := missed(submissions.all_deadlines(connection), entrant, time):
         raise ConflictError(reason)
