@@ -1,4 +1,4 @@
-"""How the API client makes its calls: the channel, pages, streams that resume, and errors."""
+"""The base of the API client: its channel, retries, paging, resumed streams and errors."""
 
 from __future__ import annotations
 
@@ -28,7 +28,9 @@ class ApiError(Exception):
 
 
 class BaseClient:
-    """Arguments that are left out come from SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
+    """A connection to a server's API.
+
+    Arguments that are left out come from SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
 
     A stream that has begun waits up to `patience_s` for a server that went away, and then goes on
     where it was.
@@ -89,7 +91,7 @@ class BaseClient:
                 return
 
     def _stream(self, method: Callable[..., Iterable[_Reply]], request: object) -> Iterator[_Reply]:
-        """The caller keeps `request` up to date, so that it can be sent again."""
+        """Yield a stream's replies. After a break, resend `request`, which the caller updates."""
         patience_s = 0.0
         while True:
             call: Any = method(request, metadata=self._metadata)

@@ -48,14 +48,14 @@ class TableBot(Protocol):
 
 
 class Bot:
-    """A function from a turn to an answer. An exception costs only the table that it was for."""
+    """A bot that answers one turn at a time. An exception resigns only that turn's table."""
 
     def __init__(self, choose: Callable[[Turn], Answer]) -> None:
         self.choose = choose
         self._saved = 0
 
     def answer(self, turns: list[Turn]) -> Sequence[Answer | None]:
-        """An answer for each turn. The stdio bridge gives None for one that it could not read."""
+        """Answer each turn. Only the stdio bridge gives None, for a line that it cannot read."""
         answers: list[Answer] = []
         for turn in turns:
             try:
@@ -70,7 +70,7 @@ class Bot:
         return answers
 
     def answer_again(self, turn: Turn) -> Answer:
-        """For a saved turn. Whatever would forfeit the match is raised, for the debugger."""
+        """Answer a saved turn. Whatever would forfeit the match is raised, for the debugger."""
         answer = self.choose(turn)
         if type(answer) not in _ANSWER_TYPES:
             raise not_an_answer(answer)
@@ -79,7 +79,7 @@ class Bot:
         return answer
 
     def hear(self, message: play_pb2.Notice) -> None:
-        """A plain function keeps nothing that news could change."""
+        """Take a notice. Only a bot that keeps state has a use for it."""
 
     def forget(self) -> None:
         """Drop what was kept for tables: the server has restarted."""
@@ -92,7 +92,7 @@ class Bot:
 
 
 def _save_turn(turn: Turn) -> str:
-    """Returns a sentence about where it is."""
+    """Save the turn to a file, and return a sentence that tells the author where to find it."""
     folder = os.environ.get("SEDMA_TURN_DIR", "sedma-turns")
     if not folder:  # As in a sandbox, whose files end with it.
         return "The match's replay has the turn, for SEDMA_TURN."
@@ -107,7 +107,7 @@ def _save_turn(turn: Turn) -> str:
 
 
 class BatchBot(Bot):
-    """A function from a frame's turns to their answers."""
+    """A bot that answers all the turns of a frame in one call."""
 
     def __init__(self, choose_all: Callable[[list[Turn]], Sequence[Answer]]) -> None:
         super().__init__(lambda turn: self._choose_all([turn])[0])
@@ -132,7 +132,7 @@ class BatchBot(Bot):
 
 
 class StatefulBot(Bot):
-    """An object for each table, made at its first turn."""
+    """A bot that keeps an object for each table, made at the table's first turn."""
 
     def __init__(self, new_table: Callable[[], TableBot]) -> None:
         super().__init__(self._choose)

@@ -1,4 +1,4 @@
-"""One call of Play, carried through to the status that the referee really gave."""
+"""Runs one call of Play, and finds the status with which the referee really ended it."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ async def _status(call: _Call) -> _Status:
 
 
 def _status_now(call: _Call) -> _Status | None:
-    """For a call that is done. A task would run too late, when the status might be another."""
+    """Read a finished call's status without awaiting, before gRPC can replace it."""
     try:
         _status(call).send(None)
     except StopIteration as finished:

@@ -23,6 +23,7 @@ _KEEPALIVE = (
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+# The keys are words to look for in gRPC's message about a failed connection.
 _ADVICE = {
     "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; set SEDMA_CA_FILE to a copy",
     "Hostname Verification": "its certificate is for another name; use that in the address",
@@ -33,11 +34,10 @@ _ADVICE = {
     "Socket closed": "if it has TLS, begin the address with https://",
     "reset by peer": "if it has TLS, begin the address with https://",
 }
-"""By words in gRPC's account of a failed connection."""
 
 
 def connection_advice(details: str) -> str:
-    """What to do about a failed connection, after a colon, or else nothing."""
+    """Return ": " and advice on a failed connection, or an empty string if there is none."""
     return next((f": {advice}" for words, advice in _ADVICE.items() if words in details), "")
 
 

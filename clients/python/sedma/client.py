@@ -18,7 +18,10 @@ __all__ = ["ApiError", "Client"]
 
 
 class Client(UploadClient):
-    """`Client(address, token, ca_file)`, each of which defaults to its SEDMA_ variable."""
+    """A client for a server's API.
+
+    `address`, `token` and `ca_file` default to SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
+    """
 
     @cached_property
     def _tournaments(self) -> pb_grpc.TournamentServiceStub:
@@ -99,7 +102,7 @@ class Client(UploadClient):
         return self._call(self._tournaments.StartPractice, request, tries=3).tournament
 
     def tournament(self, tournament: str = "") -> pb.Tournament:
-        """An empty id means the newest, here and in `standings` and `pairings`."""
+        """Get a tournament. An empty id means the newest, as in `standings` and `pairings`."""
         request = pb.GetTournamentRequest(id=tournament)
         return self._call(self._tournaments.GetTournament, request).tournament
 
@@ -109,7 +112,7 @@ class Client(UploadClient):
             yield from page.tournaments
 
     def watch(self, tournament: str, after_revision: int = 0) -> Iterator[pb.Tournament]:
-        """The tournament after each change, until it has ended."""
+        """Yield the tournament after each change, until it has ended."""
         request = pb.WatchTournamentRequest(id=tournament, after_revision=after_revision)
         for reply in self._stream(self._tournaments.WatchTournament, request):
             request.id, request.after_revision = reply.tournament.id, reply.tournament.revision
@@ -137,7 +140,7 @@ class Client(UploadClient):
         forfeits_only: bool = False,
         follow: bool = False,
     ) -> Iterator[records_pb2.MatchRecord]:
-        """In the order in which they were stored. With `follow`, later ones too."""
+        """Yield match records in the order of storing. With `follow`, wait for new ones too."""
         wanted = records_pb2.RecordFilter(
             tournament=tournament,
             pairing=pairing,
@@ -160,7 +163,7 @@ class Client(UploadClient):
     def import_entrants(
         self, roster: Mapping[str, Mapping[str, str]]
     ) -> list[entrants_pb2.Credentials]:
-        """`roster` has each entrant's other columns under its name."""
+        """Add entrants from `roster`, which maps each name to its other columns and values."""
         request = entrants_pb2.ImportEntrantsRequest()
         for name, cells in roster.items():
             details = [pb.Detail(column=column, value=value) for column, value in cells.items()]

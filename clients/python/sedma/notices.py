@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class DealEnded:
-    """A deal was played out. The pairs are for sides 0 and 1."""
+    """A deal was played out. `points`, `game_points` and `score` are indexed by side."""
 
     deal: int
     tricks: tuple[Trick, ...]
@@ -52,7 +52,7 @@ Notice: TypeAlias = DealEnded | MatchEnded | MatchAbandoned | Fault
 
 
 def read_notice(message: play_pb2.Notice) -> Notice | None:
-    """The news for a table; None for a kind that concerns none, or that is newer than this kit."""
+    """Convert a notice. Return None if it is about no table, or is newer than this kit."""
     match message.WhichOneof("event"):
         case "deal_ended":
             deal = message.deal_ended

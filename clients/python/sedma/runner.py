@@ -1,4 +1,4 @@
-"""The calls that put a bot into play."""
+"""The functions that start a bot: `run`, `run_batch` and `run_tables`."""
 
 from __future__ import annotations
 

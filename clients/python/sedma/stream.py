@@ -84,7 +84,7 @@ class _Player:
         self._kept_actions: dict[int, play_pb2.Action] = {}
 
     async def play(self) -> str:
-        """Returns the referee's reason for refusing the bot, or nothing after a goodbye."""
+        """Return why the referee refused the bot, or an empty string after a goodbye."""
         delay, welcome_wait_ms, reported = FIRST_RETRY_S, FIRST_WELCOME_MS, ""
         while True:
             self._welcomed = False

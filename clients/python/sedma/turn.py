@@ -45,7 +45,7 @@ class Turn:
 
     @property
     def table(self) -> int:
-        """Names this seat of this match."""
+        """A number that identifies this seat of this match."""
         return self.message.table
 
     @property
@@ -97,7 +97,7 @@ class Turn:
 
     @property
     def seed(self) -> int:
-        """For repeatable random choices: `random.Random(turn.seed)`."""
+        """A seed for repeatable random choices: `random.Random(turn.seed)`."""
         return self.message.seed
 
     @property

@@ -16,7 +16,11 @@ _LOOK_S = 0.5
 
 
 class UploadClient(BaseClient):
-    """An entrant leaves `entrant` empty. A `version` of 0 means the current one."""
+    """The calls for uploads.
+
+    Only the admin names an `entrant`; left empty, it is the token's own. A `version` of 0 means the
+    current one.
+    """
 
     @cached_property
     def _submissions(self) -> pb_grpc.SubmissionServiceStub:
@@ -42,9 +46,9 @@ class UploadClient(BaseClient):
         *,
         on_change: Callable[[pb.Submission], object] | None = None,
     ) -> pb.Submission:
-        """The version once it has passed, failed or is held. It outwaits a server's restart.
+        """Wait until the version has passed, failed or is held, even through a server's restart.
 
-        Until then, `on_change` is given the version whenever its state or its place is new.
+        Until then, `on_change` is given the version whenever its state or queue position changes.
         """
         request = pb.GetSubmissionRequest(entrant=entrant, version=version)
         tries = 1 + int(self._patience_s / _LOOK_S)
@@ -58,7 +62,7 @@ class UploadClient(BaseClient):
             time.sleep(_LOOK_S)
 
     def submissions(self, entrant: str = "") -> Iterator[pb.Submission]:
-        """Newest first. The admin gets everyone's unless it names an entrant."""
+        """Yield uploads, newest first. The admin gets everyone's unless it names an entrant."""
         request = pb.ListSubmissionsRequest(entrant=entrant)
         for page in self._pages(self._submissions.ListSubmissions, request):
             yield from page.submissions
@@ -74,7 +78,10 @@ class UploadClient(BaseClient):
         return self._call(self._submissions.RollBack, request).submission
 
     def set_deadline(self, time: str, entrant: str = "") -> list[pb.Deadline]:
-        """`time` has a zone, or is `now` or `none`. With `entrant`, it is an extension."""
+        """Set the deadline for uploads, or with `entrant`, that entrant's extension.
+
+        `time` is a date and time with a zone, `now`, or `none` for no deadline.
+        """
         request = pb.SetDeadlineRequest(entrant=entrant, time=time)
         return list(self._call(self._submissions.SetDeadline, request).deadlines)
 
