@@ -35,3 +35,23 @@ class RoleError(InputError):
 
 class BusyError(SedmaError):
     """The server is at one of its limits. The same request may succeed later."""
+
+
+class DamagedStoreError(SedmaError):
+    """Something in the store cannot be read back."""
+
+    def __init__(self, damage: str, store: str = "the store") -> None:
+        super().__init__(damage)
+        self.damage = damage
+        self.store = store
+
+    def __str__(self) -> str:
+        return (
+            f"cannot read {self.store}: {self.damage}; restore a backup: "
+            "move the data folder aside, and put in its place one that `sedma backup` made"
+        )
+
+    @property
+    def without_path(self) -> str:
+        """The message for a server's visitors, who are not told where its files are."""
+        return str(DamagedStoreError(self.damage))

@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import stat
 import subprocess
 
 import pytest
@@ -100,3 +102,30 @@ def test_a_closed_pipe_ends_it_quietly(tmp_path, command):
     with subprocess.Popen([*SEDMA, command], cwd=tmp_path, env=environment(), **pipes) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+@pytest.mark.parametrize("command", ["export", "standings"])
+def test_a_write_that_fails_half_way_leaves_the_earlier_file(tmp_path, command):
+    (tmp_path / "kept").write_text("precious")
+    with Database(tmp_path / "sedma-data"):  # Its shared memory is a file too.
+        done = subprocess.run(
+            ["prlimit", "--fsize=100", *SEDMA, command, "-o", "kept"],
+            cwd=tmp_path,
+            env=environment(PYTHONDONTWRITEBYTECODE=1),
+            capture_output=True,
+        )
+    assert (done.returncode, done.stderr) == (1, b"sedma: cannot write kept: File too large\n")
+    assert (tmp_path / "kept").read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == ["kept", "sedma-data"]
+
+
+def test_a_replaced_file_keeps_its_links_and_permissions_and_a_pipe_stays_one(here, tmp_path):
+    (tmp_path / "private").touch(0o600)
+    (tmp_path / "link").symlink_to("private")
+    here("export", "-o", "link")
+    assert len(json_lines((tmp_path / "private").read_text())) == 30
+    assert stat.S_IMODE((tmp_path / "private").stat().st_mode) == 0o600
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        here("standings", "-o", "pipe")
+        assert "Žižka".encode() in pipe.read()

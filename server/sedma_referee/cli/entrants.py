@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import InputError, SedmaError
 from ..text import count
 from . import options
-from .terminal import as_json, say, show, show_json, show_table
+from .terminal import as_json, say, show, show_json, show_table, written_to
 
 if TYPE_CHECKING:
     from sedma.v1.entrants_pb2 import Credentials
@@ -65,13 +65,22 @@ def import_(
         if new:
             # A spreadsheet that saves with semicolons would open commas as one column.
             text = to_csv([["name", "token", *columns], *rows], separator)
-            tokens.write_text(text, encoding="utf-8-sig", newline="")
+            _write_tokens(tokens, text)
     finally:
         if not tokens.stat().st_size:
             tokens.unlink()
     show(f"Added {count(len(new), 'entrant')}." + f" Their tokens are in {tokens}." * bool(new))
     if len(new) < len(entrants):
         show(f"Already there, with the same tokens as before: {len(entrants) - len(new):,}.")
+
+
+def _write_tokens(path: Path, text: str) -> None:
+    try:
+        with written_to(path.absolute(), "utf-8-sig") as file:
+            file.write(text)
+    except SedmaError as error:
+        advice = "The entrants were added; give each a token with sedma entrants rotate NAME"
+        raise SedmaError(f"{error}. {advice}") from None
 
 
 @app.command("list")

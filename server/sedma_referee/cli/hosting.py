@@ -103,15 +103,7 @@ def backup(
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Copy a store, even while it is in use, into a new data folder."""
-    from ..operations.submissions import copy_uploads
-    from ..store import Database
-    from ..store.database import FILE_NAME
+    from ..operations.backup import back_up
 
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder; choose another name")
-    with Database(data) as database:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        database.copy_to(folder / FILE_NAME)
-    # Afterwards, so that each upload that the copy names is there.
-    copy_uploads(data, folder)
-    show(f"Copied. To use the copy, give any command --data {folder}")
+    back_up(data, folder)
+    show(f"Copied. Every result reads back. To use the copy, give any command --data {folder}")

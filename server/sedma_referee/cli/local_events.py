@@ -12,6 +12,7 @@ from .. import house
 from ..arena import Arena
 from ..director import dry_run, local
 from ..director.event import Entry, Event
+from ..director.tournament import stored_event
 from ..errors import InputError
 from ..formats import Stage
 from ..launch.naming import parse_bot, parse_bots
@@ -70,7 +71,7 @@ def _as_first_named(
     from ..director.event_file import parse_event
 
     rows = local.made_from(connection, event.name, str(path.resolve()))
-    stored = Event.from_json(rows[0].event).names if rows else event.names
+    stored = stored_event(rows[0]).names if rows else event.names
     if stored != event.names:
         with contextlib.suppress(InputError):
             first = parse_event(read_text(path), str(path))

@@ -138,11 +138,8 @@ def export(
     from ..records import to_json_line
     from .sources import exported, open_source
 
-    with open_source(data) as source:
-        # A mistyped name must not empty the file.
-        id_ = tournament and source.tournament(tournament).id
-        with written_to(output) as file:
-            file.writelines(to_json_line(record) + "\n" for record in exported(source, id_))
+    with open_source(data) as source, written_to(output) as file:
+        file.writelines(to_json_line(record) + "\n" for record in exported(source, tournament))
 
 
 def verify(files: Annotated[list[Path], Argument(metavar="FILE", help="Records files.")]) -> None:

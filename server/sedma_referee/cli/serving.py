@@ -17,6 +17,7 @@ from urllib.parse import quote
 from ..arena import Arena
 from ..director.cluster import ClusterSettings, open_cluster
 from ..director.locks import only_process
+from ..files import replacing
 from ..launch.sandbox import Limits, Sandbox, SandboxError
 from ..logs import log
 from ..operations import Access, Desk, Reader
@@ -132,9 +133,9 @@ class Server:
 
     @contextlib.contextmanager
     def _findable(self, address: str) -> Iterator[None]:
-        draft = self.data / f"{SERVER_FILE}.new"
-        draft.write_text(json.dumps({"address": address}), encoding="ascii")
-        path = draft.replace(self.data / SERVER_FILE)
+        path = self.data / SERVER_FILE
+        with replacing(path) as draft:
+            draft.write_text(json.dumps({"address": address}), encoding="ascii")
         try:
             yield
         finally:

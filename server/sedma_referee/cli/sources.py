@@ -12,10 +12,11 @@ from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.locks import pause_abandoned
+from ..errors import DamagedStoreError
 from ..operations import ADMIN, Reader, rulings
 from ..operations.exports import with_summary
 from ..operations.messages import pairing_messages, tournament_message
-from ..store import Database, tournaments
+from ..store import Database
 from .connecting import connect, data_folder
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class LocalStore:
         return tournament_message(self.reader.tournament(ADMIN, tournament))
 
     def tournaments(self) -> Iterator[pb.Tournament]:
-        return map(self.tournament, self._ids())
+        return iter(self.reader.all_tournaments())
 
     def standings(self, tournament: str = "") -> pb.GetStandingsResponse:
         return self.reader.get_standings(ADMIN, pb.GetStandingsRequest(tournament=tournament))
@@ -46,7 +47,7 @@ class LocalStore:
         return self.reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record
 
     def records(self, tournament: str) -> Iterator[records_pb2.MatchRecord]:
-        return self.reader.tournament(ADMIN, tournament).records(self.reader.database)
+        return self.reader.all_records(tournament)
 
     def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
         return self._rule(tournament, rulings.disqualify, entrant, reason)
@@ -62,15 +63,28 @@ class LocalStore:
         pause_abandoned(self.reader.database)
         return self.tournament(id_)
 
-    def _ids(self) -> list[str]:
-        with self.reader.database.reading() as connection:
-            return [row.id for row in tournaments.latest(connection)]
-
 
 def exported(source: LocalStore | Client, tournament: str) -> Iterator[records_pb2.MatchRecord]:
-    """The records of an export: those of one tournament, or of all from the oldest on."""
-    for each in [source.tournament(tournament)] if tournament else [*source.tournaments()][::-1]:
-        yield from with_summary(each, partial(source.pairings, each.id), source.records(each.id))
+    """The records of an export: those of one tournament, or of all from the oldest on.
+
+    The first damage is raised at the end, after every record that is still good.
+    """
+    failure = None
+    for id_ in [tournament] if tournament else [each.id for each in source.tournaments()][::-1]:
+        try:
+            yield from _records_of(source, id_)
+        except DamagedStoreError as error:
+            failure = failure or error
+    if failure:
+        raise failure
+
+
+def _records_of(source: LocalStore | Client, id_: str) -> Iterator[records_pb2.MatchRecord]:
+    try:
+        found = source.tournament(id_)
+    except DamagedStoreError:
+        return source.records(id_)  # A damaged tally costs only the summary.
+    return with_summary(found, partial(source.pairings, found.id), source.records(found.id))
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from ..errors import InputError, SedmaError
+from ..files import replacing
 from ..text import printable
 from .options import DEFAULT_DATA, Level
 
@@ -112,21 +113,36 @@ def command_line(data: Path | None, *words: str) -> str:
 
 @contextlib.contextmanager
 def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The file, or else standard output, which `-` names too."""
+    """The file, or else standard output, which `-` names too.
+
+    An earlier file is replaced only when the block has ended without an error.
+    """
     if path is None or path == Path("-"):
         yield sys.stdout
         return
     require_writable(path)
     try:
-        with path.open("w", encoding=encoding, newline="") as file:
+        with (
+            contextlib.nullcontext(path) if _is_stream(path) else replacing(path) as draft,
+            draft.open("w", encoding=encoding, newline="") as file,
+        ):
             yield file
     except OSError as error:
         raise SedmaError(f"cannot write {path}: {error.strerror}") from None
 
 
 def require_writable(path: Path) -> None:
-    if path.name.startswith("sedma.db"):
+    if Path(os.path.realpath(path)).name.startswith("sedma.db"):
         raise InputError(f"{path} is the store itself; name another file")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        cause = "it is a folder" if path.is_dir() else "its folder is missing or read-only"
-        raise InputError(f"cannot write {path}: {cause}")
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    if not (_is_stream(path) or os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)):
+        raise InputError(f"cannot write {path}: its folder is missing or read-only")
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device or a name for an open file, such as /dev/stdout, cannot be replaced."""
+    is_special = path.exists() and not path.is_file()
+    return is_special or path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))

@@ -138,8 +138,14 @@ def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> N
     if is_json:
         show_json({"tournaments": list(map(as_json, found))})
     else:
-        rows = [(each.id, each.name, each.state, progress(each)) for each in found]
+        rows = [
+            (each.id, each.name, each.state, progress(each) if each.stages else "damaged")
+            for each in found
+        ]
         show_table(["Id", "Name", "State", "Progress"], rows)
+        for each in found:
+            if not each.stages:
+                warn(each.warnings[0])
 
 
 @app.command()

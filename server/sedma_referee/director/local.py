@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import ConflictError, NotFoundError
+from ..errors import ConflictError, DamagedStoreError, NotFoundError
 from ..launch.folders import file_digests
 from ..launch.manifest import MANIFEST
 from ..launch.program import Program
@@ -19,7 +19,7 @@ from ..store import Connection, tournaments
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
 from .event import Event
-from .tournament import Tournament
+from .tournament import Tournament, stored_event
 
 _SHOWN_CHANGES = 5
 
@@ -80,7 +80,7 @@ def find_or_create(
 def made_from(connection: Connection, name: str, file: str) -> list[TournamentRow]:
     """The tournaments of this event file, and then those of this name, each the latest first."""
     earlier = tournaments.latest(connection, kinds=[Kind.RUN])
-    of_file = [row for row in earlier if file and row.origin["file"] == file]
+    of_file = [row for row in earlier if file and row.origin.get("file") == file]
     return of_file + [row for row in earlier if row.name == name]
 
 
@@ -88,7 +88,7 @@ def interrupted_match(connection: Connection, names: list[str]) -> Tournament:
     """The latest match of these bots, or of any if none is named. Unfinished ones come first."""
     rows = tournaments.latest(connection, kinds=[Kind.MATCH])
     for row in sorted(rows, key=lambda row: row.has_ended):
-        if not names or Event.from_json(row.event).names == names:
+        if not names or stored_event(row).names == names:
             return Tournament.load(connection, row.id)
     bots = f" of {' against '.join(names)}" if names else ""
     raise NotFoundError(f"no match{bots} is stored, so there is nothing to resume")
@@ -107,7 +107,9 @@ def require_unchanged(
 
 
 def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterator[str]:
-    stored = Event.from_json(row.event)
+    stored = stored_event(row)
+    if not {"seeded", "sandbox", "files"} <= row.origin.keys():
+        raise DamagedStoreError(f"the column origin of {row.id} is damaged")
     yield from _differences(_settings(stored), _settings(event))
     if origin["seeded"] != row.origin["seeded"] or (
         event.seed is not None and new_secret(event) != row.secret

@@ -9,12 +9,15 @@ from functools import cached_property
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
+from ..errors import DamagedStoreError
 from ..formats import Played
 from ..ratings import Standing, Tally
 from ..store import Connection, Database, matches, pairings, tournaments
+from ..store.damage import parsing
 from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import State, TournamentRow
+from ..text import count
 from .event import Event
 
 _PAGE = 200
@@ -32,14 +35,26 @@ class Tournament:
         """Only what has changed since `earlier` is read."""
         row = tournaments.get(connection, id_)
         if earlier is None or earlier.row.seq != row.seq or earlier.row.revision > row.revision:
-            known, since, event = {}, 0, Event.from_json(row.event)
+            known, since, event = {}, 0, stored_event(row)
         elif earlier.row.revision == row.revision:
             return earlier
         else:
             known, since = earlier.pairings, earlier.row.revision
-            event = earlier.event if earlier.row.event == row.event else Event.from_json(row.event)
+            event = earlier.event if earlier.row.event == row.event else stored_event(row)
         changed = pairings.changed_since(connection, row.seq, since)
+        for each in changed:
+            if each.damage:
+                raise DamagedStoreError(each.damage)
+        _require_consistent(row, event, changed)
         return Tournament(row, event, known | {each.seq: each for each in changed})
+
+    @staticmethod
+    def load_for_records(connection: Connection, id_: str) -> Tournament:
+        """Damaged tallies are let through, so only `published` and `records` may be used."""
+        row = tournaments.get(connection, id_)
+        event, rows = stored_event(row), pairings.changed_since(connection, row.seq, 0)
+        _require_consistent(row, event, rows)
+        return Tournament(row, event, {each.seq: each for each in rows})
 
     @property
     def id(self) -> str:
@@ -144,13 +159,47 @@ class Tournament:
         return record
 
     def records(self, database: Database) -> Iterator[MatchRecord]:
-        """In the order of the schedule, whatever the order of play, and in constant memory."""
+        """In the order of the schedule, whatever the order of play, and in constant memory.
+
+        Damage is raised at the end, after every record that is still good.
+        """
+        damage = [row.damage for row in self.pairings.values() if row.damage]
         for pairing in sorted(self.pairings.values(), key=lambda row: row.schedule_order):
-            after = (-1, 0)
-            while pairing.played.tally.matches:
+            missing, after = pairing.played.tally.matches, (-1, 0)
+            while pairing.played.tally.matches or pairing.damage:
                 with database.reading() as connection:
                     page = matches.of_pairing(connection, pairing.seq, after, _PAGE)
-                yield from map(self.published, page)
+                for packed in page:
+                    try:
+                        yield self.published(packed.unpack())
+                    except DamagedStoreError as error:
+                        damage.append(error.damage)
+                missing -= len(page)
                 if len(page) < _PAGE:
                     break
                 after = page[-1].number, page[-1].leg
+            if missing > 0:
+                key = pairing.pairing.key
+                damage.append(f"pairing {key} of {self.id} has lost {missing:,} of its records")
+        if damage:
+            more = f", with damage in {count(len(damage) - 1, 'more place')}" * (len(damage) > 1)
+            raise DamagedStoreError(damage[0] + more, str(database.path))
+
+
+def stored_event(row: TournamentRow) -> Event:
+    with parsing(f"the event of {row.id}"):
+        return Event.from_json(row.event)
+
+
+def _require_consistent(row: TournamentRow, event: Event, changed: list[PairingRow]) -> None:
+    """Find the damage that leaves each stored form readable, but at odds with the others."""
+    names, stages = set(event.names), range(len(event.stages))
+    if not stages or row.state not in list(State):
+        raise DamagedStoreError(f"the {'state' if stages else 'event'} of {row.id} is damaged")
+    with parsing(f"the list of those disqualified from {row.id}"):
+        if not all(r["stage"] >= 0 and r["reason"] is not None for r in row.disqualified.values()):
+            raise ValueError
+    with parsing(f"the schedule of {row.id}"):
+        for pairing in (each.pairing for each in changed):
+            if pairing.stage not in stages or not names.issuperset(pairing.entrants):
+                raise ValueError

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, RoleError, TokenError
+from ..files import replacing
 from ..store.accounts import Account, hash_token, new_token
 
 
@@ -108,7 +109,8 @@ def admin_token(path: Path) -> str:
             token = file.read().strip()
         if not token:
             token = new_token()
-            path.write_text(token + "\n", encoding="ascii")
+            with replacing(path) as draft:
+                draft.write_text(token + "\n", encoding="ascii")
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot keep the admin's token in {path}: {error}") from None
     return token

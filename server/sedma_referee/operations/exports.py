@@ -12,6 +12,7 @@ from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
 from ..director.event import Entry, Mode
 from ..director.tournament import Tournament
+from ..errors import DamagedStoreError
 from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages
 from ..store import Database
 from ..store.pairings import PairingRow
@@ -63,11 +64,16 @@ def with_summary(
                 expected_matches=each.expected_matches,
             )
     last = None
-    for record in records:
+    try:
+        for record in records:
+            if last is not None:
+                yield last
+            last = record
+            summary.records += 1
+    except DamagedStoreError:
         if last is not None:
-            yield last
-        last = record
-        summary.records += 1
+            yield last  # It is good, but a summary would pass the file off as whole.
+        raise
     if last is not None:
         last.tournament_summary.CopyFrom(summary)
         yield last

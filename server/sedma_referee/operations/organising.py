@@ -18,10 +18,12 @@ from ..director import dry_run, rulings
 from ..director.event import Event
 from ..director.event_file import parse_event
 from ..director.local import new_secret
+from ..director.tournament import stored_event
 from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
 from ..formats import StageError, check_stages
 from ..logs import log
 from ..store import Connection, tournaments
+from ..store.damage import parsing
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
@@ -194,14 +196,15 @@ class Organiser:
     ) -> None:
         row = tournaments.get(connection, id_)
         if row.state == State.PREPARED:
-            asked = Event.from_json(row.origin["asked"])
+            with parsing(f"the column origin of {row.id}"):
+                asked = Event.from_json(row.origin["asked"])
             if asked.stages[0].format == "ladder":
                 asked = replace(asked, everyone=None)  # They join as they come.
             event, left_out = self._field.settle(connection, asked, is_final=True)
             _check_field(event)
             if respects_extensions and (extensions := _open_extensions(connection, id_)):
                 raise OpenExtensionError("\n".join(extensions))
-            event = replace(event, everyone=Event.from_json(row.event).everyone)
+            event = replace(event, everyone=stored_event(row).everyone)
             origin = row.origin | {"warnings": _warnings(left_out)} | self._field.conditions(event)
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
         rulings.change_state(connection, id_, "start")

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.tournament import Tournament
-from ..errors import InputError, NotFoundError
+from ..errors import DamagedStoreError, InputError, NotFoundError
 from ..store import Connection, Database, accounts, matches, tournaments
 from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
-from ..store.tournaments import Kind, State
+from ..store.tournaments import Kind, State, TournamentRow
 from .access import Caller, Role
 from .messages import pairing_messages, standings_message, tournament_message, unnamed_pairings
 from .paging import page_of, page_size, place
@@ -57,9 +57,9 @@ class Reader:
                 before=place(request.page_token),
                 limit=size + 1,
             )
-            found = [self._load(connection, row.id) for row in rows[:size]]
+            found = [self._listed(connection, row) for row in rows[:size]]
         return pb.ListTournamentsResponse(
-            tournaments=map(tournament_message, found),
+            tournaments=found,
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
         )
 
@@ -93,7 +93,7 @@ class Reader:
     ) -> records_pb2.GetRecordResponse:
         with self.database.reading() as connection:
             row = matches.get(connection, request.id)
-            tournament = self._load(connection, row.record.tournament)
+            tournament = self._load_for_records(connection, row.record.tournament)
         if not caller.may_see(tournament.row.owner):
             raise matches.no_such_match(request.id)
         return records_pb2.GetRecordResponse(record=tournament.published(row))
@@ -140,6 +140,31 @@ class Reader:
             if (room := room - row.record.ByteSize()) < 0:
                 break
         return page, len(page) < len(rows)
+
+    def all_tournaments(self) -> list[pb.Tournament]:
+        """List them all for the organiser, newest first."""
+        with self.database.reading() as connection:
+            return [self._listed(connection, row) for row in tournaments.latest(connection)]
+
+    def all_records(self, id_: str) -> Iterator[records_pb2.MatchRecord]:
+        """Yield a tournament's records for the organiser, even if its tallies are damaged."""
+        with self.database.reading() as connection:
+            tournament = self._load_for_records(connection, tournaments.get(connection, id_).id)
+        return tournament.records(self.database)
+
+    def _listed(self, connection: Connection, row: TournamentRow) -> pb.Tournament:
+        try:
+            return tournament_message(self._load(connection, row.id))
+        except DamagedStoreError as error:
+            listed = pb.Tournament(id=str(row.id), name=str(row.name), state=str(row.state))
+            listed.warnings.append(error.without_path)
+            return listed
+
+    def _load_for_records(self, connection: Connection, id_: str) -> Tournament:
+        try:
+            return self._load(connection, id_)
+        except DamagedStoreError:
+            return Tournament.load_for_records(connection, id_)
 
     def _visible(self, connection: Connection, caller: Caller, id_: str) -> Tournament:
         if id_:

@@ -156,7 +156,19 @@ class Tally:
         matches, pairs, singles, rows = rest
         if len(rows) != len(entrants):
             raise ValueError(f"the stored tally has {len(rows)} entrants, not {len(entrants)}")
-        return cls(tuple(entrants), matches, pairs, singles, [Totals(*row) for row in rows])
+        tally = cls(tuple(entrants), matches, pairs, singles, [Totals(*row) for row in rows])
+        tally._require_consistent()
+        return tally
+
+    def _require_consistent(self) -> None:
+        """Each sum also raises a TypeError for anything that is not a number."""
+        (lost, split, won), (single_lost, single_won) = self.pairs, self.singles
+        if 2 * (lost + split + won) + single_lost + single_won > self.matches:
+            raise ValueError("the stored tally rates more matches than it has")
+        for t in self.totals:
+            sum((t.game_point_difference, t.turns, t.think_us, t.worst_us))
+            if t.wins + t.losses + t.excused != self.matches or t.forfeits > t.losses:
+                raise ValueError("the stored tally's wins and losses do not add up")
 
 
 def add_up(tallies: Iterable[Tally]) -> defaultdict[str, Totals]:

@@ -31,6 +31,8 @@ def status_of(error: Exception) -> grpc.Status:
         if kind in _STATUSES:
             return _status(*_STATUSES[kind], str(error))
     log.error(f"a call failed: {error}", exc_info=not isinstance(error, errors.SedmaError))
+    if isinstance(error, errors.DamagedStoreError):
+        return _status(_Code.DATA_LOSS, "STORE_DAMAGED", error.without_path)
     return _status(_Code.INTERNAL, "SERVER_FAILURE", "the server failed; its log says why")
 
 

@@ -7,10 +7,11 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, RowMapping, select
 
-from ..errors import NotFoundError
+from ..errors import DamagedStoreError, NotFoundError
 from ..text import did_you_mean, timestamp
+from .damage import damaged_column
 from .schema import accounts
 
 
@@ -55,15 +56,21 @@ def set_details(connection: Connection, account: Account, details: Mapping[str, 
 def everyone(connection: Connection) -> list[Account]:
     """In the order in which they were added."""
     rows = connection.execute(select(accounts).order_by(accounts.c.seq)).mappings()
-    return [Account(**row) for row in rows]
+    return [_account(row) for row in rows]
 
 
 def get(connection: Connection, name: str) -> Account:
     """The entrant of this name, in any letter case."""
     for row in connection.execute(select(accounts).where(accounts.c.name == name)).mappings():
-        return Account(**row)
+        return _account(row)
     known = {account.name.casefold(): account for account in everyone(connection)}
     if name.casefold() not in known:
         advice = did_you_mean(name[:64], known)
         raise NotFoundError(f"there is no entrant {name[:64]!r}{advice}")
     return known[name.casefold()]
+
+
+def _account(row: RowMapping) -> Account:
+    if column := damaged_column(accounts, row):
+        raise DamagedStoreError(f"the column {column} of the entrant {row['name']} is damaged")
+    return Account(**row)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import errno
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -12,19 +13,26 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from ..errors import InputError, NotFoundError, SedmaError
-from .schema import REVISION
+from ..errors import DamagedStoreError, InputError, NotFoundError, SedmaError
+from ..files import replacing
+from ..text import count
+from .damage import json_or_none
+from .schema import REVISION, metadata
 
 FILE_NAME = "sedma.db"
 _BUSY_S = 30
-_RESTORE = "; restore a backup, or name another folder with --data"
+_HEADER_BYTES = 100
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# These have no code of their own.
+_DAMAGE_WORDS = re.compile(
+    r"no such (table|column): \S+|table \S+ (already exists|has no column named \S+)"
+    r"|Could not decode to UTF-8 column '\w+'|malformed JSON|unsupported file format"
+)
 _WRITABLE = "; it and its folder must be yours and writable, even for reading"
 _ADVICE = {
-    sqlite3.SQLITE_CORRUPT: _RESTORE,
-    sqlite3.SQLITE_NOTADB: _RESTORE,
     sqlite3.SQLITE_CANTOPEN: _WRITABLE,
     sqlite3.SQLITE_READONLY: _WRITABLE,
     sqlite3.SQLITE_IOERR: " (the disk may be full)",
@@ -56,19 +64,14 @@ class Database:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
         self.path = folder / FILE_NAME
-        if not self.path.is_file():
-            if not create:
-                raise NotFoundError(f"nothing is stored in {folder}; name the folder with --data")
-            self._create_file()
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path.absolute())),
-            connect_args={"timeout": _BUSY_S, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,  # They may be secrets, and errors reach the log.
-        )
-        event.listen(self._engine, "connect", _configure)
+        self._require_file(create)
+        self._engine = _engine(self.path)
         self._writer = ThreadPoolExecutor(1, "store")
-        self._migrate()
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Database:
         return self
@@ -112,9 +115,19 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Write the store as it is at one moment into a new file, while others go on using it."""
-        path.touch(0o600, exist_ok=False)
-        with self._connection("copy") as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+        with replacing(path, 0o600) as draft, self._connection("copy") as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+
+    def check_integrity(self) -> None:
+        """Have SQLite look at every page and index, and see that each table is there."""
+        with self.reading() as connection:
+            query = connection.exec_driver_sql
+            if (verdict := str(query("PRAGMA integrity_check(1)").scalar())) != "ok":
+                raise DamagedStoreError(f"the file is damaged ({' '.join(verdict.split())})")
+            for table in metadata.tables.values():
+                connection.execute(table.select().limit(1)).all()
+            for name, _, parent, _ in query("PRAGMA foreign_key_check"):
+                raise DamagedStoreError(f"rows of {parent} are missing, which {name} refers to")
 
     @contextlib.contextmanager
     def _transaction(self, begin: str, verb: str) -> Iterator[Connection]:
@@ -128,14 +141,53 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
+        except DamagedStoreError as error:
+            error.store = str(self.path)
+            raise
         except DBAPIError as error:
-            advice = _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            words = _DAMAGE_WORDS.match(str(error.orig))
+            if words or code in _DAMAGE_CODES:
+                damage = f"the file is damaged ({words[0] if words else error.orig})"
+                raise DamagedStoreError(damage, str(self.path)) from None
+            advice = _ADVICE.get(code, "")
             raise SedmaError(f"cannot {verb} {self.path}: {error.orig}{advice}") from None
 
+    def _require_file(self, create: bool) -> None:
+        """SQLite would take a file that has been emptied for a new one, and delete its log."""
+        log = self.path.with_name(f"{FILE_NAME}-wal")
+        if log.is_file() and not self.path.is_file():
+            raise DamagedStoreError(f"it is missing, though {log.name} is there", str(self.path))
+        if not self.path.is_file():
+            if not create:
+                raise NotFoundError(
+                    f"nothing is stored in {self.folder}; name the folder with --data"
+                )
+            self._create_file()
+        if (size := self.path.stat().st_size) < _HEADER_BYTES:
+            damage = f"the file is damaged (it has been cut to {count(size, 'byte')})"
+            raise DamagedStoreError(damage, str(self.path))
+
     def _create_file(self) -> None:
+        """The file gets its name only when it has its tables, so an empty one is always damage."""
+        from filelock import FileLock
+
         make_data_folder(self.folder)
         try:
-            self.path.touch(0o600)  # It holds the secrets of tournaments that are being played.
+            # Without the lock, a second creator would replace a store that is already in use.
+            with FileLock(self.folder / f".{FILE_NAME}.lock", mode=0o600):
+                if self.path.is_file():
+                    return
+                # It will hold the secrets of tournaments that are being played.
+                with replacing(self.path, 0o600) as draft:
+                    self._engine = _engine(draft)
+                    try:
+                        self._migrate()
+                        # Closing would do this too, but would not report a full disk.
+                        with self._connection("write to") as connection:
+                            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                    finally:
+                        self._engine.dispose()
         except OSError as error:
             raise cannot_keep_data(self.folder, error) from None
 
@@ -153,6 +205,18 @@ class Database:
             scripts = Path(__file__).with_name("migrations")
             config.set_main_option("script_location", str(scripts).replace("%", "%%"))
             command.upgrade(config, "head")
+
+
+def _engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path.absolute())),
+        connect_args={"timeout": _BUSY_S, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,  # They may be secrets, and errors reach the log.
+        json_deserializer=json_or_none,
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -178,6 +242,9 @@ def _turn_on_wal(connection: sqlite3.Connection) -> None:
 
 def _revision(connection: Connection) -> str:
     query = connection.exec_driver_sql
-    if not query("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").scalar():
+    if not query("SELECT 1 FROM sqlite_master").scalar():
         return ""
-    return str(query("SELECT version_num FROM alembic_version").scalar() or "")
+    revision = str(query("SELECT version_num FROM alembic_version").scalar())
+    if not re.fullmatch(r"(?!0000)[0-9]{4}", revision):
+        raise DamagedStoreError("the number of its schema is damaged")
+    return revision

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
 from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
 from sedma.v1.records_pb2 import MatchRecord
 
-from ..errors import NotFoundError, SedmaError
+from ..errors import DamagedStoreError, NotFoundError
 from ..ratings import Outcome
 from . import pairings as stored_pairings
 from .schema import matches, pairings, tournaments
@@ -33,6 +34,22 @@ class MatchRow(NamedTuple):
     number: int
     leg: int
     record: MatchRecord
+
+
+class PackedMatch(NamedTuple):
+    seq: int
+    pairing: int
+    number: int
+    leg: int
+    id: str
+    record: bytes
+
+    def unpack(self) -> MatchRow:
+        try:
+            record = MatchRecord.FromString(zlib.decompress(self.record))
+        except (zlib.error, DecodeError, TypeError):
+            raise DamagedStoreError(f"the record of {self.id} is damaged") from None
+        return MatchRow(self.seq, self.pairing, self.number, self.leg, record)
 
 
 @dataclass(frozen=True)
@@ -99,11 +116,11 @@ def no_such_match(id_: str) -> NotFoundError:
 
 def of_pairing(
     connection: Connection, pairing: int, after: tuple[int, int], limit: int
-) -> list[MatchRow]:
+) -> list[PackedMatch]:
     """In the order of the schedule, after the given number and leg."""
     place = (matches.c.number, matches.c.leg)
     conditions = [matches.c.pairing == pairing, tuple_(*place) > after]
-    return _select(connection, conditions, place, limit)
+    return _select_packed(connection, conditions, place, limit)
 
 
 def find(
@@ -148,16 +165,14 @@ def _select(
     order: Sequence[ColumnElement[int]],
     limit: int,
 ) -> list[MatchRow]:
-    columns = matches.c["seq", "pairing", "number", "leg", "id", "record"]
-    query = select(*columns).where(*conditions).order_by(*order).limit(limit)
-    return [
-        MatchRow(seq, pairing, number, leg, _unpacked(id_, blob))
-        for seq, pairing, number, leg, id_, blob in connection.execute(query)
-    ]
+    return [each.unpack() for each in _select_packed(connection, conditions, order, limit)]
 
 
-def _unpacked(id_: str, blob: bytes) -> MatchRecord:
-    try:
-        return MatchRecord.FromString(zlib.decompress(blob))
-    except zlib.error:
-        raise SedmaError(f"the stored record of {id_} is damaged; restore a backup") from None
+def _select_packed(
+    connection: Connection,
+    conditions: Sequence[ColumnElement[bool]],
+    order: Sequence[ColumnElement[int]],
+    limit: int,
+) -> list[PackedMatch]:
+    query = select(*matches.c[PackedMatch._fields]).where(*conditions).order_by(*order).limit(limit)
+    return [PackedMatch(*row) for row in connection.execute(query)]

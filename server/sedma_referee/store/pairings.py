@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from ..errors import DamagedStoreError
 from ..formats import Pairing, Played
 from ..ratings import Tally
-from . import tournaments
+from . import schema, tournaments
+from .damage import PARSING_ERRORS
 from .schema import pairings
 from .tournaments import TournamentRow
 
@@ -32,6 +34,8 @@ class PairingRow:
     void_reason: str
     held: str
     """Why it waits for the organiser, if it does."""
+    damage: str = ""
+    """What is wrong with its sums, which have then been replaced by zeros."""
 
     @property
     def pairing(self) -> Pairing:
@@ -99,18 +103,40 @@ def deal_to_remote_bots(connection: Connection, seq: int) -> PairingRow:
 
 
 def get(connection: Connection, seq: int) -> PairingRow:
-    return _select(connection, pairings.c.seq == seq)[0]
+    for row in _select(connection, pairings.c.seq == seq):
+        if row.damage:
+            raise DamagedStoreError(row.damage)
+        return row
+    raise DamagedStoreError("a pairing is missing")
 
 
 def changed_since(connection: Connection, tournament: int, revision: int) -> list[PairingRow]:
+    """Rows with damaged sums are included, since their records may still be good."""
     return _select(connection, pairings.c.tournament == tournament, pairings.c.revision > revision)
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[PairingRow]:
     rows = []
-    for row in connection.execute(select(pairings).where(*conditions).order_by(pairings.c.seq)):
-        seq, tournament, _, key, stage, round_, title, names, matches, tally, *rest = row
-        pairing = Pairing(key, stage, round_, tuple(names), matches, title)
-        played = Played(pairing, Tally.from_json(pairing.entrants, tally))
-        rows.append(PairingRow(seq, tournament, played, *rest))
+    for each in connection.execute(select(pairings).where(*conditions).order_by(pairings.c.seq)):
+        seq, tournament, _, key, stage, round_, title, names, matches, tally, think, *rest = each
+        try:
+            # Adding to a number refuses what is not one, at little cost in a large field.
+            pairing = Pairing(key, stage + 0, round_ + 0, tuple(names), matches + 0, title)
+        except TypeError:
+            raise DamagedStoreError(_damage(connection, tournament, key, "schedule")) from None
+        try:
+            played = Played(pairing, Tally.from_json(pairing.entrants, tally))
+            if len([sum(counts) for counts in think]) != len(names):
+                raise ValueError("the think times are not those of its entrants")
+        except PARSING_ERRORS:
+            row = PairingRow(seq, tournament, Played(pairing, Tally(pairing.entrants)), [], *rest)
+            rows.append(replace(row, damage=_damage(connection, tournament, key, "tally")))
+        else:
+            rows.append(PairingRow(seq, tournament, played, think, *rest))
     return rows
+
+
+def _damage(connection: Connection, tournament: int, key: str, part: str) -> str:
+    columns = schema.tournaments.c
+    id_ = connection.scalar(select(columns.id).where(columns.seq == tournament))
+    return f"the {part} of pairing {key} of {id_} is damaged"

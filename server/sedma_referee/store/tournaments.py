@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, or_, select
 
-from ..errors import NotFoundError
+from ..errors import DamagedStoreError, NotFoundError
 from ..text import did_you_mean, slug, timestamp
+from .damage import damaged_column
 from .schema import tournaments
 
 
@@ -68,6 +69,8 @@ class TournamentRow:
     created_at: str
     started_at: str
     ended_at: str
+    damaged_column: str = ""
+    """Only `latest` returns a damaged row, so that one of them does not hide the others."""
 
     @property
     def has_ended(self) -> bool:
@@ -132,7 +135,7 @@ def get(connection: Connection, id_: str, seen_by: str | None = None) -> Tournam
     """
     visible = [] if seen_by is None else [visible_to(seen_by)]
     if found := _select(connection, [tournaments.c.id == id_, *visible], 1):
-        return found[0]
+        return _whole(found[0])
     alike = _called(connection, id_, *visible)
     is_an_id = id_.lower() in alike
     if alike:
@@ -169,11 +172,12 @@ def _called(connection: Connection, text: str, *conditions: ColumnElement[bool])
     # SQLite folds the case of ASCII letters only.
     query = select(tournaments.c.id, tournaments.c.name).where(*conditions)
     rows = connection.execute(query.order_by(tournaments.c.seq.desc()))
-    return {id_: name for id_, name in rows if text.casefold() in (id_, name.casefold())}
+    return {id_: name for id_, name in rows if text.casefold() in (id_, str(name).casefold())}
 
 
 def by_request(connection: Connection, request_id: str) -> TournamentRow | None:
-    return next(iter(_select(connection, [tournaments.c.request_id == request_id], 1)), None)
+    found = _select(connection, [tournaments.c.request_id == request_id], 1)
+    return _whole(found[0]) if found else None
 
 
 def latest(
@@ -236,4 +240,17 @@ def _select(
     connection: Connection, conditions: Sequence[ColumnElement[bool]], limit: int | None
 ) -> list[TournamentRow]:
     query = select(tournaments).where(*conditions).order_by(tournaments.c.seq.desc()).limit(limit)
-    return [TournamentRow(**row) for row in connection.execute(query).mappings()]
+    return [_row(row) for row in connection.execute(query).mappings()]
+
+
+def _row(row: RowMapping) -> TournamentRow:
+    values = {**row}
+    if column := damaged_column(tournaments, row):
+        values |= {"origin": {}, "disqualified": {}, "damaged_column": column}
+    return TournamentRow(**values)
+
+
+def _whole(row: TournamentRow) -> TournamentRow:
+    if row.damaged_column:
+        raise DamagedStoreError(f"the column {row.damaged_column} of {row.id} is damaged")
+    return row

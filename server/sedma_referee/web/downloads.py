@@ -8,12 +8,14 @@ from collections.abc import AsyncIterator
 from itertools import islice
 
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Send
 
 from sedma import Turn
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
-from ..errors import NotFoundError
+from ..errors import NotFoundError, SedmaError
 from ..launch.starters import proto_folder
+from ..logs import log
 from ..operations import Caller
 from ..operations.exports import export
 from ..operations.spreadsheets import standings_csv
@@ -30,6 +32,15 @@ def _saved_as(stem: str, suffix: str) -> dict[str, str]:
     return {"content-disposition": f'attachment; filename="{slug(stem, "sedma", 120)}{suffix}"'}
 
 
+class _Download(StreamingResponse):
+    async def stream_response(self, send: Send) -> None:
+        """After a failure the reply is left unfinished, so that no client takes it for whole."""
+        try:
+            await super().stream_response(send)
+        except SedmaError as error:
+            log.error(f"a download failed: {error}")
+
+
 async def records(visit: Visit) -> Response:
     tournament = await visit.look("StreamRecords", visit.tournament)
     remaining = export(tournament, visit.reader.database)
@@ -37,11 +48,15 @@ async def records(visit: Visit) -> Response:
     def next_chunk(_: Caller) -> str:
         return "".join(to_json_line(record) + "\n" for record in islice(remaining, _CHUNK))
 
+    # Until the reply has begun, a failure can still be shown as a page.
+    first = await visit.look("StreamRecords", next_chunk)
+
     async def chunks() -> AsyncIterator[str]:
+        yield first
         while chunk := await visit.look("StreamRecords", next_chunk):
             yield chunk
 
-    return StreamingResponse(chunks(), 200, _saved_as(tournament.id, ".jsonl"), _JSON_LINES)
+    return _Download(chunks(), 200, _saved_as(tournament.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetStandings")

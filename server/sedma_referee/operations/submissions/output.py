@@ -9,7 +9,7 @@ from sedma.v1 import submissions_pb2 as pb
 
 from ...director.event import Event
 from ...director.log_folders import log_folder
-from ...director.tournament import Tournament
+from ...director.tournament import Tournament, stored_event
 from ...errors import ConflictError, NotFoundError
 from ...store import Connection, tournaments
 from ...store.pairings import PairingRow
@@ -24,7 +24,7 @@ _MOST_PROCESSES = 1 << 16
 
 def newest_tournament(connection: Connection, entrant: str) -> str:
     for row in tournaments.latest(connection, kinds=[Kind.SERVED]):
-        if row.started_at and _name_in(Event.from_json(row.event), entrant):
+        if row.started_at and _name_in(stored_event(row), entrant):
             return row.id
     raise NotFoundError(f"no upload of {entrant} has played in a tournament yet")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from ...director.event import Event
+from ...director.tournament import stored_event
 from ...store import Connection, submissions, tournaments
 from ...store.submissions import WAITING, State, Version
 from ...store.tournaments import Kind
@@ -49,4 +49,4 @@ def _size(rows: Iterable[Version]) -> int:
 
 def _pinned(connection: Connection) -> set[str]:
     rows = tournaments.latest(connection, kinds=[Kind.SERVED])
-    return {entry.digest for row in rows for entry in Event.from_json(row.event).entries}
+    return {entry.digest for row in rows for entry in stored_event(row).entries}

@@ -1,0 +1,45 @@
+"""Telling damage from other failures, when stored forms are read back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import JSON, Table
+
+from ..errors import DamagedStoreError
+
+PARSING_ERRORS = (ValueError, TypeError, LookupError, AttributeError)
+"""What code raises when a stored form does not have the shape that it was written in."""
+
+
+@contextlib.contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Report a failure to make sense of a stored form as damage to `what`."""
+    try:
+        yield
+    except PARSING_ERRORS:
+        raise DamagedStoreError(f"{what} is damaged") from None
+
+
+def json_or_none(text: str) -> Any:
+    """Read a JSON column. A failure is left to the code that knows which row it is."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def damaged_column(table: Table, row: Mapping[Any, Any]) -> str:
+    """The first column with a value of the wrong type, which SQLite allows, or else "".
+
+    The table's JSON columns must be ones that hold objects.
+    """
+    for column in table.columns:
+        kind = dict if isinstance(column.type, JSON) else column.type.python_type
+        value = row[column.name]
+        if not (isinstance(value, kind) or (value is None and column.nullable)):
+            return column.name
+    return ""
