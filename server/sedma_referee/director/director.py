@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
 from ..launch.changes import FileWatch
@@ -90,6 +91,7 @@ class Director:
                 if not row.played.complete:
                     await self._database.write(schedule.close_short, row.seq)
             while await self._step():
+                await self._results.store_pace(self.tournament, self._waiting.values())
                 await wait_briefly(self._changed, POLL_S)
         finally:
             self._arena.lobby.unlisten(None, self.wake)
@@ -98,6 +100,7 @@ class Director:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._results.settle()
+        await self._results.store_pace(self.tournament, (), is_last=True)
         await self._refresh()
 
     async def _step(self) -> bool:
@@ -133,6 +136,7 @@ class Director:
             raise self._results.failure
         for seq in [seq for seq, each in self._running.items() if each.task.done()]:
             task = self._running.pop(seq).task
+            self._results.forecast.end(seq)
             self._needs_plan = True
             if not task.cancelled():
                 task.result()
@@ -202,6 +206,7 @@ class Director:
         task = asyncio.create_task(self._play(row, lineup, no_shows, at_once))
         task.add_done_callback(lambda _: self.wake())
         self._running[row.seq] = _Running(lineup, task)
+        self._results.forecast.begin(row.seq, row.played, monotonic())
 
     async def _play(self, row: PairingRow, lineup: Lineup, no_shows: Lineup, at_once: int) -> None:
         is_local = all(bot.program is not None for bot in lineup)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from time import monotonic
 
 from ..arena import Result
@@ -18,10 +20,14 @@ from ..records import outcome
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
 from ..store.pairings import PairingRow
-from .pace import Pace
+from .pace import Forecast
+from .tournament import Tournament
 
 _GATHER_S = 0.05
 """The least time between two transactions. Nobody's clock waits for one."""
+_FORECAST_EVERY_S = 1.0
+_FORECAST_PAIRINGS = 1000
+"""How many waiting pairings a forecast looks at. It is made on the event loop."""
 
 
 def new_matches(results: Sequence[Result]) -> list[NewMatch]:
@@ -44,8 +50,9 @@ class _Batch:
     stored: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
-    def matches(self) -> int:
-        return sum(len(legs) for labels in self.labels.values() for legs in labels.values())
+    def matches(self) -> dict[int, int]:
+        """How many there are of each pairing."""
+        return {seq: sum(map(len, labels.values())) for seq, labels in self.labels.items()}
 
     @property
     def entrants(self) -> set[str]:
@@ -71,7 +78,8 @@ class Results:
         self._batch = _Batch()
         self._writer: asyncio.Task[None] | None = None
         self._counted_to = monotonic()
-        self._pace = Pace(self._counted_to)
+        self._forecast_at = self._counted_to
+        self.forecast = Forecast(self._counted_to)
 
     async def commit(self, pairing: int, number: int, results: Sequence[Result]) -> None:
         await self.add(pairing, number, new_matches(results)).wait()
@@ -94,23 +102,36 @@ class Results:
         if self._writer is not None:
             await asyncio.shield(self._writer)
 
+    async def store_pace(
+        self, tournament: Tournament, waiting: Iterable[PairingRow], *, is_last: bool = False
+    ) -> None:
+        """Keep the time left true for all who read the store, also while no result comes."""
+        now_s, row = monotonic(), tournament.row
+        is_due = is_last or now_s - self._forecast_at >= _FORECAST_EVERY_S
+        if not is_due or row.has_ended or tournament.is_ladder or tournament.event.sprt:
+            return
+        self._forecast_at = now_s
+        left = await asyncio.to_thread(lambda: tournament.matches_left)
+        played = (each.played for each in islice(waiting, _FORECAST_PAIRINGS))
+        pace_s = self.forecast.match_seconds(played, left, now_s) or 0.0
+        if not math.isclose(pace_s, row.pace_s, rel_tol=0.02):
+            await self._database.write(tournaments.update, row.seq, pace_s=pace_s)
+
     async def _write_batches(self) -> None:
         while self._batch.labels:
             batch, self._batch = self._batch, _Batch()
             began, self._counted_to = self._counted_to, monotonic()
-            pace_s = self._pace.after(batch.matches, self._counted_to)
+            self.forecast.count(batch.matches, self._counted_to)
             try:
                 if self.failure is None:
-                    await self._database.write(self._store, batch, self._counted_to - began, pace_s)
+                    await self._database.write(self._store, batch, self._counted_to - began)
             except Exception as error:
                 self.failure = error
             batch.stored.set()
             self._on_stored()
             await asyncio.sleep(_GATHER_S)
 
-    def _store(
-        self, connection: Connection, batch: _Batch, seconds: float, pace_s: float | None
-    ) -> None:
+    def _store(self, connection: Connection, batch: _Batch, seconds: float) -> None:
         row = tournaments.get(connection, self._tournament)
         if row.has_ended:
             return  # It was cancelled, and its secret is out.
@@ -121,9 +142,7 @@ class Results:
             # A ruling counts from its own commit, though the director hears of it a moment later.
             if not pairings.get(connection, pairing).is_ruled_out(row):
                 matches.add(connection, pairing, labels, closes=pairing in batch.closed)
-        tournaments.update(
-            connection, row.seq, seconds=row.seconds + seconds, pace_s=pace_s or row.pace_s
-        )
+        tournaments.update(connection, row.seq, seconds=row.seconds + seconds)
 
 
 class NoVerdictError(SedmaError):

@@ -118,11 +118,15 @@ class Tournament:
         return max(expected, self.matches)
 
     @property
+    def matches_left(self) -> int:
+        return max((self.expected_matches or 0) - self.matches, 0)
+
+    @property
     def seconds_left(self) -> float | None:
-        """At the pace so far. Nobody can say when an SPRT will end."""
+        """As its director last forecast it. Nobody can say when an SPRT will end."""
         if self.row.has_ended or self.event.sprt or not (self.expected_matches and self.row.pace_s):
             return None
-        return self.row.pace_s * (self.expected_matches - self.matches)
+        return self.row.pace_s * self.matches_left
 
     @property
     def head_to_head(self) -> Tally | None:

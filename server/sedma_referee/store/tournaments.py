@@ -65,7 +65,7 @@ class TournamentRow:
     seconds: float
     """The time spent playing."""
     pace_s: float
-    """The seconds that a match has been taking, start-up aside; 0 until that is known."""
+    """The time left, divided by the matches left; 0 while that is not known."""
     created_at: str
     started_at: str
     ended_at: str
@@ -206,7 +206,7 @@ def visible_to(entrant: str) -> ColumnElement[bool]:
     return or_(tournaments.c.owner == "", tournaments.c.owner == entrant)
 
 
-def update(connection: Connection, seq: int, *, is_ruling: bool = False, **values: Any) -> int:
+def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **values: Any) -> int:
     """Change columns, or just note that a pairing is changing. Returns the new revision."""
     statement = tournaments.update().where(tournaments.c.seq == seq)
     statement = statement.values(
