@@ -109,7 +109,9 @@ class Sandbox:
     def self_test(self) -> None:
         """Run Python in a sandbox. Raises SandboxError, with what to do, if that does not work."""
         allowance = replace(Sandbox(Limits())._for_play(), seconds=_SELF_TEST_S)
-        outcome = self._run([sys.executable, "-Pc", _SELF_TEST], Path("/tmp"), {}, allowance)
+        # It holds no slot, so it must not be tied to cores that another worker may be using.
+        anywhere = Sandbox(self.limits, self.hidden, [machine_cores()])
+        outcome = anywhere._run([sys.executable, "-Pc", _SELF_TEST], Path("/tmp"), {}, allowance)
         if outcome.status:
             raise SandboxError(
                 "the referee's Python does not work in the sandbox "
