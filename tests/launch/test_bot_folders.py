@@ -63,6 +63,8 @@ def test_a_manifest_as_people_save_it(tmp_path, monkeypatch):
         ('run = ["x"]', "line 1: run must be text in quotes, not a list"),
         ('run = "x"\nprotocol = "stdin"', "did you mean 'stdio'?"),
         ('run = "x"\nbuild = "cd src && make"', "line 2: no shell reads"),
+        ('run =\xa0"x"', "no-break space"),
+        ('```toml\nrun = "x"\n```', "Markdown"),
         ("run = python bot.py", 'need "quotes"'),
         ("run = 'out\\bot.exe'", "only on Windows: write out\\bot.exe with /"),
         ('run = "out\\bot"', "only on Windows: write out\\bot with /"),

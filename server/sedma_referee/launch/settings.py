@@ -120,6 +120,10 @@ class Settings:
         cause = found[1][0].lower() + found[1][1:]
         if re.search("[“”„‘’]", line):
             cause = 'use straight quotes (") in place of curly ones'
+        elif "\xa0" in line:
+            cause = "it has a no-break space (\\xa0); type an ordinary one"
+        elif line.startswith("```"):
+            cause = "this marks code in Markdown; delete the line"
         elif "overwrite" in cause or "twice" in cause:
             cause = "this is set twice; a table that repeats needs [[double brackets]]"
         elif "\\" in line:
