@@ -48,10 +48,11 @@ def series(turns, move_ms):
 
 
 def fingerprint(record):
-    """It leaves out the secret, which is added when the event has ended."""
+    """It leaves out what is added later: the secret at the end, and an export's summary."""
     copy = type(record)()
     copy.CopyFrom(record)
     copy.shuffle.secret = ""
+    copy.ClearField("tournament_summary")
     return hashlib.sha256(copy.SerializeToString(deterministic=True)).digest()
 
 
