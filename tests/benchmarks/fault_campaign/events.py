@@ -73,7 +73,8 @@ class Events:
 
     def play(self, events, is_enough):
         """Nothing is done to an event after its creation: it must end by itself."""
-        for number, event in enumerate(itertools.cycle(events), 1):
+        first = (self._seed - 1) % len(events)
+        for number, event in enumerate(itertools.cycle(events[first:] + events[:first]), 1):
             self._play_one(event, f"{event.name}-{number}")
             if is_enough():
                 return

@@ -137,7 +137,8 @@ class Injector:
         """SQLite first uses up the room in its own files, so this lasts until play has stopped."""
 
         def has_stopped():
-            running = self._server.admin.tournaments("running")
+            admin = self._server.admin
+            running = [admin.tournament(each.id) for each in admin.tournaments("running")]
             return any("full" in warning for each in running for warning in each.warnings)
 
         with self._full("store", fault):
