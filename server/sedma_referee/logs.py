@@ -31,7 +31,7 @@ class _LossyFile(io.FileIO):
 
 def without_write_errors(stream: TextIO) -> TextIO:
     """The same file or pipe, dropping what it cannot take: a full disk must not stop play."""
-    if stream.isatty():
+    if stream not in (sys.__stdout__, sys.__stderr__) or stream.isatty():
         return stream
     file = io.BufferedWriter(_LossyFile(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(file, stream.encoding, stream.errors, line_buffering=True)

@@ -7,7 +7,7 @@ from sedma_referee.cli import _run
 
 
 @pytest.fixture
-def here(tmp_path, monkeypatch, capfd):
+def here(tmp_path, monkeypatch, capsys):
     """Runs a command that starts no bot in this process and `tmp_path`, which is far cheaper."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sedma_referee.cli.terminal._logs_json", False)
@@ -15,9 +15,9 @@ def here(tmp_path, monkeypatch, capfd):
         monkeypatch.delenv(name)
 
     def run(*arguments, status=0):
-        capfd.readouterr()
+        capsys.readouterr()
         done = subprocess.CompletedProcess(arguments, _run(list(map(str, arguments))))
-        done.stdout, done.stderr = capfd.readouterr()
+        done.stdout, done.stderr = capsys.readouterr()
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
