@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against tests/compatibility/released/protos.binpb
 
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(if $(ACPC),--acpc $(ACPC)) $(ONLY)
