@@ -131,11 +131,13 @@ def test_a_new_data_folder_is_private(tmp_path):
     assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == 0o700
 
 
-def test_a_name_finds_the_latest_of_that_name_and_an_id_its_own(cup):
+def test_an_id_finds_its_own_and_a_repeated_name_is_refused(cup):
     Organiser(cup.database, new_event([Stage("round_robin", 4)], 2))
     with cup.database.reading() as connection:
-        found = [tournaments.get(connection, text).id for text in ("Cup", "cup", "CUP-2")]
-        assert found == ["cup-2", "cup", "cup-2"]
+        found = [tournaments.get(connection, text).id for text in ("cup", "CUP-2")]
+        assert found == ["cup", "cup-2"]
+        with pytest.raises(InputError, match="'Cup' could be 2 tournaments"):
+            tournaments.get(connection, "Cup")
         assert tournaments.next_id(connection, "cup", Kind.SERVED) == "cup-3"
 
 
