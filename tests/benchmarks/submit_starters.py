@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from time import monotonic
 
-from sedma_referee.launch.starters import LANGUAGES, new_project
+from sedma_referee.bots.starters import LANGUAGES, new_project
 from tests.support import Server, sedma
 
 EVENT = """

@@ -9,8 +9,8 @@ import pytest
 from sedma import Clock
 from sedma_referee.arena import Arena, Bot
 from sedma_referee.arena.waves import Share
+from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.check import ThinkTimes, advice, check_bot, log_file
-from sedma_referee.launch.naming import parse_bot
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
 from tests.support import ROOT, python_command, sedma
 

@@ -13,7 +13,7 @@ import psutil
 
 from sedma import Clock, Rules
 from sedma_referee.arena import Bot, Job
-from sedma_referee.launch.naming import parse_bots
+from sedma_referee.bots.arguments import parse_bots
 from sedma_referee.rules import secret_from_seed
 from tests.support import (
     PATIENCE_S,

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from sedma_referee.arena import Bot
-from sedma_referee.director.cluster import ClusterSettings, open_cluster
-from sedma_referee.launch.naming import parse_bot
+from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.cluster import ClusterSettings, open_cluster
 from sedma_referee.rules import secret_from_seed
 from tests.cluster.clustering import (
     SEED,

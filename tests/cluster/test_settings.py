@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sedma_referee.director.cluster import ClusterSettings
+from sedma_referee.cluster import ClusterSettings
 from sedma_referee.errors import InputError
 from tests.cluster.clustering import run
 from tests.support import make_certificate

@@ -7,13 +7,13 @@ from pathlib import Path
 from sedma import Rules, Turn
 from sedma_referee.arena import Arena, Bot, Result
 from sedma_referee.arena.looping import run_loop
+from sedma_referee.bots.program import Program
 from sedma_referee.director import local, rulings
 from sedma_referee.director.director import Director
-from sedma_referee.director.event import Entry, Event
 from sedma_referee.director.tournament import Tournament
+from sedma_referee.events.event import Entry, Event
 from sedma_referee.house import greedy
 from sedma_referee.house import random as random_bot
-from sedma_referee.launch.program import Program
 from sedma_referee.store.tournaments import Kind
 from sedma_referee.table import Fault, FaultKind, Table
 from tests.table.playing import turn_of

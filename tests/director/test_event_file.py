@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedma import Clock, Rules
-from sedma_referee.director.event import Entry, Event
-from sedma_referee.director.event_file import parse_event, read_event
+from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.errors import InputError
+from sedma_referee.events.event import Entry, Event
+from sedma_referee.events.event_file import parse_event, read_event
 from sedma_referee.formats import Stage
-from sedma_referee.launch.naming import parse_bot
 
 ROOT = Path(__file__).parents[2]
 BOTS = '[[bots]]\nrun = "greedy"\n[[bots]]\nrun = "random"\n'

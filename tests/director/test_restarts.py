@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from sedma_referee.arena import Bot
+from sedma_referee.cluster.venue import HeldError
 from sedma_referee.director import local, log_folders, picking
 from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
 from sedma_referee.director.sizing import first_processes
-from sedma_referee.director.venue import HeldError
 from sedma_referee.errors import ConflictError
 from sedma_referee.formats import Stage
 from sedma_referee.launch.sandbox import Limits

@@ -20,8 +20,8 @@ import pytest
 
 from sedma import Turn
 from sedma.v1 import play_pb2
+from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.launch.bridge import turn_line
-from sedma_referee.launch.naming import parse_bot
 from tests.kit.projects import BUILD_S, TOOLS, Projects
 from tests.kit.scripted_referee import PATIENCE_S, Referee, each_ending, turn
 from tests.server.proxy import Proxy

@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
+from sedma_referee.bots import commands
+from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.bots.builds import Outcome, ensure_built
+from sedma_referee.bots.folders import file_digests, folder_files
+from sedma_referee.bots.hints import start_hint
+from sedma_referee.bots.manifest import read_manifest
 from sedma_referee.errors import InputError, SedmaError
-from sedma_referee.launch import commands
-from sedma_referee.launch.building import Outcome, ensure_built
-from sedma_referee.launch.folders import file_digests, folder_files
-from sedma_referee.launch.hints import start_hint
-from sedma_referee.launch.manifest import read_manifest
-from sedma_referee.launch.naming import parse_bot
 
 BUILD = """
 import pathlib

@@ -9,8 +9,8 @@ import pytest
 
 from sedma import Turn
 from sedma.v1 import play_pb2
+from sedma_referee.bots.commands import BRIDGE
 from sedma_referee.launch.bridge import turn_line
-from sedma_referee.launch.commands import BRIDGE
 from tests.kit.scripted_referee import choices, referee_fixture, turn  # noqa: F401
 
 ROOT = Path(__file__).parents[2]

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from sedma_referee.launch.changes import BotChangedError, FileWatch
-from sedma_referee.launch.naming import parse_bots
+from sedma_referee.bots.arguments import parse_bots
+from sedma_referee.bots.changes import BotChangedError, FileWatch
 
 
 @pytest.fixture

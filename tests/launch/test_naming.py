@@ -5,11 +5,11 @@ import venv
 
 import pytest
 
+from sedma_referee.bots import commands
+from sedma_referee.bots.arguments import default_name, parse_bot, parse_bots
+from sedma_referee.bots.folders import file_digests
+from sedma_referee.bots.hints import start_hint
 from sedma_referee.errors import InputError
-from sedma_referee.launch import commands
-from sedma_referee.launch.folders import file_digests
-from sedma_referee.launch.hints import start_hint
-from sedma_referee.launch.naming import default_name, parse_bot, parse_bots
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.bots.manifest import read_manifest
+from sedma_referee.bots.starters import LANGUAGES, STDIO_LANGUAGES, new_project, proto_folder
 from sedma_referee.errors import InputError
-from sedma_referee.launch.manifest import read_manifest
-from sedma_referee.launch.naming import parse_bot
-from sedma_referee.launch.starters import LANGUAGES, STDIO_LANGUAGES, new_project, proto_folder
 from tests.kit.scripted_referee import referee_fixture, turn  # noqa: F401
 
 ROOT = Path(__file__).parents[2]

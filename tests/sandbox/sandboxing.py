@@ -11,7 +11,7 @@ import pytest
 
 from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
-from sedma_referee.launch.naming import parse_bot
+from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.processes import Launcher
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError

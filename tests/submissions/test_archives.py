@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sedma_referee.bots.archives import ArchiveLimits, pack, unpack
+from sedma_referee.bots.uploads import pack_upload
 from sedma_referee.errors import InputError
-from sedma_referee.launch.archives import ArchiveLimits, pack, unpack
-from sedma_referee.launch.uploads import pack_upload
 from tests.submissions.uploading import archive, link, member
 
 SMALL = ArchiveLimits(unpacked_mb=1, files=20)

@@ -3,7 +3,7 @@
 import pytest
 
 from sedma_referee.errors import InputError
-from sedma_referee.operations.submissions.deadlines import missed, open_extensions, parse_deadline
+from sedma_referee.submissions.deadlines import missed, open_extensions, parse_deadline
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from sedma_referee.launch.building import run_step
-from sedma_referee.launch.manifest import read_manifest
-from sedma_referee.launch.starters import new_project
+from sedma_referee.bots.builds import run_step
+from sedma_referee.bots.manifest import read_manifest
+from sedma_referee.bots.starters import new_project
 
 
 def test_maven_keeps_the_jar_of_an_upload_only_until_a_source_changes(tmp_path):

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from sedma.client import ApiError
-from sedma_referee.launch.starters import new_project
+from sedma_referee.bots.starters import new_project
 from tests.submissions.uploading import Entrant, archive, link, shell_bot
 from tests.support import Server, sedma, wait_until
 

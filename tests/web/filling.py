@@ -5,8 +5,8 @@ from functools import cache
 
 from sedma import Rules
 from sedma.v1.records_pb2 import MatchRecord
-from sedma_referee.director.event import Entry, Event
 from sedma_referee.director.tournament import Tournament
+from sedma_referee.events.event import Entry, Event
 from sedma_referee.formats import Pairing, pairing_key
 from sedma_referee.operations.records_file import new_match
 from sedma_referee.ratings import Outcome, expected_score

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from sedma import Clock, Rules
 from sedma.v1.records_pb2 import MatchRecord
 
-from ..launch.program import Program
+from ..bots.program import Program
 from ..text import MAX_DURATION_MS
 from .connection import MAX_TABLES
 

@@ -13,8 +13,8 @@ import grpc
 
 from sedma.v1.play_pb2 import Action
 
+from ..bots.hints import start_hint
 from ..errors import SedmaError
-from ..launch.hints import start_hint
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, wait_briefly
 from ..logs import log

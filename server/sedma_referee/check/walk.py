@@ -12,7 +12,7 @@ from sedma import Clock, Rank, Rules
 
 from ..arena import Arena, Bot
 from ..arena.job import STARTUP_MS
-from ..launch.hints import start_hint
+from ..bots.hints import start_hint
 from ..launch.output import HEAD_BYTES
 from ..text import count, format_duration, slug
 from . import advice

@@ -25,7 +25,7 @@ def new(
     ] = False,
 ) -> None:
     """Write a starter bot that already plays."""
-    from ..launch.starters import new_project
+    from ..bots.starters import new_project
 
     name = new_project(language, folder, stdio=stdio)
     bot = str(folder) if len(folder.parts) > 1 else f"./{folder}"

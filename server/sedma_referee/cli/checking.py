@@ -48,9 +48,9 @@ def _check(session: Session, text: str, clock: Clock, startup_ms: int) -> Report
     import asyncio
 
     from ..arena import Arena
+    from ..bots.arguments import parse_bots
     from ..check import check_bot, log_file
     from ..errors import SedmaError
-    from ..launch.naming import parse_bots
     from ..store.database import make_data_folder
     from .running import on_stop_signal, run_referee
 

@@ -63,8 +63,8 @@ def serve(
     from sedma import Clock
 
     from ..logs import without_write_errors
-    from ..operations.submissions import CheckTimes
     from ..rpc import Tls
+    from ..submissions import CheckTimes
     from .addresses import Address
     from .serving import Server
     from .settings import (

@@ -10,14 +10,14 @@ from sedma import Rules
 
 from .. import house
 from ..arena import Arena
+from ..bots.arguments import parse_bot, parse_bots
+from ..bots.program import Program
 from ..director import dry_run, local
-from ..director.event import Entry, Event
 from ..director.tournament import stored_event
 from ..errors import InputError
+from ..events.event import Entry, Event
+from ..events.toml_file import read_text
 from ..formats import Stage
-from ..launch.naming import parse_bot, parse_bots
-from ..launch.program import Program
-from ..launch.settings import read_text
 from ..store import Connection, Database
 from ..store.tournaments import Kind
 from .playing import Session
@@ -34,7 +34,7 @@ _DEMO = Event(
 
 
 def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Program]]:
-    from ..director.event_file import read_event
+    from ..events.event_file import read_event
 
     event = read_event(path)
     remote = event.everyone or any(entry.mode != "launched" for entry in event.entries)
@@ -68,7 +68,7 @@ def _as_first_named(
     connection: Connection, event: Event, programs: dict[str, Program], path: Path
 ) -> tuple[Event, dict[str, Program]]:
     """The first release named bots by their paths alone. Its tournaments keep those names."""
-    from ..director.event_file import parse_event
+    from ..events.event_file import parse_event
 
     rows = local.made_from(connection, event.name, str(path.resolve()))
     stored = stored_event(rows[0]).names if rows else event.names

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..bots.arguments import parse_bot, parse_bots
+from ..bots.program import Program
 from ..director import local
-from ..director.event import MAX_MATCHES, Entry, Event
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError
+from ..events.event import MAX_MATCHES, Entry, Event
 from ..formats import Stage
-from ..launch.naming import parse_bot, parse_bots
-from ..launch.program import Program
 from ..ratings import Sprt
 from ..store import Database, matches
 from ..store.tournaments import Kind

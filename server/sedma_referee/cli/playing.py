@@ -10,7 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ..arena import MAX_TABLES, Arena, Bot
-from ..director.cluster import ClusterSettings, open_cluster
+from ..bots.builds import ensure_built, run_here
+from ..bots.changes import BotChangedError, FileWatch
+from ..bots.program import Program
+from ..cluster import ClusterSettings, open_cluster
 from ..director.director import POLL_S, Director
 from ..director.locks import only_process, pause_abandoned
 from ..director.results import NoVerdictError
@@ -18,9 +21,6 @@ from ..director.rulings import change_state
 from ..director.sizing import first_processes
 from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
-from ..launch.building import ensure_built, run_here
-from ..launch.changes import BotChangedError, FileWatch
-from ..launch.program import Program
 from ..launch.sandbox import Limits, Sandbox
 from ..operations.exports import export
 from ..operations.messages import tournament_message

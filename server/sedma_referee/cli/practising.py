@@ -19,10 +19,10 @@ from sedma.base_client import SERVER_GONE
 from sedma.client import ApiError, Client
 from sedma.v1.tournaments_pb2 import Tournament
 
+from ..bots.arguments import parse_bot
+from ..bots.builds import ensure_built
+from ..bots.program import Program
 from ..errors import SedmaError
-from ..launch.building import ensure_built
-from ..launch.naming import parse_bot
-from ..launch.program import Program
 from . import tables
 from .connecting import connect, data_folder
 from .progress import progress_display

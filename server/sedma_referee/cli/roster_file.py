@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..events.toml_file import MAX_FILE_BYTES, read_text
 from ..file_kinds import FileKind, require_kind
-from ..launch.settings import MAX_FILE_BYTES, read_text
 from ..text import clean_name
 
 _SEPARATORS = ",;\t|"

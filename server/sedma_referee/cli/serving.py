@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..arena import Arena
-from ..director.cluster import ClusterSettings, open_cluster
+from ..cluster import ClusterSettings, open_cluster
 from ..director.locks import only_process
 from ..files import replacing
 from ..launch.sandbox import Limits, Sandbox, SandboxError
@@ -27,9 +27,9 @@ from ..operations.hosting import Host
 from ..operations.metrics import Metrics
 from ..operations.organising import Organiser
 from ..operations.roster import Roster
-from ..operations.submissions import CheckTimes, Submissions
 from ..rpc import RpcServer, Tls
 from ..store import Database
+from ..submissions import CheckTimes, Submissions
 from ..web import Site, serve_pages
 from .addresses import Address
 from .connecting import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK

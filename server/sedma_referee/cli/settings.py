@@ -9,11 +9,11 @@ from pathlib import Path
 from sedma import Clock, Rules
 
 from ..arena.job import STARTUP_MS
-from ..director.cluster import ClusterSettings
+from ..cluster import ClusterSettings
 from ..errors import InputError
+from ..events.toml_file import spelling, unknown_key
 from ..launch.cores import core_groups, machine_cores
 from ..launch.sandbox import Limits
-from ..launch.settings import spelling, unknown_key
 from ..text import parse_duration_ms
 from .terminal import warn
 

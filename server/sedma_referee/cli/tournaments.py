@@ -38,8 +38,8 @@ def create(
     data: options.DataOrServer = None,
 ) -> None:
     """Make a tournament from an event file."""
+    from ..events.toml_file import read_text
     from ..file_kinds import FileKind, require_kind
-    from ..launch.settings import read_text
     from .connecting import connect
     from .tables import show_dry_run
 

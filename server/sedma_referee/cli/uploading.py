@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
+from ..bots.archives import MB, unpack
+from ..bots.uploads import NO_LIMITS, pack_upload
 from ..errors import InputError
-from ..launch.archives import MB, unpack
-from ..launch.uploads import NO_LIMITS, pack_upload
 from .terminal import say
 
 

@@ -9,7 +9,8 @@ from functools import partial
 from time import monotonic
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
-from ..launch.changes import FileWatch
+from ..bots.changes import FileWatch
+from ..cluster.venue import HeldError, Venue
 from ..launch.processes import wait_briefly
 from ..logs import log
 from ..store import Database, matches, pairings
@@ -22,7 +23,6 @@ from .picking import Lineup, Picker, weight
 from .results import Results, SequentialTest
 from .sizing import label_count, process_sets
 from .tournament import Tournament
-from .venue import HeldError, Venue
 
 Casting = Callable[[Tournament], Awaitable[Mapping[str, Bot]]]
 """How each entrant plays, by name. A ladder asks again and again, and new names join it."""

@@ -11,9 +11,9 @@ from sedma import Rules
 from sedma.v1.tournaments_pb2 import DryRunResponse, Readiness
 
 from ..arena import Arena, Bot, Job
+from ..events.event import Event
 from ..formats import expected_matches
 from ..table.table import LARGEST_NUMBER
-from .event import Event
 
 # Means for two equal bots. The first game point takes one deal, and each further one this many.
 _TURNS_PER_DEAL = {2: 44, 4: 37}

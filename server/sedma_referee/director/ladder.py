@@ -9,10 +9,10 @@ from dataclasses import replace
 from time import monotonic
 
 from ..arena import Bot
+from ..events.event import Entry
 from ..formats import Pairing, Played, next_ladder_pairing, pairing_key
 from ..ratings import Tally, fit_ratings
 from ..store import Connection, Database, pairings, tournaments
-from .event import Entry
 from .picking import Lineup, weight
 from .tournament import Tournament
 

@@ -9,16 +9,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from ..bots.folders import file_digests
+from ..bots.manifest import MANIFEST
+from ..bots.program import Program
 from ..errors import ConflictError, DamagedStoreError, NotFoundError
-from ..launch.folders import file_digests
-from ..launch.manifest import MANIFEST
-from ..launch.program import Program
+from ..events.event import Event
 from ..launch.sandbox import Limits
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
-from .event import Event
 from .tournament import Tournament, stored_event
 
 _SHOWN_CHANGES = 5

@@ -13,8 +13,8 @@ from time import monotonic
 
 from ..arena import Result
 from ..arena.launched import COULD_NOT_START
+from ..bots.changes import FileWatch
 from ..errors import SedmaError
-from ..launch.changes import FileWatch
 from ..ratings import Sprt
 from ..records import outcome
 from ..store import Connection, Database, matches, pairings, tournaments

@@ -10,6 +10,7 @@ from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
 from ..errors import DamagedStoreError
+from ..events.event import Event
 from ..formats import Played
 from ..ratings import Standing, Tally
 from ..store import Connection, Database, matches, pairings, tournaments
@@ -18,7 +19,6 @@ from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import State, TournamentRow
 from ..text import count
-from .event import Event
 
 _PAGE = 200
 

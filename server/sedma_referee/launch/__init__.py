@@ -1,1 +1,1 @@
-"""Bot programs and their processes: finding, building, starting and ending them."""
+"""Running processes: starting and ending them, their pipes, the sandbox and the warden."""

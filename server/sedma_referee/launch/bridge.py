@@ -14,9 +14,9 @@ from pathlib import Path
 from sedma import STOP, Card, Move, Resign, Trick, Turn
 from sedma.bots import Bot
 
+from ..bots import commands
 from ..errors import InputError, SedmaError
 from ..text import format_duration, printable
-from . import commands
 from .line_program import ExitedError, LineProgram, OutputClosedError
 
 SLOW_START_S = 3.0

@@ -20,11 +20,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..bots.program import Program
 from ..errors import SedmaError
 from . import warden
 from .cores import children_on, machine_cores
 from .output import CHUNK_BYTES, OutputLog, Throttle
-from .program import Program
 
 _DETACHED: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":

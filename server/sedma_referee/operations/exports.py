@@ -10,9 +10,9 @@ from typing import Any, cast, get_args
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
-from ..director.event import Entry, Mode
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
+from ..events.event import Entry, Mode
 from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages
 from ..store import Database
 from ..store.pairings import PairingRow

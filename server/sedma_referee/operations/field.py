@@ -10,17 +10,17 @@ from pathlib import Path
 
 from .. import house
 from ..arena import Bot
+from ..bots.arguments import builtin_name, parse_bot, unused_name
+from ..bots.program import Program
 from ..check.pace import clock_warning
 from ..director.dry_run import turns_per_match
-from ..director.event import Entry, Event
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, SedmaError
-from ..launch.naming import builtin_name, parse_bot, unused_name
-from ..launch.program import Program
+from ..events.event import Entry, Event
 from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
+from ..submissions import Submissions, deadlines
 from ..text import timestamp
-from .submissions import Submissions, deadlines
 
 
 class Field:

@@ -6,10 +6,10 @@ import asyncio
 import contextlib
 
 from ..arena import Arena
+from ..cluster.venue import Venue
 from ..director import rulings
 from ..director.director import Casting, Director
 from ..director.tournament import Tournament
-from ..director.venue import Venue
 from ..errors import SedmaError
 from ..logs import log
 from ..store import Database, tournaments

@@ -15,11 +15,11 @@ from sedma.v1 import tournaments_pb2 as pb
 
 from ..arena.rates import Rate
 from ..director import dry_run, rulings
-from ..director.event import Event
-from ..director.event_file import parse_event
 from ..director.local import new_secret
 from ..director.tournament import stored_event
 from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
+from ..events.event import Event
+from ..events.event_file import parse_event
 from ..formats import StageError, check_stages
 from ..logs import log
 from ..store import Connection, tournaments

@@ -6,10 +6,10 @@ from sedma import Clock, Rules
 from sedma.v1.tournaments_pb2 import StartPracticeRequest
 
 from .. import house
-from ..director.event import Entry, Event
+from ..bots.arguments import builtin_name, unused_name
 from ..errors import InputError
+from ..events.event import Entry, Event
 from ..formats import Stage
-from ..launch.naming import builtin_name, unused_name
 
 USUAL_MATCHES = 10
 MAX_MATCHES = 1000

@@ -11,9 +11,9 @@ from typing import Any
 from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
 from ..arena import Result
-from ..director.event import Entry, Event
 from ..director.results import new_matches
 from ..errors import InputError
+from ..events.event import Entry, Event
 from ..formats import Pairing, Stage
 from ..records import read_records, require_true
 from ..records.outcomes import think_us_by_seat

@@ -9,8 +9,8 @@ from sedma.v1 import entrants_pb2 as pb
 from sedma.v1.tournaments_pb2 import Detail
 
 from ..arena import Arena
-from ..director.event import Event
 from ..errors import ExistsError, InputError
+from ..events.event import Event
 from ..store import Connection, Database, accounts, tournaments
 from ..store.accounts import Account
 from ..store.tournaments import Kind

@@ -13,8 +13,8 @@ from starlette.types import Send
 from sedma import Turn
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
+from ..bots.starters import proto_folder
 from ..errors import NotFoundError, SedmaError
-from ..launch.starters import proto_folder
 from ..logs import log
 from ..operations import Caller
 from ..operations.exports import export

@@ -13,9 +13,9 @@ from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 
+from ..bots.starters import LANGUAGES
 from ..director.tournament import Tournament
 from ..errors import NotFoundError, SedmaError
-from ..launch.starters import LANGUAGES
 from ..operations import PUBLIC, Caller, Reader, spectating
 from ..operations.exports import has_known_format
 from ..operations.messages import standings_message, tournament_message

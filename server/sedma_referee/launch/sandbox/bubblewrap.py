@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..archives import MB
+from ...bots.archives import MB
 from .limits import SandboxError
 from .syscalls import seccomp_filter
 from .view import Shown, View

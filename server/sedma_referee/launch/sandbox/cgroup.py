@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from ...bots.archives import MB
 from ...logs import log
-from ..archives import MB
 
 HEADROOM_MB = 64
 """A cgroup also counts the kernel's memory, which the limit does not."""

@@ -15,9 +15,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ...bots.archives import MB
+from ...bots.build_mark import STAMP_FOLDER
+from ...bots.builds import Outcome
+from ...bots.manifest import MANIFEST
+from ...bots.program import Program
 from ...text import last_line, printable
-from ..archives import MB
-from ..building import Outcome
 from ..cores import (
     CorePool,
     Cores,
@@ -28,11 +31,8 @@ from ..cores import (
     core_groups,
     machine_cores,
 )
-from ..manifest import MANIFEST
 from ..output import OutputLog, Throttle
 from ..processes import Launcher, Process, drain
-from ..program import Program
-from ..stamp import STAMP_FOLDER
 from . import view
 from .bubblewrap import SOCKET, Invocation, is_root
 from .lending import lent

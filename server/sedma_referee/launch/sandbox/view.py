@@ -13,8 +13,8 @@ from pathlib import Path
 
 import sedma
 
-from .. import commands
-from ..program import Program
+from ...bots import commands
+from ...bots.program import Program
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib*")
 # Debian keeps parts of its compilers and runtimes in /etc.

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from ..archives import MB
+from ...bots.archives import MB
 from ..cores import CorePool, move_tree
 from .cgroup import MemoryCap, delegated_cgroup
 from .usage import Meter, Usage, folder_bytes

@@ -1,0 +1,1 @@
+"""A bot at rest: BOT arguments, bot.toml, folders, archives, builds and starters."""

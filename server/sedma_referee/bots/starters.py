@@ -1,0 +1,84 @@
+"""The starter projects and .proto files that ship with the referee, and `sedma new`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import sedma
+
+from ..errors import InputError, SedmaError
+from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
+from .build_mark import STAMP_FOLDER
+from .manifest import MANIFEST
+
+LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
+STDIO_LANGUAGES = ("java", "cpp")
+_OTHER_SPELLINGS = {"py": "python", "ts": "typescript", "golang": "go", "c++": "cpp"}
+_PLAY_PROTO = "sedma/v1/play.proto"
+
+
+def proto_folder() -> Path:
+    """The folder that holds `sedma/v1/*.proto`."""
+    return _shipped() / "proto"
+
+
+def new_project(language: str, folder: Path, *, stdio: bool = False) -> str:
+    """Write a starter project into `folder`, which is new or empty. Returns the bot's name."""
+    starter = _starter(language, stdio)
+    name = clean_name(printable(Path(os.path.abspath(folder)).name)[:MAX_NAME_CHARACTERS] or "bot")
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(
+                printable(f"{folder} exists and is not an empty folder; choose another name")
+            )
+        _copy_tree(starter, folder)
+        if starter.name == "python-starter":
+            _copy_tree(Path(sedma.__file__).parent, folder / "sedma")
+        _copy_file(proto_folder() / _PLAY_PROTO, folder / "proto" / _PLAY_PROTO)
+        manifest = (folder / MANIFEST).read_text(encoding="utf-8")
+        naming = f"name = {json.dumps(name, ensure_ascii=False)}"
+        manifest = re.sub(r'(?m)^name = "starter"', lambda _: naming, manifest)
+        (folder / MANIFEST).write_text(manifest, encoding="utf-8")
+    except OSError as error:
+        raise SedmaError(printable(f"cannot write the project in {folder}: {error}")) from None
+    return name
+
+
+def _starter(language: str, stdio: bool) -> Path:
+    known = _OTHER_SPELLINGS.get(language.lower(), language.lower())
+    if known not in LANGUAGES:
+        advice = did_you_mean(known, LANGUAGES) or (
+            f"; there are kits for {', '.join(LANGUAGES)}, and any other plays as stdio:COMMAND"
+        )
+        raise InputError(f"there is no kit for {language!r}{advice}")
+    if stdio and known not in STDIO_LANGUAGES:
+        raise InputError(
+            f"--stdio is for {' and '.join(STDIO_LANGUAGES)}; leave it out for {known}"
+        )
+    suffix = "-stdio" if stdio else "-starter" if known == "python" else ""
+    return _shipped() / "clients" / (known + suffix)
+
+
+def _shipped() -> Path:
+    """Where clients/ and proto/ are: inside an installed package, or else in the checkout."""
+    package = Path(__file__).parents[1]
+    return package / "shipped" if (package / "shipped").is_dir() else package.parents[1]
+
+
+def _copy_tree(source: Path, target: Path) -> None:
+    for path in source.iterdir():
+        if path.is_file():
+            _copy_file(path, target / path.name)
+        elif path.name not in ("__pycache__", STAMP_FOLDER):
+            _copy_tree(path, target / path.name)
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    """The copy can be edited even if the installed file is read-only."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+    target.chmod(target.stat().st_mode | source.stat().st_mode & 0o111)

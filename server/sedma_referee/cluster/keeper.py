@@ -1,0 +1,127 @@
+"""`local:N`: a process that keeps a scheduler and its workers on loopback, until its input ends.
+
+That comes however the coordinator exits, so nothing outlives it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from ..errors import SedmaError
+from ..launch.cores import children_on, machine_cores
+from ..launch.processes import describe_status
+from ..text import last_line
+
+_LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "protocol": "tcp"}
+_ANY_PORT = "127.0.0.1:0"
+_GOODBYE_S = 5
+# Dask always listens for HTTP, and would serve its logs and a proxy there.
+_DEFAULTS = {
+    "scheduler": {"worker-ttl": "20s", "http": {"routes": []}},
+    "worker": {"http": {"routes": []}, "profile": {"enabled": False}},
+}
+
+
+class Keeper:
+    """It removes `scratch` if the coordinator dies."""
+
+    def __init__(self, workers: int, scratch: Path) -> None:
+        self._errors = scratch / "dask.log"
+        with self._errors.open("wb") as errors, children_on(machine_cores()):
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(workers), scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,
+            )
+        self._address, self._reading = "", threading.Lock()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def address(self) -> str:
+        """Blocks until the workers are there."""
+        assert self._process.stdout is not None
+        with self._reading:
+            self._address = self._address or self._process.stdout.readline().decode().strip()
+        if not self._address:
+            ending = describe_status(self._process.wait())
+            raise SedmaError(f"the local cluster {ending}: {last_line(self._errors.read_bytes())}")
+        return self._address
+
+    def close(self) -> None:
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(4 * _GOODBYE_S)
+        self._process.kill()
+        self._process.wait()
+
+
+async def _keep(workers: int, scratch: Path) -> None:
+    import dask.config
+    from distributed import Nanny, Scheduler
+
+    dask.config.update_defaults({"distributed": _DEFAULTS, "temporary-directory": str(scratch)})
+    logging.getLogger("distributed").setLevel(logging.WARNING)
+    scheduler = await Scheduler(port=0, dashboard=False, dashboard_address=_ANY_PORT, **_LOOPBACK)
+    nannies = [
+        Nanny(
+            scheduler.address,
+            nthreads=1,
+            memory_limit=0,
+            local_directory=str(scratch / f"worker-{number}"),
+            dashboard_address=_ANY_PORT,
+            silence_logs=logging.WARNING,
+            **_LOOPBACK,
+        )
+        for number in range(1, workers + 1)
+    ]
+    await asyncio.gather(*nannies)
+    print(scheduler.address, flush=True)
+    await asyncio.Event().wait()
+
+
+def _end_descendants() -> None:
+    """Each referee then exits, and its warden ends its bots. They get the time for that."""
+    import psutil
+
+    below = psutil.Process().children(recursive=True)
+    for process in psutil.Process().children():
+        with contextlib.suppress(psutil.Error):
+            # It removes the nannies' semaphores from the system, once they have all gone.
+            if "resource_tracker" in " ".join(process.cmdline()):
+                below.remove(process)
+            else:
+                process.kill()
+    for process in psutil.wait_procs(below, _GOODBYE_S)[1]:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+async def _main(workers: int, scratch: Path) -> None:
+    keeping = asyncio.create_task(_keep(workers, scratch))
+    orphaned = asyncio.create_task(asyncio.to_thread(os.read, sys.stdin.fileno(), 1))
+    await asyncio.wait([keeping, orphaned], return_when=asyncio.FIRST_COMPLETED)
+    # The loop never runs again, so no nanny replaces its worker.
+    _end_descendants()
+    if orphaned.done():
+        shutil.rmtree(scratch, ignore_errors=True)
+    else:
+        print(repr(keeping.exception()), file=sys.stderr, flush=True)
+    os._exit(0 if orphaned.done() else 1)
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(int(sys.argv[1]), Path(sys.argv[2])))

@@ -1,0 +1,161 @@
+"""What runs inside a Dask worker: getting the bots, and minding the process that referees them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import pickle
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from distributed import Reschedule, get_worker
+from distributed.core import Status
+
+from .. import __version__
+from ..arena import Bot
+from ..bots.program import Program
+from ..errors import SedmaError
+from ..launch.sandbox import Limits, Sandbox
+from .orders import Order, Report
+from .parcels import Parcel
+from .referee import DRAIN, GO_ON, referee
+
+_fetching: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+_draining: dict[str, bool] = {}
+"""By the key of each task that is running."""
+
+
+def task_for(order: Order, key: str, topic: str) -> Callable[[], tuple[str, Report | str]]:
+    """A task that gives the worker's address, and its report or else why it has none.
+
+    It is pickled by value and names nothing of the referee's, so that the scheduler need not
+    have the referee, and a worker with none, or with another version, can say so. The order is
+    not an argument because Dask shows arguments in logs and on its dashboard.
+    """
+    sealed, version, module = pickle.dumps(order), __version__, __name__
+
+    def play_pairing() -> tuple[str, Report | str]:
+        from importlib import import_module
+
+        address = import_module("distributed").get_worker().address
+        try:
+            found = import_module("sedma_referee").__version__
+            if found != version:
+                return address, f"it has version {found} of the referee, not {version}"
+            play = import_module(module).play
+        except ImportError as error:
+            return address, f"the referee is not installed there ({error})"
+        return address, play(sealed, key, topic)
+
+    return play_pairing
+
+
+def play(sealed: bytes, key: str, topic: str) -> Report:
+    """What lasts, such as a full disk, is a refusal. Anything else is raised, for Dask to retry."""
+    _draining[key] = False
+    try:
+        return _Task(key, topic).play(pickle.loads(sealed))
+    except Reschedule:
+        raise
+    except OSError as error:
+        return Report(refusal=str(error))
+    except Exception as error:
+        cause = str(error) if isinstance(error, SedmaError) else repr(error)
+    finally:
+        _draining.pop(key, None)
+    # A plain one: the coordinator never hears of an exception that Dask fails to pickle.
+    raise RuntimeError(f"on {get_worker().address}, {cause}")
+
+
+def drain(key: str) -> None:
+    if key in _draining:
+        _draining[key] = True
+
+
+def receive(name: str, chunk: bytes | None, dask_worker: Any) -> None:
+    """Take the next piece of an archive that a task has asked for. None comes after the last."""
+    path = _home(dask_worker) / name
+    if chunk is None:
+        path.rename(path.with_suffix(".whole"))
+        return
+    with path.open("r+b") as file:  # It is gone if the task has been given up.
+        file.seek(0, 2)
+        file.write(chunk)
+
+
+@functools.cache
+def _test_sandbox(limits: Limits) -> None:
+    """Only a success is remembered."""
+    Sandbox(limits).self_test()
+
+
+def _home(worker: Any) -> Path:
+    return Path(worker.local_directory).resolve() / "sedma"
+
+
+def _without_paths(report: Report, lineup: Iterable[Bot]) -> Report:
+    """An entrant knows its bot's folder as `.`, and only the worker knows where that was."""
+    folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode == "hosted"]
+    files = report.files
+    for folder in folders:
+        files = {name: text.replace(folder, b".") for name, text in files.items()}
+    return replace(report, files=files)
+
+
+class _Task:
+    def __init__(self, key: str, topic: str) -> None:
+        self._key, self._topic = key, topic
+        self._worker: Any = get_worker()
+        self._home = _home(self._worker)
+        self._home.mkdir(mode=0o700, exist_ok=True)
+
+    def play(self, order: Order) -> Report:
+        self._tell("began")
+        try:
+            if order.limits is not None:
+                _test_sandbox(order.limits)
+            programs = {name: self._program(parcel) for name, parcel in order.parcels.items()}
+        except SedmaError as error:
+            return Report(refusal=str(error))
+        lineup = tuple(replace(bot, program=programs[bot.name]) for bot in order.job.lineup)
+        order = replace(order, job=replace(order.job, lineup=lineup), parcels={})
+        return _without_paths(referee(order, self._home, self._pulse), lineup)
+
+    def _tell(self, action: str, **details: str) -> None:
+        who = {"key": self._key, "worker": self._worker.address, "life": self._worker.id}
+        self._worker.log_event(self._topic, {"action": action, **who, **details})
+
+    def _pulse(self) -> bytes:
+        """Dask cannot interrupt a thread, so the thread looks whether it is still wanted."""
+        state = self._worker.state.tasks.get(self._key)
+        is_closing = self._worker.status in (Status.closing, Status.closed, Status.failed)
+        if is_closing or state is None or state.state == "cancelled":
+            raise Reschedule
+        return DRAIN if _draining.get(self._key) else GO_ON
+
+    def _program(self, parcel: Parcel) -> Program:
+        root = self._home / (parcel.hash or "built-in")
+        with _fetching[root]:
+            if parcel.hash and not root.exists():
+                self._fetch(parcel, root)
+        return parcel.program_at(root)
+
+    def _fetch(self, parcel: Parcel, root: Path) -> None:
+        arriving = self._home / f"{self._key}-{parcel.hash}.arriving"
+        whole = arriving.with_suffix(".whole")
+        try:
+            arriving.write_bytes(b"")
+            self._tell("wants", hash=parcel.hash, name=arriving.name)
+            while not whole.exists():
+                self._pulse()
+                time.sleep(0.02)
+            parcel.unpack(whole, root)
+        finally:
+            for path in (arriving, whole):
+                with contextlib.suppress(OSError):
+                    path.unlink()

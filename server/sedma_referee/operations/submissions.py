@@ -1,0 +1,227 @@
+"""The operations on uploads, and who may ask for whose."""
+
+from __future__ import annotations
+
+import asyncio
+import platform
+import re
+from collections.abc import AsyncIterator
+from dataclasses import asdict, replace
+from typing import Self
+
+from sedma.v1 import submissions_pb2 as pb
+from sedma.v1.play_pb2 import Clock
+
+from ..arena import Arena
+from ..bots.archives import MB
+from ..errors import ConflictError, InputError, NotFoundError, RoleError
+from ..launch.sandbox import Limits
+from ..logs import log
+from ..store import Connection, accounts, submissions
+from ..store.submissions import EVERYONE, UNDECIDED, State, Version
+from ..submissions import deadlines, output
+from ..submissions.checks import Checks, CheckTimes
+from ..submissions.intake import Intake
+from ..submissions.shelf import Shelf
+from ..submissions.workshop import Workshop
+from ..text import clean_name, timestamp
+from .access import Caller, Role
+from .paging import page_size, place
+from .reading import Reader
+
+
+class Submissions:
+    """An async context. `refusal` says why the sandbox does not work, if it does not."""
+
+    def __init__(
+        self, reader: Reader, arena: Arena, limits: Limits, times: CheckTimes, refusal: str
+    ) -> None:
+        self.refusal = refusal and f"this server takes no uploads, because {refusal}"
+        self._reader, self._database = reader, reader.database
+        self.limits, self._times = limits, times
+        self._shelf = Shelf(self._database.folder)
+        self.workshop = Workshop(self._shelf, arena)
+        self._intake = Intake(self._database, self._shelf, self.workshop, limits)
+        self._checks = Checks(
+            self._database, arena, self._shelf, self.workshop, times, self._intake.tidy
+        )
+
+    async def __aenter__(self) -> Self:
+        if not self.refusal:
+            await self._checks.resume()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._checks.close()
+        await self.workshop.close()
+
+    def awaiting_check(self, connection: Connection) -> set[str]:
+        """The entrants with an unchecked upload that would be current if it passed."""
+        current = submissions.current(connection)
+        return {name for name, count in list(self._intake.unnumbered.items()) if count} | {
+            row.entrant
+            for row in submissions.undecided(connection)
+            if row.version > current.get(row.entrant, (0, ""))[0]
+        }
+
+    def get_submission_rules(
+        self, caller: Caller, request: pb.GetSubmissionRulesRequest
+    ) -> pb.GetSubmissionRulesResponse:
+        with self._database.reading() as connection:
+            times = submissions.all_deadlines(connection)
+        limits = asdict(self.limits)
+        return pb.GetSubmissionRulesResponse(
+            refusal=self._refusal_for(caller) or deadlines.missed(times, caller.name, timestamp()),
+            deadlines=_deadlines(caller, times),
+            mounts=limits.pop("mounts"),
+            limits=limits,
+            machine=platform.machine(),
+            python_version=platform.python_version(),
+            check_clock=Clock(**asdict(self._times.clock)),
+            check_startup_ms=self._times.startup_ms,
+        )
+
+    async def submit(
+        self, caller: Caller, requests: AsyncIterator[pb.SubmitRequest]
+    ) -> pb.SubmitResponse:
+        if self.refusal:
+            raise ConflictError(self._refusal_for(caller))
+        row = await self._intake.receive(caller.name, requests)
+        log.info("an upload was received", entrant=row.entrant, version=row.version)
+        self._checks.add(row)
+        return pb.SubmitResponse(submission=_message(row, False, line=self._checks.line))
+
+    def get_submission(
+        self, caller: Caller, request: pb.GetSubmissionRequest
+    ) -> pb.GetSubmissionResponse:
+        line = self._checks.line
+        with self._database.reading() as connection:
+            row = self._as_now(_named(connection, caller, request.entrant, request.version))
+            is_current = row.state == State.PASSED and row == submissions.get(
+                connection, row.entrant
+            )
+        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, line))
+
+    def list_submissions(
+        self, caller: Caller, request: pb.ListSubmissionsRequest
+    ) -> pb.ListSubmissionsResponse:
+        size, is_all = page_size(request), caller.role is Role.ADMIN and not request.entrant
+        line = self._checks.line
+        with self._database.reading() as connection:
+            entrant = "" if is_all else _whose(connection, caller, request.entrant)
+            rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)
+            current = submissions.current(connection)
+        return pb.ListSubmissionsResponse(
+            submissions=[
+                _message(row, current.get(row.entrant) == (row.version, row.digest), line=line)
+                for row in map(self._as_now, rows[:size])
+            ],
+            next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
+        )
+
+    async def download_submission(
+        self, caller: Caller, request: pb.DownloadSubmissionRequest
+    ) -> AsyncIterator[pb.DownloadSubmissionResponse]:
+        row = _unexpired(
+            await self._database.read(_named, caller, request.entrant, request.version)
+        )
+        with await asyncio.to_thread(self._shelf.archive(row.digest).open, "rb") as file:
+            file.seek(min(request.offset, row.archive_bytes))
+            while chunk := await asyncio.to_thread(file.read, MB // 4):
+                yield pb.DownloadSubmissionResponse(chunk=chunk)
+
+    async def roll_back(self, caller: Caller, request: pb.RollBackRequest) -> pb.RollBackResponse:
+        received_at = timestamp()
+        async with self._intake.lock:
+            row = await self._database.write(_roll_back, caller, request, received_at)
+        return pb.RollBackResponse(submission=_message(row, True, row.report))
+
+    async def set_deadline(
+        self, caller: Caller, request: pb.SetDeadlineRequest
+    ) -> pb.SetDeadlineResponse:
+        time = deadlines.parse_deadline(request.time)
+
+        def change(connection: Connection) -> dict[str, str]:
+            entrant = request.entrant and _whose(connection, caller, request.entrant)
+            deadlines.set_deadline(connection, entrant, time)
+            return submissions.all_deadlines(connection)
+
+        times = await self._database.write(change)
+        return pb.SetDeadlineResponse(deadlines=_deadlines(caller, times))
+
+    def read_logs(self, caller: Caller, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
+        with self._database.reading() as connection:
+            entrant = _whose(connection, caller, request.entrant)
+            id_ = request.tournament or output.newest_tournament(connection, entrant)
+        tournament = self._reader.tournament(caller, id_)
+        page = output.read_page(self._database.folder, tournament, entrant, request)
+        for each in page.logs:
+            each.text = self._shelf.without_paths(each.text)
+        return page
+
+    def _refusal_for(self, caller: Caller) -> str:
+        """What follows the cause is a remedy, which only the organiser can use."""
+        if caller.role is Role.ADMIN or not self.refusal:
+            return self.refusal
+        return re.split(r"; |\. ", self.refusal)[0] + "; tell the organiser"
+
+    def _as_now(self, row: Version) -> Version:
+        unstored = self._checks.unstored.get(row.seq)
+        if unstored is None or row.state not in UNDECIDED:
+            return row
+        return replace(row, state=unstored[0], report=unstored[1])
+
+
+def _whose(connection: Connection, caller: Caller, asked: str) -> str:
+    if caller.role is Role.ADMIN:
+        if not asked:
+            raise InputError("the admin has no bot of its own; name an entrant")
+        return accounts.get(connection, clean_name(asked)).name
+    if asked and clean_name(asked).casefold() != caller.name.casefold():
+        raise RoleError("an entrant may ask only for its own uploads and logs")
+    return caller.name
+
+
+def _named(connection: Connection, caller: Caller, entrant: str, version: int) -> Version:
+    return submissions.get(connection, _whose(connection, caller, entrant), version)
+
+
+def _unexpired(row: Version) -> Version:
+    if row.expired:
+        raise NotFoundError(f"version {row.version} was removed to make room for later ones")
+    return row
+
+
+def _roll_back(
+    connection: Connection, caller: Caller, request: pb.RollBackRequest, received_at: str
+) -> Version:
+    row = _unexpired(_named(connection, caller, request.entrant, request.version))
+    if caller.role is not Role.ADMIN:
+        deadlines.require_open(connection, row.entrant, received_at)
+    if row.state != State.PASSED:
+        verdict = "has not been checked" if row.state in UNDECIDED else "failed its check"
+        raise ConflictError(f"version {row.version} {verdict}, so it cannot play")
+    newest = submissions.latest(connection, row.entrant, 0, 1)[0]
+    if newest.state == State.PASSED and newest.digest == row.digest:
+        return newest
+    values = asdict(replace(row, received_at=received_at, repeats=row.version))
+    del values["seq"], values["version"]
+    return submissions.add(connection, values.pop("entrant"), **values)
+
+
+def _deadlines(caller: Caller, times: dict[str, str]) -> list[pb.Deadline]:
+    return [
+        pb.Deadline(entrant=entrant, time=time)
+        for entrant, time in times.items()
+        if EVERYONE in times and caller.may_see(entrant)
+    ]
+
+
+def _message(
+    row: Version, is_current: bool, report: str = "", line: tuple[int, ...] = ()
+) -> pb.Submission:
+    values = asdict(replace(row, report=report))
+    del values["seq"], values["built_bytes"]
+    if row.state == State.QUEUED:
+        values["queue_place"] = (*line, row.seq).index(row.seq) + 1
+    return pb.Submission(current=is_current, **values)

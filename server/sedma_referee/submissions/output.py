@@ -1,0 +1,85 @@
+"""What hosted bots printed. It may name cards, so only that of pairings that are over is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sedma.v1 import submissions_pb2 as pb
+
+from ..director.log_folders import log_folder
+from ..director.tournament import Tournament, stored_event
+from ..errors import ConflictError, NotFoundError
+from ..events.event import Event
+from ..operations.paging import page_size, place
+from ..store import Connection, tournaments
+from ..store.pairings import PairingRow
+from ..store.tournaments import Kind
+from ..text import printable
+
+_PAGE_BYTES = 1 << 20
+_LONGEST_TEXT_BYTES = 2 << 20
+_MOST_PROCESSES = 1 << 16
+
+
+def newest_tournament(connection: Connection, entrant: str) -> str:
+    for row in tournaments.latest(connection, kinds=[Kind.SERVED]):
+        if row.started_at and _name_in(stored_event(row), entrant):
+            return row.id
+    raise NotFoundError(f"no upload of {entrant} has played in a tournament yet")
+
+
+def read_page(
+    data: Path, tournament: Tournament, entrant: str, request: pb.ReadLogsRequest
+) -> pb.ReadLogsResponse:
+    page, start = pb.ReadLogsResponse(), place(request.page_token)
+    for position, row, path in _files(data, tournament, entrant, request.pairing.lower(), start):
+        if len(page.logs) == page_size(request) or page.ByteSize() > _PAGE_BYTES:
+            page.next_page_token = str(position)
+            break
+        page.logs.add(
+            tournament=tournament.id, pairing=row.pairing.key, process=path.stem, text=_text(path)
+        )
+    return page
+
+
+def _name_in(event: Event, entrant: str) -> str:
+    hosted = (e.name for e in event.entries if e.mode == "hosted" and e.source == entrant)
+    return next(hosted, "")
+
+
+def _files(
+    data: Path, tournament: Tournament, entrant: str, key: str, start: int
+) -> Iterator[tuple[int, PairingRow, Path]]:
+    name = _name_in(tournament.event, entrant)
+    if not name:
+        raise NotFoundError(f"no upload of {entrant} plays in {tournament.id}")
+    for row in _pairings_over(tournament, name, key):
+        first = row.seq * _MOST_PROCESSES
+        if first + _MOST_PROCESSES > start:
+            own = f"{row.pairing.entrants.index(name) + 1}-*/*.log"
+            paths = sorted(log_folder(data, tournament.id, row).glob(own))
+            yield from ((at, row, path) for at, path in enumerate(paths, first) if at >= start)
+
+
+def _pairings_over(tournament: Tournament, name: str, key: str) -> list[PairingRow]:
+    own = [
+        row
+        for _, row in sorted(tournament.pairings.items())
+        if name in row.pairing.entrants and key in ("", row.pairing.key)
+    ]
+    over = [r for r in own if tournament.row.has_ended or r.played.complete or r.void_reason]
+    if key and not own:
+        raise NotFoundError(f"{name} has no pairing {key[:40]!r} in {tournament.id}")
+    if key and not over:
+        raise ConflictError(f"{key} is not over, and its logs may name cards; ask again later")
+    return over
+
+
+def _text(path: Path) -> str:
+    lines = path.read_bytes().decode(errors="replace").replace("\r\n", "\n").split("\n")
+    text = "\n".join(printable(line.replace("\t", "    ")) for line in lines).encode()
+    if len(text) > _LONGEST_TEXT_BYTES:
+        half = _LONGEST_TEXT_BYTES // 2
+        text = text[:half] + b"\n[more is left out]\n" + text[-half:]
+    return text.decode(errors="ignore")

@@ -1,0 +1,145 @@
+"""Uploads on disk, each under its digest. Everything here blocks.
+
+An archive is the upload. A build is made from it, and can be made again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from ..bots.archives import MB, ArchiveLimits, Contents, unpack
+from ..bots.builds import Outcome, run_step
+from ..bots.folders import folder_program
+from ..bots.manifest import MANIFEST, read_manifest
+from ..bots.program import Program
+from ..bots.uploads import NO_LIMITS, read_upload
+from ..errors import InputError
+from ..launch.sandbox import Sandbox
+from ..launch.sandbox.lending import discard, seal
+from ..launch.sandbox.watch import NOT_FOUND
+from .disk import watch_for_full_disk
+
+_UPLOADS = "uploads"
+_ARCHIVE = ".tar.gz"
+_NO_TOOLCHAIN = (
+    "sandbox: `sedma submissions rules` shows where the host has toolchains; "
+    "ask the organiser for one that is missing"
+)
+
+
+class Shelf:
+    def __init__(self, data: Path) -> None:
+        self.data = data.resolve()
+        self._archives = self.data / _UPLOADS
+        self._builds = self.data / "builds"
+        self._incoming = self.data / "incoming"
+        shutil.rmtree(self._incoming, ignore_errors=True)
+        for folder in (self._archives, self._builds, self._incoming):
+            folder.mkdir(0o700, exist_ok=True)
+
+    def archive(self, digest: str) -> Path:
+        return self._archives / (digest + _ARCHIVE)
+
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(dir=self._incoming)
+
+    def inspect(self, file: IO[bytes], limits: ArchiveLimits) -> Contents:
+        """Raises InputError unless `file` is an archive of a bot folder, within the limits."""
+        with self.scratch() as scratch:
+            folder = Path(scratch)
+            file.seek(0)
+            # An upload that arrives in time must be taken even if there is no room to unpack it.
+            contents = unpack(file, folder, limits, only=MANIFEST)
+            if not os.path.lexists(folder / MANIFEST):
+                raise InputError(f"the archive has no {MANIFEST} at its top")
+            try:
+                read_upload(folder)
+            except InputError as error:
+                raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
+        return contents
+
+    def keep(self, file: IO[bytes], digest: str) -> int:
+        """Move `file`, which is in a scratch folder, here for good. Returns the archive's size."""
+        path = self.archive(digest)
+        if not path.exists():
+            file.flush()
+            os.fsync(file.fileno())
+            os.replace(file.name, path)
+            folder = os.open(self._archives, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        return path.stat().st_size
+
+    def built(self, digest: str) -> Program | None:
+        """None unless it was built where it now lies: a build may have its own path in it."""
+        folder, mark = self._builds / digest / "bot", self._builds / digest / "built"
+        if not (mark.exists() and mark.read_bytes().startswith(os.fsencode(f"{folder}\n"))):
+            return None
+        # No build can change bot.toml, and nothing else that a build left is ever opened.
+        return folder_program(folder, digest, read_manifest(folder), digest)
+
+    def built_bytes(self, digest: str) -> int:
+        return int((self._builds / digest / "built").read_bytes().rpartition(b"\n")[2] or 0)
+
+    def build(self, digest: str, sandbox: Sandbox) -> Program:
+        """Raises BuildError if the bot is at fault, and never if the disk was full."""
+        home = self._builds / digest
+        folder = home / "bot"
+        discard(home)
+        try:
+            with watch_for_full_disk(self._builds, sandbox.limits.build_disk_mb * MB) as outputs:
+                with self.archive(digest).open("rb") as file:
+                    unpack(file, folder, NO_LIMITS)
+                manifest = read_upload(folder)
+                for words in manifest.build:
+                    run_step(words, folder, "the upload", partial(_run_build, sandbox, outputs))
+            (home / "built").write_bytes(os.fsencode(f"{folder}\n{seal(folder)}"))
+        except BaseException:
+            discard(home)
+            raise
+        return folder_program(folder, digest, manifest, digest)
+
+    def sweep(self, archives: Collection[str], builds: Collection[str]) -> None:
+        """Remove all but these."""
+        for path in self._archives.iterdir():
+            if path.name.removesuffix(_ARCHIVE) not in archives:
+                path.unlink()
+        for path in self._builds.iterdir():
+            if path.name not in builds:
+                (path / "built").unlink(missing_ok=True)
+                discard(path)
+
+    def without_paths(self, text: str) -> str:
+        """For an entrant, who knows its bot's folder as `.` and has no use for the rest."""
+        folder = re.escape(str(self._builds)) + "/[0-9a-f]{64}/bot"
+        return re.sub(folder, ".", text).replace(str(self.data), "…")
+
+
+def _run_build(
+    sandbox: Sandbox, outputs: list[str], command: Sequence[str], folder: Path
+) -> Outcome:
+    outcome = sandbox.run_build(command, folder)
+    outputs.append(outcome.output)
+    if outcome.status != NOT_FOUND:
+        return outcome
+    # The sandbox's own last line names a flag, which an entrant cannot set.
+    return replace(outcome, output=outcome.output.rpartition("\n")[0] + f"\n{_NO_TOOLCHAIN}")
+
+
+def copy_uploads(data: Path, backup: Path) -> None:
+    """Builds are left out. A server on the copy makes those that it needs."""
+    for archive in (data / _UPLOADS).glob(f"*{_ARCHIVE}"):
+        (backup / _UPLOADS).mkdir(0o700, exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):  # It has just expired.
+            shutil.copyfile(archive, backup / _UPLOADS / archive.name)

@@ -1,0 +1,83 @@
+"""Building uploads in the sandbox, each in one of the slots in which bots think."""
+
+from __future__ import annotations
+
+import asyncio
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+from ..arena import Arena
+from ..arena.sandbox_slots import build_slot
+from ..bots.program import Program
+from ..launch.sandbox import SandboxError
+from ..logs import log
+from .disk import wait_for_room
+from .shelf import Shelf
+
+FAILURE_KEPT_S = 30
+"""Play asks again and again for a build that has failed."""
+
+
+class Workshop:
+    def __init__(self, shelf: Shelf, arena: Arena) -> None:
+        self.room = max(1, arena.concurrency // 2)
+        """How many builds, or checks, go on at once. The other slots are left to play."""
+        self._shelf = shelf
+        self._arena = arena
+        self._benches = asyncio.Semaphore(self.room)
+        self._threads = ThreadPoolExecutor(self.room, "build")
+        self._tasks: dict[str, asyncio.Task[Program]] = {}
+        self._failures: dict[str, asyncio.Task[None]] = {}
+        self._lent: weakref.WeakValueDictionary[str, Program] = weakref.WeakValueDictionary()
+
+    def in_use(self) -> set[str]:
+        """The digests that are being built, and those whose programs someone still holds."""
+        return {*self._lent, *(digest for digest, task in self._tasks.items() if not task.done())}
+
+    async def program(self, digest: str) -> Program:
+        """Waits for a build if there is none. Raises BuildError if the bot is at fault."""
+        return await self.program_if_built(digest) or await asyncio.shield(self._tasks[digest])
+
+    async def program_if_built(self, digest: str) -> Program | None:
+        """Otherwise its build is begun."""
+        if digest not in self._lent and digest not in self._tasks:
+            if program := await asyncio.to_thread(self._shelf.built, digest):
+                return self._lent.setdefault(digest, program)
+            if digest not in self._tasks:
+                self._tasks[digest] = task = asyncio.create_task(self._build(digest))
+                task.add_done_callback(lambda _: self._forget(digest))
+        return self._lent.get(digest)
+
+    def forget_failure(self, digest: str) -> None:
+        """Let a build that failed a moment ago be tried again."""
+        if wait := self._failures.pop(digest, None):
+            wait.cancel()
+            del self._tasks[digest]
+
+    async def close(self) -> None:
+        if self._arena.sandbox is not None:
+            self._arena.sandbox.stop_builds()
+        for task in (*self._tasks.values(), *self._failures.values()):
+            task.cancel()
+        await asyncio.to_thread(self._threads.shutdown)
+
+    async def _build(self, digest: str) -> Program:
+        sandbox, loop = self._arena.sandbox, asyncio.get_running_loop()
+        if sandbox is None:
+            raise SandboxError("the sandbox does not work on this server")
+        async with self._benches, build_slot(self._arena):
+            program = await loop.run_in_executor(self._threads, self._shelf.build, digest, sandbox)
+        return self._lent.setdefault(digest, program)
+
+    def _forget(self, digest: str) -> None:
+        task = self._tasks[digest]
+        if task.cancelled() or task.exception() is None:
+            del self._tasks[digest]
+        else:
+            cause = str(task.exception()).partition("\n")[0]
+            log.info(f"an upload was not built: {cause}", digest=digest)
+            self._failures[digest] = asyncio.create_task(self._keep_failure(digest))
+
+    async def _keep_failure(self, digest: str) -> None:
+        await wait_for_room(self._shelf.data, FAILURE_KEPT_S)
+        del self._failures[digest], self._tasks[digest]
