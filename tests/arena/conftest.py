@@ -5,7 +5,7 @@ import itertools
 import pytest
 from structlog.testing import capture_logs
 
-from sedma_referee.arena import lobby, player, remote, timing
+from sedma_referee.arena import clocks, lobby, player, remote
 
 
 @pytest.fixture

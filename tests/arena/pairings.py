@@ -10,7 +10,7 @@ import psutil
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import PlayResponse
 from sedma_referee.arena import Arena, Bot, Job
-from sedma_referee.arena.looping import run_loop
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
 from sedma_referee.records import verify_record
 from tests.support import PATIENCE_S, ROOT, json_lines, python_command

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from sedma_referee.arena import Arena
-from sedma_referee.arena.looping import run_loop
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.launch.output import HEAD_BYTES, TAIL_BYTES, OutputLog
 from tests.arena.pairings import ONE_DEAL, bot, bot_text, faults, is_alive, job, play, play_in
 from tests.support import PATIENCE_S, SEDMA, background, json_lines, sedma, wait_until

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from sedma_referee.arena import Arena, player
-from sedma_referee.arena.looping import run_loop
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.errors import SedmaError
 from sedma_referee.table import Table
 from tests.arena.pairings import (

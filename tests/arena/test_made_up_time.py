@@ -7,9 +7,9 @@ import pytest
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse
 from sedma_referee.arena.arena import Ids
-from sedma_referee.arena.live import LiveMatch
+from sedma_referee.arena.clocks import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
+from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
-from sedma_referee.arena.timing import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
 from sedma_referee.arena.waves import Share, Slots, Wave
 from sedma_referee.table import Table
 

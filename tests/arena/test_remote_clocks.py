@@ -8,9 +8,9 @@ from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse
 from sedma_referee.arena import remote
 from sedma_referee.arena.arena import Ids
-from sedma_referee.arena.live import LiveMatch
+from sedma_referee.arena.clocks import FairClock
+from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.lobby import Lobby
-from sedma_referee.arena.timing import FairClock
 from sedma_referee.table import Table
 from tests.server.remote_bots import first_cards
 

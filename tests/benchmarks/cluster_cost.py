@@ -15,7 +15,7 @@ import psutil
 from sedma import STOP
 from sedma_referee import __version__
 from sedma_referee.cluster import worker
-from sedma_referee.cluster.orders import Report
+from sedma_referee.cluster.messages import Report
 from sedma_referee.table import Table
 from tests.cluster.clustering import Dask
 from tests.support import ROOT, sedma

@@ -8,7 +8,7 @@ import venv
 import pytest
 
 from sedma_referee.bots.arguments import parse_bot
-from sedma_referee.cluster.parcels import make_parcel
+from sedma_referee.cluster.transfer import make_parcel
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from sedma_referee.cluster.dispatch import MOST_PART_LABELS, PairingInParts
-from sedma_referee.cluster.orders import Order
+from sedma_referee.cluster.messages import Order
 from tests.cluster.clustering import house_job
 
 

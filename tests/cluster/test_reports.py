@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from sedma.v1.records_pb2 import MatchRecord
-from sedma_referee.cluster.checking import FalseReportError, checked, keep_files
-from sedma_referee.cluster.orders import Order, Report
+from sedma_referee.cluster.messages import Order, Report
 from sedma_referee.cluster.referee import DRAIN, GO_ON, referee
+from sedma_referee.cluster.report_checks import FalseReportError, checked, keep_files
 from sedma_referee.launch.output import HEAD_BYTES
 from sedma_referee.rules import commitment
 from tests.cluster.clustering import house_job

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sedma import Rules, Turn
 from sedma_referee.arena import Arena, Bot, Result
-from sedma_referee.arena.looping import run_loop
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
 from sedma_referee.director import local, rulings
 from sedma_referee.director.director import Director

@@ -9,7 +9,7 @@ import pytest
 
 from sedma_referee.arena import Bot
 from sedma_referee.cluster.venue import HeldError
-from sedma_referee.director import local, log_folders, picking
+from sedma_referee.director import local, log_folders, pairing_picker
 from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
 from sedma_referee.director.sizing import first_processes
@@ -80,7 +80,9 @@ def test_a_resumed_run_counts_only_what_is_left(organise, monkeypatch):
     assert rest.seconds_left == 4 * 1.5
 
 
-@pytest.mark.parametrize(("is_resumed", "waited_s"), [(False, 0), (True, picking.RECONNECTING_S)])
+@pytest.mark.parametrize(
+    ("is_resumed", "waited_s"), [(False, 0), (True, pairing_picker.RECONNECTING_S)]
+)
 def test_after_a_restart_absent_bots_get_time_to_return(
     organise, monkeypatch, is_resumed, waited_s
 ):
@@ -88,8 +90,8 @@ def test_after_a_restart_absent_bots_get_time_to_return(
     bots = {name: Bot(name, "remote") for name in ("bot0", "bot1")}
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
-    monkeypatch.setattr(picking, "monotonic", lambda: now)
-    picker = picking.Picker(empty, "cup", 0, is_resumed=is_resumed)
+    monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)
+    picker = pairing_picker.Picker(empty, "cup", 0, is_resumed=is_resumed)
     while not list(picker.pick(rows, bots, [], 1)):
         now += 1
     assert now == waited_s
@@ -100,13 +102,13 @@ def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
     bots = {name: Bot(name, "remote") for name in ("bot0", "bot1")}
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
-    monkeypatch.setattr(picking, "monotonic", lambda: now)
-    picker = picking.Picker(empty, "cup", 1, is_resumed=False)
+    monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)
+    picker = pairing_picker.Picker(empty, "cup", 1, is_resumed=False)
     assert not list(picker.pick(rows, bots, [], 1))
     now = 30
     while not list(picker.pick(rows, bots, [], 1)):
         now += 1
-    assert now == 30 + picking.RECONNECTING_S
+    assert now == 30 + pairing_picker.RECONNECTING_S
 
 
 def test_only_the_logs_of_an_entrant_s_latest_pairings_are_kept(organise, tmp_path, monkeypatch):

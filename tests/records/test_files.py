@@ -9,7 +9,7 @@ from google.protobuf import json_format
 from sedma.v1.records_pb2 import MatchRecord
 from sedma_referee.errors import InputError
 from sedma_referee.records import read_records, to_json_line, turns, verify_file
-from sedma_referee.records.reading import MAX_LINE_BYTES, MAX_NESTING
+from sedma_referee.records.reader import MAX_LINE_BYTES, MAX_NESTING
 from tests.records.samples import FORMAT_1, as_dict, forfeited, never_begun, played, write_lines
 
 RECORD = played()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
-from sedma_referee.arena.looping import run_loop
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
 from sedma_referee.records import from_json_line, read_records, render_replay, verify_record
 from tests.records.samples import FORMAT_1

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from sedma_referee.launch.sandbox import Limits, Sandbox, cgroup, watch
+from sedma_referee.launch.sandbox import Limits, Sandbox, cgroup, monitor
 from tests.sandbox.sandboxing import bot_folder, finish, inside, starter, wait_for_output
 
 
@@ -44,7 +44,7 @@ def test_any_other_cgroup_is_left_alone(own, lacks):
 
 def test_a_kill_at_the_cap_is_over_the_limit_of_memory(own, tmp_path, monkeypatch):
     """The test does the kernel's part."""
-    monkeypatch.setattr(watch, "delegated_cgroup", lambda: own)
+    monkeypatch.setattr(monitor, "delegated_cgroup", lambda: own)
 
     async def main():
         async with starter(Sandbox(Limits(memory_mb=100))) as start:

@@ -11,11 +11,11 @@ from sedma.channel import Endpoint
 from sedma.client import ApiError
 from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
 from sedma_referee.arena import MAX_TABLES, Arena, lobby
-from sedma_referee.arena.looping import run_loop
-from sedma_referee.arena.rates import Rate
+from sedma_referee.arena.event_loop import run_loop
+from sedma_referee.arena.rate_limit import Rate
 from sedma_referee.operations import Access, Desk, Reader
-from sedma_referee.operations.desk import MAX_CALLS
-from sedma_referee.operations.organising import MAX_PRACTICES_A_MINUTE
+from sedma_referee.operations.dispatcher import MAX_CALLS
+from sedma_referee.operations.steering import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
 from sedma_referee.store import Database
 from tests.server.remote_bots import (

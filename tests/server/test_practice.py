@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from sedma import Clock, Rules
-from sedma_referee.operations.hosting import PRACTICES_AT_ONCE
+from sedma_referee.operations.runner import PRACTICES_AT_ONCE
 from tests.server.remote_bots import Code, begin, faults, finished, presence, refused
 from tests.support import SEDMA, json_lines, python_command, sedma, wait_until
 

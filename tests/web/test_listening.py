@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from sedma_referee.operations import Access, Desk, Reader
-from sedma_referee.web import Site, listening, serve_pages, sharing
+from sedma_referee.web import Site, reply_cache, serve_pages, server
 from tests.support import PATIENCE_S, wait_until
 from tests.web.viewing import get
 
@@ -32,13 +32,13 @@ def connect(url):
 
 def test_another_port_is_taken_when_the_usual_one_is_busy(shown, monkeypatch):
     busy = urlsplit(shown.pages).port
-    monkeypatch.setattr(listening, "USUAL_ADDRESS", ("127.0.0.1", busy))
+    monkeypatch.setattr(server, "USUAL_ADDRESS", ("127.0.0.1", busy))
     url, status = while_serving(shown, lambda url: (url, get(url).status), address=None)
     assert (urlsplit(url).port != busy, status) == (True, 200)
 
 
 def test_a_viewer_too_many_is_told_so(shown, monkeypatch):
-    monkeypatch.setattr(listening, "MAX_CONNECTIONS", 1)
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 1)
 
     def crowd(url):
         with connect(url) as first:
@@ -57,7 +57,7 @@ def test_a_viewer_too_many_is_told_so(shown, monkeypatch):
     "sent", [b"", b"POST /sign-in HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"]
 )
 def test_a_viewer_who_stalls_loses_the_place(shown, monkeypatch, sent):
-    monkeypatch.setattr(listening, "_PATIENCE_S", 0.1)
+    monkeypatch.setattr(server, "_PATIENCE_S", 0.1)
 
     def stall(url):
         with contextlib.suppress(ConnectionError), connect(url) as viewer:
@@ -69,7 +69,7 @@ def test_a_viewer_who_stalls_loses_the_place(shown, monkeypatch, sent):
 
 
 def test_those_who_poll_together_share_a_reply(shown, monkeypatch):
-    monkeypatch.setattr(sharing, "_SHARED_S", PATIENCE_S)
+    monkeypatch.setattr(reply_cache, "_SHARED_S", PATIENCE_S)
     looks = []
     site = Site(public_tables=lambda tournament, most: looks.append(tournament) or [])
 

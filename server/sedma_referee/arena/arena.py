@@ -19,13 +19,13 @@ from ..launch.sandbox import Sandbox
 from ..logs import log
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
+from .clocks import FairClock
 from .connection import Context, Guest, Refusal, bearer_token, play_handler
 from .job import Bot, Commit, Job
 from .launched import LaunchedPlayer
-from .live import PublicTable
+from .live_match import PublicTable
 from .lobby import Lobby
 from .pairing import PairingRun
-from .timing import FairClock
 from .waves import Share, Slots, Wave
 
 SERVER_OPTIONS = (

@@ -15,7 +15,7 @@ from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse, Welcome
 
 from .. import __version__
 from ..logs import log
-from .timing import FairClock, FrameTimer
+from .clocks import FairClock, FrameTimer
 
 MAX_FRAME_BYTES = 1 << 20
 MAX_TABLES = 1024

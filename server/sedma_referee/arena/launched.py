@@ -28,7 +28,7 @@ from .waves import Share, Wave
 
 if TYPE_CHECKING:
     from .arena import Arena
-    from .live import LiveMatch
+    from .live_match import LiveMatch
 
 MAX_STRIKES = 3
 COULD_NOT_START = "could not start"

@@ -15,7 +15,7 @@ import grpc
 from ..logs import log
 from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, Connection, Refusal, Violation
-from .rates import Rate
+from .rate_limit import Rate
 from .remote import RemotePlayer
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from ..table import Fault, FaultKind, Table
 from ..text import format_duration, slug, timestamp
 from .job import PRACTICE, Bot, Commit, Job, Result
 from .launched import LaunchedPlayer
-from .live import LiveMatch
+from .live_match import LiveMatch
 from .player import Player
 from .waves import Share, Wave
 

@@ -12,13 +12,13 @@ from sedma.v1 import play_pb2, records_pb2
 from ..table import Fault, FaultKind, wire
 from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
+from .clocks import FrameTimer
 from .connection import MAX_TABLES, Connection
-from .timing import FrameTimer
 from .waves import Wave
 
 if TYPE_CHECKING:
     from .arena import Arena
-    from .live import LiveMatch
+    from .live_match import LiveMatch
 
 HANG_S = 3.0
 """How long after its frame has been ruled on a bot may still answer, before it counts as hung."""

@@ -12,15 +12,15 @@ import grpc
 from sedma.v1.play_pb2 import PlayRequest, PlayResponse
 
 from ..table import Fault, FaultKind
+from .clocks import RemoteFrameTimer
 from .connection import MAX_TABLES, Connection, Refusal, Violation
 from .job import PRACTICE
 from .player import Player
-from .timing import RemoteFrameTimer
 from .waves import Wave
 
 if TYPE_CHECKING:
     from .arena import Arena
-    from .live import LiveMatch
+    from .live_match import LiveMatch
 
 SILENCE_LIMIT_MS = 2000
 HEARTBEAT_S = 0.5

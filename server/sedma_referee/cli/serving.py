@@ -22,11 +22,11 @@ from ..launch.sandbox import Limits, Sandbox, SandboxError
 from ..logs import log
 from ..operations import Access, Desk, Reader
 from ..operations.access import admin_token
-from ..operations.field import Field
-from ..operations.hosting import Host
+from ..operations.entrants import Roster
 from ..operations.metrics import Metrics
-from ..operations.organising import Organiser
-from ..operations.roster import Roster
+from ..operations.participants import Field
+from ..operations.runner import Host
+from ..operations.steering import Organiser
 from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..submissions import CheckTimes, Submissions

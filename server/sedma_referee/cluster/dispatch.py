@@ -18,13 +18,13 @@ from ..errors import InputError, SedmaError
 from ..launch.processes import Launcher
 from ..launch.sandbox import Sandbox
 from ..logs import log
-from .checking import Labels, log_folder
-from .keeper import Keeper
-from .link import Link
-from .orders import Order
-from .parcels import Parcel, make_parcel, prune
-from .placing import Placer
+from .local_cluster import Keeper
+from .messages import Order
+from .placement import Placer
+from .report_checks import Labels, log_folder
+from .scheduler_client import Link
 from .settings import ClusterSettings
+from .transfer import Parcel, make_parcel, prune
 from .venue import HeldError
 
 MOST_LOSSES = 3

@@ -20,14 +20,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..arena import Arena, Result
-from ..arena.looping import run_loop
+from ..arena.event_loop import run_loop
 from ..errors import SedmaError
 from ..launch.cores import claim, core_groups
 from ..launch.processes import describe_status
 from ..launch.sandbox import Sandbox
 from ..logs import configure_logs
 from ..text import last_line
-from .orders import Order, Played, Report
+from .messages import Order, Played, Report
 
 GO_ON, DRAIN = b".", b"d"
 PULSE_S = 0.2

@@ -21,9 +21,9 @@ from ..arena import Bot
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..launch.sandbox import Limits, Sandbox
-from .orders import Order, Report
-from .parcels import Parcel
+from .messages import Order, Report
 from .referee import DRAIN, GO_ON, referee
+from .transfer import Parcel
 
 _fetching: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 _draining: dict[str, bool] = {}

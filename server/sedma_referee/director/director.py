@@ -19,7 +19,7 @@ from ..store.tournaments import Kind, State
 from . import schedule
 from .ladder import LEAVE_MS, Ladder
 from .log_folders import log_folder, remove_old_logs
-from .picking import Lineup, Picker, weight
+from .pairing_picker import Lineup, Picker, weight
 from .results import Results, SequentialTest
 from .sizing import label_count, process_sets
 from .tournament import Tournament

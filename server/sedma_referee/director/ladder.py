@@ -13,7 +13,7 @@ from ..events.event import Entry
 from ..formats import Pairing, Played, next_ladder_pairing, pairing_key
 from ..ratings import Tally, fit_ratings
 from ..store import Connection, Database, pairings, tournaments
-from .picking import Lineup, weight
+from .pairing_picker import Lineup, weight
 from .tournament import Tournament
 
 LEAVE_MS = 5000

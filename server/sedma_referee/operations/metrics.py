@@ -9,7 +9,7 @@ from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamil
 from prometheus_client.registry import Collector
 
 from ..table import FaultKind
-from .hosting import Host
+from .runner import Host
 
 
 class Metrics(Collector):

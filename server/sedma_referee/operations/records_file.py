@@ -16,8 +16,8 @@ from ..errors import InputError
 from ..events.event import Entry, Event
 from ..formats import Pairing, Stage
 from ..records import read_records, require_true
+from ..records.conversions import clock_of, rules_of
 from ..records.outcomes import think_us_by_seat
-from ..records.parts import clock_of, rules_of
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
 from ..store.tournaments import Kind, State, TournamentRow

@@ -19,15 +19,15 @@ from ..launch.sandbox import Limits
 from ..logs import log
 from ..store import Connection, accounts, submissions
 from ..store.submissions import EVERYONE, UNDECIDED, State, Version
-from ..submissions import deadlines, output
-from ..submissions.checks import Checks, CheckTimes
-from ..submissions.intake import Intake
-from ..submissions.shelf import Shelf
-from ..submissions.workshop import Workshop
+from ..submissions import bot_logs, deadlines
+from ..submissions.build_queue import Workshop
+from ..submissions.check_queue import Checks, CheckTimes
+from ..submissions.receiver import Intake
+from ..submissions.storage import Shelf
 from ..text import clean_name, timestamp
 from .access import Caller, Role
 from .paging import page_size, place
-from .reading import Reader
+from .results import Reader
 
 
 class Submissions:
@@ -152,9 +152,9 @@ class Submissions:
     def read_logs(self, caller: Caller, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
         with self._database.reading() as connection:
             entrant = _whose(connection, caller, request.entrant)
-            id_ = request.tournament or output.newest_tournament(connection, entrant)
+            id_ = request.tournament or bot_logs.newest_tournament(connection, entrant)
         tournament = self._reader.tournament(caller, id_)
-        page = output.read_page(self._database.folder, tournament, entrant, request)
+        page = bot_logs.read_page(self._database.folder, tournament, entrant, request)
         for each in page.logs:
             each.text = self._shelf.without_paths(each.text)
         return page

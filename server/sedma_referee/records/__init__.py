@@ -1,13 +1,13 @@
 """Match records: their lines of JSON, the verifier, and replays."""
 
+from .conversions import side_name
 from .outcomes import outcome
-from .parts import side_name
-from .reading import from_json_line, read_records
+from .positions import State, Step, WalkedDeal, walk
+from .reader import from_json_line, read_records
 from .replay import render_replay
 from .sent_turns import SentTurn, turn_at, turns
-from .verifying import Mismatch, VerifiedLine, require_true, verify_file, verify_record
-from .walking import State, Step, WalkedDeal, walk
-from .writing import to_json_line
+from .verifier import Mismatch, VerifiedLine, require_true, verify_file, verify_record
+from .writer import to_json_line
 
 __all__ = [
     "Mismatch",

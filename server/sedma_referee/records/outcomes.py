@@ -8,7 +8,7 @@ from sedma.v1.records_pb2 import MatchRecord
 
 from ..ratings import Outcome, Think
 from ..rules import Deal
-from .parts import deck_of, moves_of, rules_of
+from .conversions import deck_of, moves_of, rules_of
 
 
 def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> Outcome:

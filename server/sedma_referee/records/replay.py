@@ -9,8 +9,8 @@ from sedma import Card
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..text import count, format_duration, printable
-from .parts import clock_of, side_name
-from .walking import State, Step, WalkedDeal, walk
+from .conversions import clock_of, side_name
+from .positions import State, Step, WalkedDeal, walk
 
 _NAME_WIDTH = 16
 _HAND_WIDTH = len("7C 7D 7H 7S")

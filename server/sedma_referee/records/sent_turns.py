@@ -12,9 +12,9 @@ from sedma.v1.records_pb2 import MatchRecord
 from ..errors import NotFoundError
 from ..table import Table
 from ..text import printable
-from .parts import clock_of, deck_of, moves_of, rules_of
-from .verifying import require_true
-from .walking import require_deal
+from .conversions import clock_of, deck_of, moves_of, rules_of
+from .positions import require_deal
+from .verifier import require_true
 
 
 class SentTurn(NamedTuple):

@@ -1,7 +1,7 @@
 """Bots that entrants upload, and that the host runs."""
 
 from ..operations.submissions import Submissions
-from .checks import CheckTimes
-from .shelf import copy_uploads
+from .check_queue import CheckTimes
+from .storage import copy_uploads
 
 __all__ = ["CheckTimes", "Submissions", "copy_uploads"]

@@ -1,6 +1,6 @@
 """The pages: standings, replays and live tables."""
 
-from .listening import serve_pages
+from .server import serve_pages
 from .site import Site
 
 __all__ = ["Site", "serve_pages"]

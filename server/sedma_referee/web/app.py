@@ -19,11 +19,11 @@ from .. import errors
 from ..logs import log
 from ..operations import Desk
 from ..text import is_loopback_address
-from . import downloads, pages, sessions, watching
-from .keeping import Keeper
-from .rendering import render
+from . import downloads, pages, replays, sessions
+from .cache import Keeper
+from .page_request import Handler, Visit, endpoint
+from .renderer import render
 from .site import Site
-from .visit import Handler, Visit, endpoint
 
 _ROUTES: dict[str, Handler] = {
     "/": pages.home,
@@ -32,12 +32,12 @@ _ROUTES: dict[str, Handler] = {
     "/tournaments/{id}/entrant": pages.entrant,
     "/tournaments/{id}/matches": pages.match_list,
     "/tournaments/{id}/pairings": pages.pairing_list,
-    "/tournaments/{id}/live": watching.live,
-    "/tournaments/{id}/live.json": watching.live_tables,
+    "/tournaments/{id}/live": replays.live,
+    "/tournaments/{id}/live.json": replays.live_tables,
     "/tournaments/{id}/records.jsonl": downloads.records,
     "/tournaments/{id}/standings.csv": downloads.standings,
-    "/replay": watching.replay,
-    "/replay/deal.json": watching.deal,
+    "/replay": replays.replay,
+    "/replay/deal.json": replays.deal,
     "/replay/turn.json": downloads.turn,
     "/replay/record.jsonl": downloads.record,
     "/contract.zip": downloads.contract,

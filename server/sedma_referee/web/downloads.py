@@ -21,8 +21,8 @@ from ..operations.exports import export
 from ..operations.spreadsheets import standings_csv
 from ..records import to_json_line, turn_at
 from ..text import slug
-from .visit import Visit, needs
-from .watching import asked_record
+from .page_request import Visit, needs
+from .replays import asked_record
 
 _JSON_LINES = "application/jsonl"
 _CHUNK = 100

@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl
 from starlette.responses import RedirectResponse, Response
 
 from ..errors import InputError, RoleError, TokenError
-from .rendering import render
-from .visit import Visit
+from .page_request import Visit
+from .renderer import render
 
 _LONGEST_FORM = 8192
 _SESSIONS_PER_TOKEN = 20

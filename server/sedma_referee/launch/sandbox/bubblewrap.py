@@ -11,9 +11,9 @@ from pathlib import Path
 
 from ...bots.archives import MB
 from .limits import SandboxError
+from .monitor import INIT, Allowance
+from .mounts import Shown, View
 from .syscalls import seccomp_filter
-from .view import Shown, View
-from .watch import INIT, Allowance
 
 NOBODY = 65534
 SOCKET = "/run/sedma/play"

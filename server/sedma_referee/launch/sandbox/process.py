@@ -11,7 +11,7 @@ from ...text import last_line
 from ..output import OutputLog, Throttle
 from ..processes import Process, describe_status, drain
 from .limits import SandboxError
-from .watch import NOT_FOUND, Watch
+from .monitor import NOT_FOUND, Watch
 
 _PROC = Path("/proc")
 _SIGNALLED = 128

@@ -33,13 +33,13 @@ from ..cores import (
 )
 from ..output import OutputLog, Throttle
 from ..processes import Launcher, Process, drain
-from . import view
+from . import mounts
 from .bubblewrap import SOCKET, Invocation, is_root
-from .lending import lent
+from .build_folder import lent
 from .limits import Limits, SandboxError
+from .monitor import NOT_FOUND, Allowance, Watch
+from .mounts import Shown, View
 from .process import SandboxedProcess, cannot_start
-from .view import Shown, View
-from .watch import NOT_FOUND, Allowance, Watch
 
 OPEN_FILES = 1024
 BUILD_OPEN_FILES = 16384
@@ -168,7 +168,7 @@ class Sandbox:
     ) -> Process:
         """Start a bot that can reach the unix socket `socket`, and nothing else."""
         allowance = self._for_play()
-        own = dict.fromkeys(view.own_paths(program), Shown.READABLE)
+        own = dict.fromkeys(mounts.own_paths(program), Shown.READABLE)
         variables = {"SEDMA_ADDRESS": f"unix://{SOCKET}", "SEDMA_TOKEN": token}
         # A turn that a kit saved would end with the sandbox, so it is given nowhere to save one.
         environment = {**self._environment(allowance), **variables, "SEDMA_TURN_DIR": ""}
@@ -195,7 +195,7 @@ class Sandbox:
 
     @functools.cached_property
     def _shared(self) -> list[Path]:
-        return [*view.system_paths(), *view.python_paths(), *map(Path, self.limits.mounts)]
+        return [*mounts.system_paths(), *mounts.python_paths(), *map(Path, self.limits.mounts)]
 
     def _for_play(self) -> Allowance:
         limits = self.limits
@@ -232,10 +232,10 @@ class Sandbox:
             try:
                 for path in (*map(Path, self.limits.mounts), *own):
                     _check_mount(path)
-                plan = view.plan_view(self._shared, self.hidden, own)
+                plan = mounts.plan_view(self._shared, self.hidden, own)
                 needs_copy = is_root() and allowance.folder is None
                 real = [path.resolve() for path in own if needs_copy]
-                invocation.show(plan, allowance, list(filter(view.is_closed_to_others, real)))
+                invocation.show(plan, allowance, list(filter(mounts.is_closed_to_others, real)))
                 yield invocation
             except OSError as error:
                 raise cannot_start(str(error)) from None
@@ -285,7 +285,7 @@ def _run_watched(
 def _check_mount(path: Path) -> None:
     if not path.exists():
         raise SandboxError(printable(f"the sandbox cannot mount {path}: it does not exist"))
-    if not view.can_be_shown(path):
+    if not mounts.can_be_shown(path):
         raise SandboxError(
             printable(f"the sandbox cannot mount {path}: it has its own; name a folder inside it")
         )

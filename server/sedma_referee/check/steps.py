@@ -18,8 +18,8 @@ from ..text import count, format_duration, slug
 from . import advice
 from .advice import Failure
 from .candidate import Candidate
+from .dealer import Dealer, with_unknown_fields
 from .games import deck_with_hand
-from .playing import Dealer, with_unknown_fields
 from .report import Outcome, Report, Step, ThinkTimes
 
 ONE_DEAL = Rules(target=1)

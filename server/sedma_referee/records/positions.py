@@ -11,8 +11,8 @@ from sedma.v1.records_pb2 import Fault, MatchRecord
 from ..errors import NotFoundError
 from ..rules import Deal
 from ..text import printable
-from .parts import deck_of, moves_of, rules_of
-from .verifying import require_true
+from .conversions import deck_of, moves_of, rules_of
+from .verifier import require_true
 
 
 @dataclass(frozen=True, slots=True)

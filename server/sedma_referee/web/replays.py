@@ -12,11 +12,11 @@ from ..arena import PublicTable
 from ..errors import NotFoundError
 from ..operations import Caller
 from ..operations.messages import tournament_message
-from ..operations.spectating import for_spectators
-from ..records.walking import require_deal
-from .frames import deal_frames, live_frame
-from .sharing import shared
-from .visit import Visit, needs
+from ..operations.page_data import for_spectators
+from ..records.positions import require_deal
+from .page_request import Visit, needs
+from .reply_cache import shared
+from .table_views import deal_frames, live_frame
 
 _MOST_TABLES = 12
 

@@ -13,8 +13,8 @@ from starlette.responses import Response
 from ..director.tournament import Tournament
 from ..errors import InputError
 from ..operations import Caller, Desk, Reader
-from .keeping import Keeper
-from .rendering import link, render
+from .cache import Keeper
+from .renderer import link, render
 from .site import Site
 
 _WORTH_PACKING = 4096

@@ -15,10 +15,10 @@ from ..arena import Bot, Job, Result
 from ..arena.pairing import log_name
 from ..launch.output import OutputLog
 from ..records import verify_record
-from ..records.parts import clock_of, rules_of
+from ..records.conversions import clock_of, rules_of
 from ..rules import commitment
 from ..table import FaultKind
-from .orders import Played, Report
+from .messages import Played, Report
 
 Labels = dict[int, list[Result]]
 

@@ -18,7 +18,7 @@ from ..errors import SedmaError
 from ..logs import log
 from ..text import printable
 from . import worker
-from .orders import Order, Report
+from .messages import Order, Report
 from .settings import ClusterSettings
 
 RETRIES = 2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..arena import Job
 from ..launch.sandbox import Limits
-from .parcels import Parcel
+from .transfer import Parcel
 
 Played = tuple[bytes, list[list[int]]]
 """A match's record, and the time of each turn by seat."""

@@ -12,7 +12,7 @@ from ..bots.program import Program
 from ..launch.sandbox import SandboxError
 from ..logs import log
 from .disk import wait_for_room
-from .shelf import Shelf
+from .storage import Shelf
 
 FAILURE_KEPT_S = 30
 """Play asks again and again for a build that has failed."""

@@ -18,7 +18,7 @@ from ..errors import BusyError
 from ..store.tournaments import ENDED
 from .access import Access, Caller, Role
 from .paging import USUAL_PAGE, place
-from .reading import Reader
+from .results import Reader
 
 MAX_CALLS = 64
 """Calls and watches at once, for each entrant and for the admin."""

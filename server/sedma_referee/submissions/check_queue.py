@@ -18,8 +18,8 @@ from ..logs import log
 from ..store import Database, submissions
 from ..store.submissions import State, Version
 from . import disk
-from .shelf import Shelf
-from .workshop import Workshop
+from .build_queue import Workshop
+from .storage import Shelf
 
 FIRST_RETRY_S = 5
 LONGEST_RETRY_S = 600

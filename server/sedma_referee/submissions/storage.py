@@ -24,8 +24,8 @@ from ..bots.program import Program
 from ..bots.uploads import NO_LIMITS, read_upload
 from ..errors import InputError
 from ..launch.sandbox import Sandbox
-from ..launch.sandbox.lending import discard, seal
-from ..launch.sandbox.watch import NOT_FOUND
+from ..launch.sandbox.build_folder import discard, seal
+from ..launch.sandbox.monitor import NOT_FOUND
 from .disk import watch_for_full_disk
 
 _UPLOADS = "uploads"

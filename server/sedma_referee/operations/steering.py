@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..arena.rates import Rate
+from ..arena.rate_limit import Rate
 from ..director import dry_run, rulings
 from ..director.local import new_secret
 from ..director.tournament import stored_event
@@ -27,11 +27,11 @@ from ..store.damage import parsing
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
-from .field import Field, clock_warnings, extension_warnings
-from .hosting import Host
+from .participants import Field, clock_warnings, extension_warnings
 from .practice import practice_event
-from .reading import Reader
+from .results import Reader
 from .rulings import apply_ruling
+from .runner import Host
 
 MAX_REQUEST_ID_CHARACTERS = 128
 MAX_PRACTICES_A_MINUTE = 30

@@ -15,8 +15,8 @@ from ..errors import InputError
 from ..rules import DECK, Deal, IllegalMoveError, UnreadableMoveError, commitment, shuffle
 from ..table import RECORD_FORMAT
 from ..text import count, printable
-from .parts import deck_of, move_of, rules_of
-from .reading import from_json_line, numbered_lines
+from .conversions import deck_of, move_of, rules_of
+from .reader import from_json_line, numbered_lines
 
 _LONGEST_PROBLEM = 400
 _SECRET = re.compile("[0-9a-fA-F]{64}")

@@ -15,10 +15,10 @@ from ..bots.program import Program
 from ..errors import SedmaError
 from ..logs import log
 from ..text import last_line, printable
-from .checking import FalseReportError, Labels, checked, keep_files, log_folder, mute_bots
-from .link import RETRIES, Link, UndeliveredError
-from .orders import Order, Report
+from .messages import Order, Report
 from .referee import GO_ON, referee
+from .report_checks import FalseReportError, Labels, checked, keep_files, log_folder, mute_bots
+from .scheduler_client import RETRIES, Link, UndeliveredError
 from .venue import HeldError
 
 _AVOID_S = 300

@@ -6,7 +6,7 @@ import asyncio
 
 from starlette.responses import Response
 
-from .visit import Handler, Visit
+from .page_request import Handler, Visit
 
 _SHARED_S = 0.2
 

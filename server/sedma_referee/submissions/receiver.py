@@ -19,8 +19,8 @@ from ..store import Connection, Database, submissions
 from ..store.submissions import WAITING, State, Version
 from ..text import timestamp
 from . import deadlines, disk, quota
-from .shelf import Shelf
-from .workshop import Workshop
+from .build_queue import Workshop
+from .storage import Shelf
 
 MOST_WAITING = 3
 """Of one entrant's uploads, being received, queued or checked."""
