@@ -49,6 +49,6 @@ class Loop:
 def loop(monkeypatch):
     loop = Loop()
     monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
-    for module in (timing, lobby, remote):
+    for module in (clocks, lobby, remote):
         monkeypatch.setattr(module, "monotonic", lambda: loop.now)
     return loop

@@ -16,9 +16,9 @@ from sqlalchemy import bindparam
 
 from sedma_referee.director import schedule
 from sedma_referee.formats import Stage
-from sedma_referee.ratings import Outcome, Think
+from sedma_referee.ratings import MatchOutcome, Think
 from sedma_referee.store import Database, schema
-from tests.director.playing import Organiser, new_event
+from tests.director.playing import SteeringOperations, new_event
 from tests.support import sedma
 
 TARGET_S = 5
@@ -35,7 +35,10 @@ _MATCH_ROWS = """
 def tally_of(row, chance):
     tally, seats = row.played.tally, row.pairing.entrants
     think = (Think(300, 90_000, 2000),) * 2
-    outcomes = Outcome(seats, 0, (10, 6), think=think), Outcome(seats, 1, (6, 10), think=think)
+    outcomes = (
+        MatchOutcome(seats, 0, (10, 6), think=think),
+        MatchOutcome(seats, 1, (6, 10), think=think),
+    )
     for _ in range(row.pairing.matches // 2):
         tally.add(chance.choices(outcomes, k=2))
     return tally.to_json()
@@ -43,7 +46,7 @@ def tally_of(row, chance):
 
 def fill(folder, entrants, matches):
     with Database(folder / "sedma-data", create=True) as database:
-        cup = Organiser(database, new_event([Stage("round_robin", matches)], entrants))
+        cup = SteeringOperations(database, new_event([Stage("round_robin", matches)], entrants))
         with database.writing() as connection:
             schedule.store_plan(connection, cup.tournament)
         chance, rows = Random(1), cup.tournament.pairings.values()

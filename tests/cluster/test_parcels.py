@@ -8,7 +8,7 @@ import venv
 import pytest
 
 from sedma_referee.bots.arguments import parse_bot
-from sedma_referee.cluster.transfer import make_parcel
+from sedma_referee.cluster.transfer import make_portable
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def home(tmp_path):
 
 
 def moved(home, source, is_trusted=True):
-    parcel = make_parcel(parse_bot(source, home / "event")[1], is_trusted, home.parent)
+    parcel = make_portable(parse_bot(source, home / "event")[1], is_trusted, home.parent)
     shutil.rmtree(home)
     parcel.unpack(home.parent / parcel.hash, home.parent / "worker")
     return parcel.program_at(home.parent / "worker")
@@ -55,7 +55,7 @@ def test_what_a_command_names_goes_with_it_and_nothing_else(home, source):
 
 
 def test_the_interpreter_and_the_bridge_are_the_workers_own(home, monkeypatch):
-    parcel = make_parcel(parse_bot("stdio:python flat.py", home / "event")[1], True, home)
+    parcel = make_portable(parse_bot("stdio:python flat.py", home / "event")[1], True, home)
     ours = sys.executable
     monkeypatch.setattr(sys, "executable", "/elsewhere/python")
     command = parcel.program_at(home / "worker").command
@@ -84,7 +84,7 @@ def test_only_a_trusted_bots_links_are_followed(home, is_trusted):
 
 
 def test_a_damaged_archive_is_not_unpacked(home):
-    parcel = make_parcel(parse_bot("ann", home / "event")[1], True, home)
+    parcel = make_portable(parse_bot("ann", home / "event")[1], True, home)
     with (home / parcel.hash).open("ab") as archive:
         archive.write(b"\0")
     with pytest.raises(OSError, match="damaged"):

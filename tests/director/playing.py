@@ -78,7 +78,7 @@ class Hall:
                 return
 
 
-class Organiser:
+class SteeringOperations:
     """One stored tournament. Change `ways` to make an entrant play otherwise from now on."""
 
     def __init__(self, database, event):

@@ -91,7 +91,7 @@ def test_after_a_restart_absent_bots_get_time_to_return(
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
     monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)
-    picker = pairing_picker.Picker(empty, "cup", 0, is_resumed=is_resumed)
+    picker = pairing_picker.PairingPicker(empty, "cup", 0, is_resumed=is_resumed)
     while not list(picker.pick(rows, bots, [], 1)):
         now += 1
     assert now == waited_s
@@ -103,7 +103,7 @@ def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
     monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)
-    picker = pairing_picker.Picker(empty, "cup", 1, is_resumed=False)
+    picker = pairing_picker.PairingPicker(empty, "cup", 1, is_resumed=False)
     assert not list(picker.pick(rows, bots, [], 1))
     now = 30
     while not list(picker.pick(rows, bots, [], 1)):

@@ -3,7 +3,7 @@
 from random import Random
 
 from sedma_referee.formats import Played, plan, standings
-from sedma_referee.ratings import Outcome, Tally
+from sedma_referee.ratings import MatchOutcome, Tally
 
 
 def field(count):
@@ -13,7 +13,7 @@ def field(count):
 def won_by(name, seats, **details):
     """A match that the side of `name` won by 10 to 5."""
     side = seats.index(name) % 2
-    return Outcome(seats, side, (5, 10) if side else (10, 5), **details)
+    return MatchOutcome(seats, side, (5, 10) if side else (10, 5), **details)
 
 
 def legs(entrants):

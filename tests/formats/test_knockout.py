@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from sedma_referee.formats import Stage, bracket, expected_matches
-from sedma_referee.ratings import Outcome
+from sedma_referee.ratings import MatchOutcome
 from tests.formats.organiser import (
     Organiser,
     better_seed,
@@ -72,8 +72,8 @@ def test_half_an_extra_pair_decides_nothing():
 @pytest.mark.parametrize(
     ("second_leg", "how"),
     [
-        (Outcome((B, A), 0, (10, 0)), "game_points"),
-        (Outcome((B, A), 0, (10, 5), offender=1, fault="resign"), "forfeits"),
+        (MatchOutcome((B, A), 0, (10, 0)), "game_points"),
+        (MatchOutcome((B, A), 0, (10, 5), offender=1, fault="resign"), "forfeits"),
     ],
 )
 def test_tie_breaks_come_before_seeding(second_leg, how):

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import pytest
 
 from sedma_referee.formats import Stage, counted_tallies, expected_matches
-from sedma_referee.ratings import Outcome
+from sedma_referee.ratings import MatchOutcome
 from tests.formats.organiser import Organiser, field, identical, legs, won_by, worse_seed
 
 ROUND_ROBIN = Stage("round_robin", 2)
@@ -88,7 +88,7 @@ def test_an_excused_partner_loses_nothing():
                 seat = seats.index("bot01")
                 score = (10, 0) if seat % 2 else (0, 10)
                 organiser.stored[key].tally.add(
-                    [Outcome(seats, 1 - seat % 2, score, seat, "crash")]
+                    [MatchOutcome(seats, 1 - seat % 2, score, seat, "crash")]
                 )
     *others, offender = organiser.finish().lines().values()
     assert (offender.name, offender.losses, offender.rated) == ("bot01", 8, False)

@@ -6,7 +6,7 @@ import pytest
 
 from sedma_referee.bots import commands
 from sedma_referee.bots.arguments import parse_bot
-from sedma_referee.bots.builds import Outcome, ensure_built
+from sedma_referee.bots.builds import CommandResult, ensure_built
 from sedma_referee.bots.folders import file_digests, folder_files
 from sedma_referee.bots.hints import start_hint
 from sedma_referee.bots.manifest import read_manifest
@@ -183,5 +183,5 @@ def test_a_build_can_make_the_virtual_environment(tmp_path):
 def test_another_runner_takes_each_command(tmp_path):
     folder = make(tmp_path, 'run = "python build.py"\nbuild = ["one a", "two"]')
     seen = []
-    ensure_built(program(folder), print, lambda *step: seen.append(step) or Outcome(0, ""))
+    ensure_built(program(folder), print, lambda *step: seen.append(step) or CommandResult(0, ""))
     assert seen == [(("one", "a"), folder), (("two",), folder)]

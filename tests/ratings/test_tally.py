@@ -1,6 +1,6 @@
 import pytest
 
-from sedma_referee.ratings import Outcome, Tally, Think, cross_table, summarise
+from sedma_referee.ratings import MatchOutcome, Tally, Think, cross_table, summarise
 from tests.formats.organiser import legs, won_by
 
 FIRST, SECOND = legs(("a", "b", "a", "b"))
@@ -12,7 +12,7 @@ def sample():
     tally = Tally(("a", "b"))
     think = (Think(5, 1000, 300), Think(6, 200, 50), Think(5, 3000, 900), Think(6, 400, 70))
     tally.add([won_by("a", FIRST, think=think), won_by("a", SECOND)])
-    tally.add([Outcome(SECOND, 0, (10, 0), offender=3, fault="timeout")])
+    tally.add([MatchOutcome(SECOND, 0, (10, 0), offender=3, fault="timeout")])
     return tally
 
 
@@ -37,7 +37,7 @@ def test_the_lines_of_the_standings():
 
 
 def test_the_partner_of_an_offender_is_excused_and_the_match_is_not_rated():
-    forfeit = Outcome(TABLE, 1, (0, 10), offender=2, fault="crash")
+    forfeit = MatchOutcome(TABLE, 1, (0, 10), offender=2, fault="crash")
     tally = Tally(TABLE)
     tally.add([forfeit])
     lines = summarise(TABLE, [tally])

@@ -12,7 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from sedma.v1 import records_pb2, records_pb2_grpc, tournaments_pb2, tournaments_pb2_grpc
-from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.store import Database
 from tests.server.remote_bots import (
@@ -62,7 +62,7 @@ def test_a_server_s_export_gives_its_standings(server, enter, connect, tmp_path)
     sedma("export", id_, "-o", "cup.jsonl", cwd=tmp_path, **server.variables(""))
     with Database(tmp_path, create=True) as database:
         store_records(database, tmp_path / "cup.jsonl")
-        again = Reader(database).tournament(PUBLIC, id_)
+        again = ResultOperations(database).tournament(PUBLIC, id_)
     places = [
         [(line.name, line.wins, line.points, line.decided_by) for line in each.standings]
         for each in (again, server.admin.standings(id_))

@@ -12,8 +12,8 @@ from sedma.client import ApiError
 from sedma.v1 import play_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
 from sedma_referee.arena import MAX_TABLES, Arena, lobby
 from sedma_referee.arena.event_loop import run_loop
-from sedma_referee.arena.rate_limit import Rate
-from sedma_referee.operations import Access, Desk, Reader
+from sedma_referee.arena.rate_limit import RateLimit
+from sedma_referee.operations import Access, Dispatcher, ResultOperations
 from sedma_referee.operations.dispatcher import MAX_CALLS
 from sedma_referee.operations.steering import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
@@ -90,7 +90,7 @@ def test_the_lobby_has_only_so_many_streams_and_opens_them_only_so_fast():
 
 
 def test_a_rate_recovers_however_often_it_has_refused():
-    rate = Rate(2, 10)
+    rate = RateLimit(2, 10)
     answers = [rate.allows("ann", now) for now in (0, 5, 6, 9, 10, 11, 15)]
     assert answers == [True, True, False, False, True, False, True]
     assert rate.allows("bob", 15)
@@ -138,7 +138,7 @@ def test_a_request_that_never_comes_and_an_idle_connection_are_given_up(tmp_path
 
     async def serve(database):
         async with Arena(1) as arena:
-            server = rpc.RpcServer(Desk(Access(), Reader(database)), arena)
+            server = rpc.RpcServer(Dispatcher(Access(), ResultOperations(database)), arena)
             port = server.listen("127.0.0.1:0")
             await server.start()
             try:

@@ -9,7 +9,7 @@ from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
 from sedma_referee.formats import Pairing, pairing_key
 from sedma_referee.operations.records_file import new_match
-from sedma_referee.ratings import Outcome, expected_score
+from sedma_referee.ratings import MatchOutcome, expected_score
 from sedma_referee.store import matches, pairings, tournaments
 from sedma_referee.store.tournaments import Kind, State
 from sedma_referee.table import Fault, FaultKind
@@ -105,5 +105,5 @@ class Filler:
         stem = f"{self.row.id}.{pairing.key}.{number}"
         record.id, record.other_leg = stem + "ab"[leg], stem + "ba"[leg]
         record.tournament, record.pairing, record.seats[:] = self.row.id, pairing.key, seats
-        outcome = Outcome(seats, winner, was.score, was.offender, was.fault, was.think)
+        outcome = MatchOutcome(seats, winner, was.score, was.offender, was.fault, was.think)
         return sample._replace(record=record, leg=leg, outcome=outcome)

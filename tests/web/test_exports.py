@@ -10,13 +10,13 @@ import pytest
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 from sedma_referee.director.rulings import change_state, disqualify, void
 from sedma_referee.formats import Stage
-from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.operations.exports import export, has_known_format
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.records import to_json_line
 from sedma_referee.store import Database
 from tests.cli import conftest
-from tests.director.playing import Organiser, new_event
+from tests.director.playing import SteeringOperations, new_event
 from tests.records.samples import write_lines
 from tests.support import json_lines
 from tests.web.filling import Filler
@@ -42,12 +42,14 @@ def database(tmp_path):
 
 
 def lines_of(database):
-    return list(map(to_json_line, export(Reader(database).tournament(PUBLIC, ""), database)))
+    return list(
+        map(to_json_line, export(ResultOperations(database).tournament(PUBLIC, ""), database))
+    )
 
 
 def standings(database):
     """All of each line but the think times, which a record keeps less exactly for a fault."""
-    lines = list(Reader(database).get_standings(PUBLIC, GetStandingsRequest()).standings)
+    lines = list(ResultOperations(database).get_standings(PUBLIC, GetStandingsRequest()).standings)
     for line in lines:
         line.think_mean_ms = line.think_worst_ms = 0
         line.opponents.sort(key=lambda each: each.name)
@@ -61,14 +63,18 @@ def read_back(tmp_path, lines):
     folder = tmp_path / f"read-{len(list(tmp_path.iterdir()))}"
     with Database(folder, create=True) as database:
         store_records(database, write_lines(folder, *lines))
-        return Reader(database).tournament(PUBLIC, ""), standings(database), lines_of(database)
+        return (
+            ResultOperations(database).tournament(PUBLIC, ""),
+            standings(database),
+            lines_of(database),
+        )
 
 
 @pytest.mark.parametrize("seed", range(len(EVENTS)))
 def test_whatever_is_ruled_an_export_gives_its_standings(database, tmp_path, seed):
     chance = random.Random(seed)
     event = new_event(EVENTS[seed], 5, players=4, duplicate=seed % 2 == 1)
-    cup = Organiser(database, event)
+    cup = SteeringOperations(database, event)
 
     def compare():
         lines = lines_of(database)
@@ -131,7 +137,7 @@ def changed(**fields):
     ],
 )
 def test_a_file_that_cannot_give_the_standings_says_why(database, tmp_path, spoil, why):
-    Organiser(database, new_event(CUP, 5)).play()
+    SteeringOperations(database, new_event(CUP, 5)).play()
     tournament, lines, again = read_back(tmp_path, spoil(list(map(json.loads, lines_of(database)))))
     (warning,) = tournament.row.origin["warnings"]
     assert why in warning
@@ -140,7 +146,7 @@ def test_a_file_that_cannot_give_the_standings_says_why(database, tmp_path, spoi
 
 
 def test_a_disqualified_champion_is_marked_wherever_a_place_is_shown(database, here, tmp_path):
-    cup = Organiser(database, new_event(CUP, 5))
+    cup = SteeringOperations(database, new_event(CUP, 5))
     cup.play()
     champion, second = cup.order[:2]
     assert cup.tournament.standings[0].decided_by.startswith("won the final")
@@ -187,7 +193,7 @@ def test_a_disqualified_champion_is_marked_wherever_a_place_is_shown(database, h
 )
 def test_a_place_says_what_decided_it(database, stages, reasons):
     # Two copies of one bot split every duplicate pair.
-    cup = Organiser(
+    cup = SteeringOperations(
         database, new_event(stages, {"ann": "greedy", "bob": "greedy", "cyd": "resigns"})
     )
     assert [line.decided_by for line in cup.play().standings] == reasons

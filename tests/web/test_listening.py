@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sedma_referee.operations import Access, Desk, Reader
+from sedma_referee.operations import Access, Dispatcher, ResultOperations
 from sedma_referee.web import Site, reply_cache, serve_pages, server
 from tests.support import PATIENCE_S, wait_until
 from tests.web.viewing import get
@@ -19,8 +19,8 @@ def while_serving(shown, work, site=None, address=("127.0.0.1", 0)):
     """The result of `work(url)`, with the pages served by this process."""
 
     async def serve():
-        desk = Desk(Access(), Reader(shown.database))
-        async with serve_pages(desk, site or Site(), address, None) as url:
+        dispatcher = Dispatcher(Access(), ResultOperations(shown.database))
+        async with serve_pages(dispatcher, site or Site(), address, None) as url:
             return await asyncio.to_thread(work, url)
 
     return asyncio.run(serve())

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from sedma import Rules
 from sedma_referee.formats import Stage
-from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.records import from_json_line, to_json_line
 from tests.support import ROOT
 from tests.table.playing import SECRET
@@ -24,7 +24,7 @@ NAMES = [f"bot-{number}" for number in range(70)]
 
 
 def stored(shown, id_):
-    return Reader(shown.database).tournament(PUBLIC, id_)
+    return ResultOperations(shown.database).tournament(PUBLIC, id_)
 
 
 def test_standings_change_without_a_reload(shown, page):

@@ -9,7 +9,7 @@ import pytest
 from sedma import Rules
 from sedma_referee.errors import InputError
 from sedma_referee.formats import Stage
-from sedma_referee.operations import PUBLIC, Reader
+from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.store import Database
 from tests.records.samples import as_dict, played, write_lines
@@ -34,7 +34,9 @@ def test_an_exported_file_gives_the_same_results(shown, tmp_path):
     lines = get(f"{shown.pages}/tournaments/odd/records.jsonl").text.splitlines()
     with Database(tmp_path, create=True) as database:
         store_records(database, write_lines(tmp_path, *lines))
-        again, original = (Reader(d).tournament(PUBLIC, "odd") for d in (database, shown.database))
+        again, original = (
+            ResultOperations(d).tournament(PUBLIC, "odd") for d in (database, shown.database)
+        )
         assert list(again.records(database)) == list(original.records(shown.database))
     figures = [
         {(s.name, s.wins, s.forfeits, s.elo, s.elo_low, s.think_mean_ms) for s in each.standings}

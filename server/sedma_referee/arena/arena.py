@@ -20,7 +20,7 @@ from ..logs import log
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
 from .clocks import FairClock
-from .connection import Context, Guest, Refusal, bearer_token, play_handler
+from .connection import Context, Refusal, TokenHolder, bearer_token, play_handler
 from .job import Bot, Commit, Job
 from .launched import LaunchedPlayer
 from .live_match import PublicTable
@@ -82,7 +82,7 @@ class Arena:
         self.faults: Counter[str] = Counter()
         self.pace_s: dict[str, float] = {}
         """How long each entrant took over its latest frame, or may take to start."""
-        self._tokens: dict[str, Guest] = {}
+        self._tokens: dict[str, TokenHolder] = {}
         self._runs: dict[PairingRun, asyncio.Task[Any] | None] = {}
         self._failure: BaseException | None = None
 
@@ -167,7 +167,7 @@ class Arena:
     def match_count(self) -> int:
         return sum(len(run.matches) for run in self._runs)
 
-    def issue_token(self, guest: Guest, token: str = "") -> str:
+    def issue_token(self, guest: TokenHolder, token: str = "") -> str:
         """A token that opens one stream. Give a used one to let it open another."""
         token = token or secrets.token_urlsafe(24)
         self._tokens[token] = guest
@@ -191,7 +191,7 @@ class Arena:
         }
         return self.launcher.start(bot.program, variables, output)
 
-    async def _admit(self, context: Context) -> Guest:
+    async def _admit(self, context: Context) -> TokenHolder:
         guest = self._tokens.pop(bearer_token(context), None)
         if guest is None:
             details = "the token is wrong or has been used: a launched bot's opens one stream"

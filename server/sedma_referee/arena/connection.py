@@ -48,7 +48,7 @@ class Receiver(Protocol):
     def receive(self, request: PlayRequest) -> None: ...
 
 
-class Guest(Protocol):
+class TokenHolder(Protocol):
     """Whoever a token stands for."""
 
     hello_limit_s: float | None
@@ -61,7 +61,7 @@ class Guest(Protocol):
 
 
 class Connection:
-    def __init__(self, guest: Guest, clock: FairClock) -> None:
+    def __init__(self, guest: TokenHolder, clock: FairClock) -> None:
         self.hello = Hello()
         self.sent_at = monotonic()
         self._guest = guest
@@ -233,7 +233,7 @@ def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
 
 
 def play_handler(
-    admit: Callable[[Context], Awaitable[Guest]], clock: FairClock
+    admit: Callable[[Context], Awaitable[TokenHolder]], clock: FairClock
 ) -> grpc.GenericRpcHandler:
     """Serves Play. Frames stay bytes, so that garbage is ruled on and not just dropped by gRPC."""
 

@@ -15,7 +15,7 @@ import grpc
 from ..logs import log
 from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, Connection, Refusal, Violation
-from .rate_limit import Rate
+from .rate_limit import RateLimit
 from .remote import RemotePlayer
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Presence:
     """All that the connections are for; empty if one of them is for any tournament."""
 
 
-class Visitor:
+class RemoteStream:
     """One stream that was opened with an entrant's token."""
 
     hello_limit_s: float | None = HELLO_LIMIT_S
@@ -68,9 +68,9 @@ class Visitor:
 class Lobby:
     def __init__(self, arena: Arena) -> None:
         self.arena = arena
-        self._visitors: set[Visitor] = set()
+        self._visitors: set[RemoteStream] = set()
         self._streams: Counter[str] = Counter()
-        self._arrivals = Rate(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)
+        self._arrivals = RateLimit(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)
         self._players: dict[str, list[RemotePlayer]] = defaultdict(list)
         self._listeners: dict[str | None, dict[Callable[[], None], None]] = defaultdict(dict)
         self._with_heartbeats: set[RemotePlayer] = set()
@@ -81,7 +81,7 @@ class Lobby:
     def stream_count(self) -> int:
         return len(self._visitors)
 
-    def admit(self, account: str) -> Visitor:
+    def admit(self, account: str) -> RemoteStream:
         if self._streams[account] >= MAX_STREAMS_PER_ENTRANT:
             details = f"an entrant may have at most {MAX_STREAMS_PER_ENTRANT} streams open"
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
@@ -91,12 +91,12 @@ class Lobby:
         if not self._arrivals.allows(account, monotonic()):
             details = f"an entrant may open {MAX_NEW_STREAMS} streams in {NEW_STREAMS_PERIOD_S} s"
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-        visitor = Visitor(self, account)
+        visitor = RemoteStream(self, account)
         self._visitors.add(visitor)
         self._streams[account] += 1
         return visitor
 
-    def leave(self, visitor: Visitor) -> None:
+    def leave(self, visitor: RemoteStream) -> None:
         self._visitors.remove(visitor)
         self._streams[visitor.account] -= 1
         self.changed(visitor.account)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 
 
-class Rate:
+class RateLimit:
     """At most `most` times in any `period_s`, for each name. Refused tries do not count."""
 
     def __init__(self, most: int, period_s: float) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ..errors import SedmaError
 
-STAMP_FOLDER = ".sedma-build"
+MARK_FOLDER = ".sedma-build"
 
 
 @dataclass(frozen=True)
-class Stamp:
+class BuildMark:
     built: str = ""
     """The system and the folder's digest, if the build succeeded."""
     outputs: list[str] = field(default_factory=list)
@@ -23,27 +23,29 @@ class Stamp:
     """The hashes of files that a build made although `exclude` does not mention them."""
 
     @staticmethod
-    def read(folder: Path) -> Stamp:
+    def read(folder: Path) -> BuildMark:
         """A missing or damaged stamp only means another build."""
-        path = folder / STAMP_FOLDER / "stamp.json"
+        path = folder / MARK_FOLDER / "stamp.json"
         try:
             if path.is_file():
                 kept = json.loads(path.read_bytes())
-                return Stamp(kept["built"], list(map(str, kept["outputs"])), dict(kept["strays"]))
+                return BuildMark(
+                    kept["built"], list(map(str, kept["outputs"])), dict(kept["strays"])
+                )
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             pass
-        return Stamp()
+        return BuildMark()
 
     def write(self, folder: Path) -> None:
-        home = stamp_folder(folder)
+        home = mark_folder(folder)
         for name, text in (("stamp.json", json.dumps(asdict(self))), (".gitignore", "*\n")):
             with tempfile.NamedTemporaryFile("w", dir=home, delete=False) as file:
                 file.write(text)
             os.replace(file.name, home / name)
 
 
-def stamp_folder(folder: Path) -> Path:
-    home = folder / STAMP_FOLDER
+def mark_folder(folder: Path) -> Path:
+    home = folder / MARK_FOLDER
     # A sandboxed build can write here, and must not steer the referee's writes elsewhere.
     if home.is_symlink():
         raise SedmaError(f"{home} must not be a link; remove it")

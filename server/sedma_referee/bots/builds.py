@@ -16,7 +16,7 @@ from pathlib import Path
 from ..errors import SedmaError
 from ..text import printable
 from . import commands, folders
-from .build_mark import Stamp, stamp_folder
+from .build_mark import BuildMark, mark_folder
 from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, Manifest, Words, read_manifest
 from .program import Program
@@ -31,17 +31,17 @@ class BuildError(SedmaError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandResult:
     status: int
     output: str
     """The end of what the command wrote, to either stream."""
 
 
-Runner = Callable[[Sequence[str], Path], Outcome]
+Runner = Callable[[Sequence[str], Path], CommandResult]
 """Runs one command in a folder. Raises FileNotFoundError if its program is not there."""
 
 
-def run_here(command: Sequence[str], folder: Path) -> Outcome:
+def run_here(command: Sequence[str], folder: Path) -> CommandResult:
     """The runner for trusted bots: as this user, with this environment."""
     with subprocess.Popen(
         command,
@@ -53,7 +53,7 @@ def run_here(command: Sequence[str], folder: Path) -> Outcome:
         output = process.stdout
         assert output is not None
         last = deque(iter(lambda: output.readline(_LONGEST_LINE_BYTES), b""), SHOWN_LINES)
-    return Outcome(process.returncode, b"".join(last).decode(errors="replace"))
+    return CommandResult(process.returncode, b"".join(last).decode(errors="replace"))
 
 
 def ensure_built(
@@ -120,7 +120,7 @@ def _build_alone(
 ) -> None:
     from filelock import FileLock, Timeout
 
-    lock = FileLock(stamp_folder(folder) / "lock")
+    lock = FileLock(mark_folder(folder) / "lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -144,9 +144,9 @@ def _build(
     is_last_try: bool = False,
 ) -> bool:
     """Says whether the build counts, which it does if the bot's files stayed as they were."""
-    earlier = Stamp.read(folder).strays
+    earlier = BuildMark.read(folder).strays
     sources = set(folders.unexcluded_files(folder, manifest)).difference(earlier)
-    Stamp(strays=earlier).write(folder)
+    BuildMark(strays=earlier).write(folder)
     before = _identity(folder, manifest)
     try:
         for words in manifest.build:
@@ -155,7 +155,7 @@ def _build(
     finally:
         # Output that `exclude` forgot would otherwise pass for a change to the bot.
         made = set(folders.unexcluded_files(folder, manifest)) - sources
-        stamp = Stamp(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
+        stamp = BuildMark(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
         stamp.write(folder)
     after = _identity(folder, manifest)
     if after != before and not is_last_try:
@@ -166,7 +166,7 @@ def _build(
 
 
 def _is_built(folder: Path, manifest: Manifest) -> bool:
-    stamp = Stamp.read(folder)
+    stamp = BuildMark.read(folder)
     return (
         bool(stamp.built)
         and all(os.path.lexists(os.path.join(folder, path)) for path in stamp.outputs)

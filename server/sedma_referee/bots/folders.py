@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..text import printable
 from . import commands
-from .build_mark import STAMP_FOLDER, Stamp
+from .build_mark import MARK_FOLDER, BuildMark
 from .imports import imported_files
 from .manifest import MANIFEST, Manifest, read_manifest
 from .program import Program
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _NEVER_THE_BOTS = frozenset(
-    (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", STAMP_FOLDER)
+    (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", MARK_FOLDER)
 )
 VENV_MARK = "pyvenv.cfg"
 _DATA_MARK = "sedma.db"  # A data folder by another name changes with every match, and has secrets.
@@ -54,7 +54,7 @@ def folder_files(folder: Path) -> list[str]:
 
 
 def folder_digests(folder: Path, manifest: Manifest) -> dict[str, str]:
-    strays = Stamp.read(folder).strays
+    strays = BuildMark.read(folder).strays
     digests = {path: hash_file(folder / path) for path in unexcluded_files(folder, manifest)}
     return {path: digest for path, digest in digests.items() if strays.get(path) != digest}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..events.toml_file import Place, Settings, read_text, shown, spelling, unknown_key
+from ..events.toml_file import Place, TomlFile, read_text, shown, spelling, unknown_key
 from ..text import clean_name, did_you_mean
 from . import commands
 
@@ -41,7 +41,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"the folder {str(folder)!r} has no {MANIFEST}; write one with "
             'run = "COMMAND", or start a bot with sedma new'
         )
-    file = Settings(read_text(path), str(path))
+    file = TomlFile(read_text(path), str(path))
     top = file.values
     windows = top.get("windows", {})
     if not isinstance(windows, dict):
@@ -80,7 +80,7 @@ def read_manifest(folder: Path) -> Manifest:
     )
 
 
-def _commands(file: Settings, at: Place, table: dict[str, Any]) -> dict[str, tuple[Words, ...]]:
+def _commands(file: TomlFile, at: Place, table: dict[str, Any]) -> dict[str, tuple[Words, ...]]:
     found = {}
     for key in _COMMAND_KEYS:
         if key in table:
@@ -93,11 +93,11 @@ def _commands(file: Settings, at: Place, table: dict[str, Any]) -> dict[str, tup
     return found
 
 
-def _text(file: Settings, place: Place, value: object) -> str:
+def _text(file: TomlFile, place: Place, value: object) -> str:
     if not isinstance(value, str):
         raise file.error(place, f"{place[-1]} must be text in quotes, not {shown(value)}")
     return value
 
 
-def _texts(file: Settings, place: Place, value: object) -> tuple[str, ...]:
+def _texts(file: TomlFile, place: Place, value: object) -> tuple[str, ...]:
     return tuple(_text(file, place, one) for one in (value if isinstance(value, list) else [value]))

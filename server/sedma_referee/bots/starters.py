@@ -12,7 +12,7 @@ import sedma
 
 from ..errors import InputError, SedmaError
 from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
-from .build_mark import STAMP_FOLDER
+from .build_mark import MARK_FOLDER
 from .manifest import MANIFEST
 
 LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
@@ -73,7 +73,7 @@ def _copy_tree(source: Path, target: Path) -> None:
     for path in source.iterdir():
         if path.is_file():
             _copy_file(path, target / path.name)
-        elif path.name not in ("__pycache__", STAMP_FOLDER):
+        elif path.name not in ("__pycache__", MARK_FOLDER):
             _copy_tree(path, target / path.name)
 
 

@@ -1,6 +1,6 @@
 """Walks a bot through the protocol."""
 
-from .report import Outcome, Report, Step, ThinkTimes
+from .report import Report, Step, StepStatus, ThinkTimes
 from .steps import check_bot, log_file
 
-__all__ = ["Outcome", "Report", "Step", "ThinkTimes", "check_bot", "log_file"]
+__all__ = ["Report", "Step", "StepStatus", "ThinkTimes", "check_bot", "log_file"]

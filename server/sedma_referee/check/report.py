@@ -18,7 +18,7 @@ _INDENT = " " * 9
 _SAFE_SHARE = 0.5
 
 
-class Outcome(enum.StrEnum):
+class StepStatus(enum.StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"
@@ -27,7 +27,7 @@ class Outcome(enum.StrEnum):
 @dataclass(frozen=True)
 class Step:
     name: str
-    outcome: Outcome
+    outcome: StepStatus
     detail: str = ""
     fix: str = ""
     position: str = ""
@@ -36,7 +36,7 @@ class Step:
     """The last lines that the bot had written when it failed."""
 
     def lines(self) -> list[str]:
-        mark = "FAILED" if self.outcome is Outcome.FAILED else self.outcome
+        mark = "FAILED" if self.outcome is StepStatus.FAILED else self.outcome
         lines = [f"{mark:8} {self.name}{': ' * bool(self.detail)}{self.detail}"]
         if self.position:
             lines.append(f"{_INDENT}The turn: {self.position}")
@@ -91,7 +91,7 @@ class Report:
 
     @property
     def failures(self) -> list[Step]:
-        return [step for step in self.steps if step.outcome is Outcome.FAILED]
+        return [step for step in self.steps if step.outcome is StepStatus.FAILED]
 
     @property
     def passed(self) -> bool:

@@ -20,7 +20,7 @@ from .advice import Failure
 from .candidate import Candidate
 from .dealer import Dealer, with_unknown_fields
 from .games import deck_with_hand
-from .report import Outcome, Report, Step, ThinkTimes
+from .report import Report, Step, StepStatus, ThinkTimes
 
 ONE_DEAL = Rules(target=1)
 FLOOD_BYTES_A_TURN = 16 << 10
@@ -99,7 +99,7 @@ class _Walk:
                 if not await self._step(name, work):
                     break
         for name in list(advice.FOR_STEP)[len(self.steps) :]:
-            self._add(Step(name, Outcome.SKIPPED))
+            self._add(Step(name, StepStatus.SKIPPED))
 
     async def _start(self) -> bool:
         try:
@@ -109,16 +109,16 @@ class _Walk:
                 failure.fix = self._start_advice(failure)
                 self._add(await self._failed(advice.START, failure))
                 return False
-            self._add(Step(advice.START, Outcome.PASSED))
+            self._add(Step(advice.START, StepStatus.PASSED))
             if failure.fix != advice.OVER_LIMIT:
                 failure.fix = advice.CRASHED if _is_crash(failure.clause) else ""
             self._add(await self._failed(advice.HELLO, failure))
             return False
         hello = self._candidate.hello
         assert hello is not None
-        self._add(Step(advice.START, Outcome.PASSED, f"connected in {format_duration(seconds)}"))
+        self._add(Step(advice.START, StepStatus.PASSED, f"connected in {format_duration(seconds)}"))
         about = f"{hello.name} {hello.version}".strip()
-        self._add(Step(advice.HELLO, Outcome.PASSED, about))
+        self._add(Step(advice.HELLO, StepStatus.PASSED, about))
         return True
 
     def _start_advice(self, failure: Failure) -> str:
@@ -156,9 +156,9 @@ class _Walk:
             if failed is not None and failed.name == name:
                 self._add(failed)
             elif answered[name]:
-                self._add(Step(name, Outcome.PASSED, count(answered[name], "turn")))
+                self._add(Step(name, StepStatus.PASSED, count(answered[name], "turn")))
             else:
-                self._add(Step(name, Outcome.SKIPPED))
+                self._add(Step(name, StepStatus.SKIPPED))
         return failed is None
 
     async def _step(self, name: str, work: Callable[[], Awaitable[str]]) -> bool:
@@ -168,9 +168,9 @@ class _Walk:
             if not self._candidate.is_running:
                 await self._candidate.start()
             has_started = True
-            self._add(Step(name, Outcome.PASSED, await work()))
+            self._add(Step(name, StepStatus.PASSED, await work()))
         except _Skip as reason:
-            self._add(Step(name, Outcome.SKIPPED, str(reason)))
+            self._add(Step(name, StepStatus.SKIPPED, str(reason)))
         except Failure as failure:
             if not has_started:
                 clause = f"{failure.clause} when it was started again"
@@ -234,7 +234,7 @@ class _Walk:
         await self._candidate.stop()
         fix = failure.fix or advice.FOR_STEP[name]
         output = self._candidate.output.last_lines()
-        return Step(name, Outcome.FAILED, f"it {failure.clause}", fix, failure.position, output)
+        return Step(name, StepStatus.FAILED, f"it {failure.clause}", fix, failure.position, output)
 
     def _add(self, step: Step) -> None:
         self.steps.append(step)

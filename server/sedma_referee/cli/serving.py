@@ -20,16 +20,17 @@ from ..director.locks import only_process
 from ..files import replacing
 from ..launch.sandbox import Limits, Sandbox, SandboxError
 from ..logs import log
-from ..operations import Access, Desk, Reader
+from ..operations import Access, Dispatcher, ResultOperations
 from ..operations.access import admin_token
-from ..operations.entrants import Roster
+from ..operations.entrants import EntrantOperations
 from ..operations.metrics import Metrics
-from ..operations.participants import Field
-from ..operations.runner import Host
-from ..operations.steering import Organiser
+from ..operations.participants import Participants
+from ..operations.runner import TournamentRunner
+from ..operations.steering import SteeringOperations
+from ..operations.submissions import SubmissionOperations
 from ..rpc import RpcServer, Tls
 from ..store import Database
-from ..submissions import CheckTimes, Submissions
+from ..submissions import CheckTimes
 from ..web import Site, serve_pages
 from .addresses import Address
 from .connecting import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
@@ -79,14 +80,18 @@ class Server:
             arena = await enter(Arena(concurrency, sandbox=sandbox, is_public=True))
             on_stop_signal(partial(_begin_to_stop, arena, signals))
             access = Access(admin_token(self.data / ADMIN_TOKEN_FILE), is_private=self.is_private)
-            reader, roster = Reader(database), Roster(database, access, arena)
-            submissions = Submissions(reader, arena, self.limits, self.check_times, refusal)
-            field = Field(database, submissions)
-            host = Host(database, arena, field.cast, reader.troubles, cluster)
-            desk = Desk(access, reader, roster, submissions, Organiser(reader, host, field))
+            reader, roster = ResultOperations(database), EntrantOperations(database, access, arena)
+            submissions = SubmissionOperations(
+                reader, arena, self.limits, self.check_times, refusal
+            )
+            participants = Participants(database, submissions)
+            host = TournamentRunner(database, arena, participants.cast, reader.troubles, cluster)
+            dispatcher = Dispatcher(
+                access, reader, roster, submissions, SteeringOperations(reader, host, participants)
+            )
             await roster.load()
 
-            rpc = RpcServer(desk, arena)
+            rpc = RpcServer(dispatcher, arena)
             listen = replace(self.listen, port=rpc.listen(str(self.listen.exact), self.tls))
             nearby = self._listen_nearby(rpc, arena)
             await rpc.start()
@@ -94,7 +99,7 @@ class Server:
             site = Site(self._public(listen), arena.public_tables, Metrics(host).text)
             web = astuple(self.web) if self.web else None
             tls = astuple(self.tls) if self.tls else None
-            pages = await enter(serve_pages(desk, site, web, tls))
+            pages = await enter(serve_pages(dispatcher, site, web, tls))
             await enter(submissions)
             # Matches are given up before bots are sent away, so that leaving costs them nothing.
             stack.push_async_callback(host.close)

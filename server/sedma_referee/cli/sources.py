@@ -13,7 +13,7 @@ from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.locks import pause_abandoned
 from ..errors import DamagedStoreError
-from ..operations import ADMIN, Reader, rulings
+from ..operations import ADMIN, ResultOperations, rulings
 from ..operations.exports import with_summary
 from ..operations.messages import pairing_messages, tournament_message
 from ..store import Database
@@ -27,7 +27,7 @@ class LocalStore:
     """What `Client` can read and rule on, for whoever can open the data folder."""
 
     def __init__(self, database: Database) -> None:
-        self.reader = Reader(database)
+        self.reader = ResultOperations(database)
 
     def tournament(self, tournament: str = "") -> pb.Tournament:
         return tournament_message(self.reader.tournament(ADMIN, tournament))

@@ -70,13 +70,15 @@ def _opened(records_file: Path | None, data: Path) -> Iterator[Database]:
 async def _show(database: Database, address: tuple[str, int] | None) -> None:
     import asyncio
 
-    from ..operations import Access, Desk, Reader
+    from ..operations import Access, Dispatcher, ResultOperations
     from ..web import Site, serve_pages
     from .running import on_stop_signal
 
     stop = asyncio.Event()
     on_stop_signal(stop.set)
-    async with serve_pages(Desk(Access(), Reader(database)), Site(), address, None) as url:
+    async with serve_pages(
+        Dispatcher(Access(), ResultOperations(database)), Site(), address, None
+    ) as url:
         show(f"Pages: {url}")
         show("Press Ctrl-C to stop.")
         await stop.wait()

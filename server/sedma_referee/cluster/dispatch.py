@@ -18,13 +18,13 @@ from ..errors import InputError, SedmaError
 from ..launch.processes import Launcher
 from ..launch.sandbox import Sandbox
 from ..logs import log
-from .local_cluster import Keeper
+from .local_cluster import LocalCluster
 from .messages import Order
 from .placement import Placer
 from .report_checks import Labels, log_folder
-from .scheduler_client import Link
+from .scheduler_client import SchedulerClient
 from .settings import ClusterSettings
-from .transfer import Parcel, make_parcel, prune
+from .transfer import PortableBot, make_portable, prune
 from .venue import HeldError
 
 MOST_LOSSES = 3
@@ -42,10 +42,10 @@ class Cluster:
         self._scratch = self._launcher.scratch
         self._placer = Placer(self._scratch)
         # Weak, because an upload that is held on to can never expire.
-        self._parcels: WeakKeyDictionary[Program, Parcel] = WeakKeyDictionary()
+        self._parcels: WeakKeyDictionary[Program, PortableBot] = WeakKeyDictionary()
         self._dialling, self._packing = asyncio.Lock(), asyncio.Lock()
-        self._keeper: Keeper | None = None
-        self._link: Link | None = None
+        self._local_cluster: LocalCluster | None = None
+        self._link: SchedulerClient | None = None
         self._dialled_at = -math.inf
         self._playing = 0
 
@@ -65,8 +65,8 @@ class Cluster:
             if self._link is not None:
                 await self._link.close()
         finally:
-            if self._keeper is not None:
-                self._keeper.close()
+            if self._local_cluster is not None:
+                self._local_cluster.close()
             self._launcher.close()
 
     async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
@@ -86,7 +86,7 @@ class Cluster:
         """How many parts of each pairing it takes to fill the cluster."""
         return max(1, math.ceil(self._threads / self._playing))
 
-    async def _connected(self) -> Link:
+    async def _connected(self) -> SchedulerClient:
         async with self._dialling:
             link = self._link
             # Pairings that were waiting for the same attempt share its failure.
@@ -95,7 +95,7 @@ class Cluster:
                     await link.close()
                 archives = self._scratch / "archives"
                 archives.mkdir(parents=True, exist_ok=True)
-                self._link = link = Link(self._settings, await self._address(), archives)
+                self._link = link = SchedulerClient(self._settings, await self._address(), archives)
                 await link.open()
                 self._dialled_at = monotonic()
             if link.failure:
@@ -105,9 +105,9 @@ class Cluster:
     async def _address(self) -> str:
         if not self._settings.local_workers:
             return self._settings.address
-        if self._keeper is None or not self._keeper.is_alive:
-            self._keeper = Keeper(self._settings.local_workers, self._scratch)
-        return await asyncio.to_thread(self._keeper.address)
+        if self._local_cluster is None or not self._local_cluster.is_alive:
+            self._local_cluster = LocalCluster(self._settings.local_workers, self._scratch)
+        return await asyncio.to_thread(self._local_cluster.address)
 
     async def _order(self, job: Job) -> Order:
         parcels = {bot.name: await self._parcel(bot) for bot in job.lineup}
@@ -119,7 +119,7 @@ class Cluster:
         hidden = (*self._sandbox.hidden, self._scratch)
         return replace(order, limits=self._sandbox.limits, hidden=hidden)
 
-    async def _parcel(self, bot: Bot) -> Parcel:
+    async def _parcel(self, bot: Bot) -> PortableBot:
         program, store = bot.program, self._scratch / "archives"
         assert program is not None
         async with self._packing if program not in self._parcels else contextlib.nullcontext():
@@ -127,7 +127,7 @@ class Cluster:
                 try:
                     await asyncio.to_thread(prune, store, list(self._parcels.values()))
                     self._parcels[program] = await asyncio.to_thread(
-                        make_parcel, program, bot.mode == "launched", store
+                        make_portable, program, bot.mode == "launched", store
                     )
                 except InputError as error:
                     raise HeldError(f"{bot.name} cannot be sent to a worker: {error}") from None

@@ -31,7 +31,7 @@ _DEFAULTS = {
 }
 
 
-class Keeper:
+class LocalCluster:
     """It removes `scratch` if the coordinator dies."""
 
     def __init__(self, workers: int, scratch: Path) -> None:

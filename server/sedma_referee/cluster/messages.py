@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..arena import Job
 from ..launch.sandbox import Limits
-from .transfer import Parcel
+from .transfer import PortableBot
 
 Played = tuple[bytes, list[list[int]]]
 """A match's record, and the time of each turn by seat."""
@@ -23,7 +23,7 @@ class Order:
     limits: Limits | None = None
     """Of the sandbox, if any bot is hosted."""
     hidden: tuple[Path, ...] = ()
-    parcels: Mapping[str, Parcel] = field(default_factory=dict, repr=False)
+    parcels: Mapping[str, PortableBot] = field(default_factory=dict, repr=False)
     """By entrant. A worker puts them in place of the programs that `job` names."""
 
 

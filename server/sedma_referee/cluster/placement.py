@@ -18,7 +18,7 @@ from ..text import last_line, printable
 from .messages import Order, Report
 from .referee import GO_ON, referee
 from .report_checks import FalseReportError, Labels, checked, keep_files, log_folder, mute_bots
-from .scheduler_client import RETRIES, Link, UndeliveredError
+from .scheduler_client import RETRIES, SchedulerClient, UndeliveredError
 from .venue import HeldError
 
 _AVOID_S = 300
@@ -43,7 +43,11 @@ class Placer:
         self._trying, self._writing = asyncio.Lock(), asyncio.Lock()
 
     async def play(
-        self, link: Link, order: Order, on_loss: Callable[[str], None], draining: asyncio.Event
+        self,
+        link: SchedulerClient,
+        order: Order,
+        on_loss: Callable[[str], None],
+        draining: asyncio.Event,
     ) -> Labels:
         """The true results of some of the order's labels: at least one, unless draining."""
         refused: dict[str, _UnfitError] = {}
@@ -63,7 +67,9 @@ class Placer:
                 raise HeldError(printable(f"it failed {RETRIES + 1} times: {error}")) from None
         return {}
 
-    def _candidates(self, link: Link, job: Job, refused: dict[str, _UnfitError]) -> set[str] | None:
+    def _candidates(
+        self, link: SchedulerClient, job: Job, refused: dict[str, _UnfitError]
+    ) -> set[str] | None:
         """None leaves it all to Dask."""
         untried = link.threads.keys() - refused.keys()
         if refused and not untried:

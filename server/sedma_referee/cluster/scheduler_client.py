@@ -38,7 +38,7 @@ class UndeliveredError(Exception):
 
 
 @dataclass
-class _Flight:
+class _RunningTask:
     on_loss: Callable[[str], None]
     outcome: asyncio.Future[tuple[str, Report | str]]
     worker: str = ""
@@ -59,7 +59,7 @@ class _Flight:
             self.errands.pop().cancel()
 
 
-class Link:
+class SchedulerClient:
     """`archives` holds the bots' files, by hash. It is of no use while it has a `failure`."""
 
     def __init__(self, settings: ClusterSettings, address: str, archives: Path) -> None:
@@ -73,7 +73,7 @@ class Link:
         self.failure = f"not yet connected to the scheduler at {address}"
         self._settings, self._address, self._archives = settings, address, archives
         self._topic = f"sedma-{secrets.token_hex(8)}"
-        self._flights: dict[str, _Flight] = {}
+        self._flights: dict[str, _RunningTask] = {}
         self._watcher: asyncio.Task[None] | None = None
         self._client: Any = None
 
@@ -123,7 +123,9 @@ class Link:
         if self.failure:
             raise SedmaError(self.failure)
         key = f"sedma-{secrets.token_hex(16)}"
-        self._flights[key] = flight = _Flight(on_loss, asyncio.get_running_loop().create_future())
+        self._flights[key] = flight = _RunningTask(
+            on_loss, asyncio.get_running_loop().create_future()
+        )
         helpers = [
             asyncio.create_task(self._fly(key, flight, order, workers)),
             asyncio.create_task(self._heed_draining(key, flight, draining)),
@@ -159,7 +161,7 @@ class Link:
         )
 
     async def _fly(
-        self, key: str, flight: _Flight, order: Order, workers: Collection[str] | None
+        self, key: str, flight: _RunningTask, order: Order, workers: Collection[str] | None
     ) -> None:
         try:
             future = self._client.submit(
@@ -184,7 +186,7 @@ class Link:
                 self._fail("the connection was lost")
             flight.fail(RuntimeError(str(error)))
 
-    async def _heed_draining(self, key: str, flight: _Flight, draining: asyncio.Event) -> None:
+    async def _heed_draining(self, key: str, flight: _RunningTask, draining: asyncio.Event) -> None:
         await draining.wait()
         while flight.worker:
             with contextlib.suppress(Exception):
@@ -209,7 +211,7 @@ class Link:
                 if flight.worker == news["worker"]:
                     flight.leave_worker(is_loss=not news["expected"])
 
-    async def _send(self, flight: _Flight, wish: dict[str, str]) -> None:
+    async def _send(self, flight: _RunningTask, wish: dict[str, str]) -> None:
         send = partial(self._client.run, worker.receive, wish["name"], workers=[wish["worker"]])
         try:
             # A worker can ask for nothing but what is in this folder.

@@ -25,7 +25,7 @@ _ROOT, _PYTHON, _OWN_PYTHON = "\0root", "\0python", "\0folder's python"
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PortableBot:
     program: Program
     """Its folder is relative to the unpacked files, and its command has marks for paths."""
     hash: str = ""
@@ -54,11 +54,11 @@ class Parcel:
         return replace(self.program, command=tuple(command), folder=folder)
 
 
-def make_parcel(program: Program, is_trusted: bool, store: Path) -> Parcel:
+def make_portable(program: Program, is_trusted: bool, store: Path) -> PortableBot:
     """Write the archive into `store`, under its hash. It blocks."""
     folder = program.folder
     if program.kind == "builtin":
-        return Parcel(_portable(program, folder, set()))
+        return PortableBot(_portable(program, folder, set()))
     named = {folder} if program.kind == "folder" else set(_named_paths(program, is_trusted))
     root = Path(os.path.commonpath([folder, *named]))
     files, links = [], []
@@ -72,10 +72,10 @@ def make_parcel(program: Program, is_trusted: bool, store: Path) -> Parcel:
         pack(root, files, archive, follow=is_trusted)
     parcel_hash = _hash(Path(archive.name), tuple(links))
     os.replace(archive.name, store / parcel_hash)
-    return Parcel(_portable(program, root, named), parcel_hash, tuple(links))
+    return PortableBot(_portable(program, root, named), parcel_hash, tuple(links))
 
 
-def prune(store: Path, wanted: Iterable[Parcel]) -> None:
+def prune(store: Path, wanted: Iterable[PortableBot]) -> None:
     """Remove every other archive from `store`."""
     for name in set(os.listdir(store)).difference(parcel.hash for parcel in wanted):
         (store / name).unlink(missing_ok=True)

@@ -23,7 +23,7 @@ from ..errors import SedmaError
 from ..launch.sandbox import Limits, Sandbox
 from .messages import Order, Report
 from .referee import DRAIN, GO_ON, referee
-from .transfer import Parcel
+from .transfer import PortableBot
 
 _fetching: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 _draining: dict[str, bool] = {}
@@ -138,14 +138,14 @@ class _Task:
             raise Reschedule
         return DRAIN if _draining.get(self._key) else GO_ON
 
-    def _program(self, parcel: Parcel) -> Program:
+    def _program(self, parcel: PortableBot) -> Program:
         root = self._home / (parcel.hash or "built-in")
         with _fetching[root]:
             if parcel.hash and not root.exists():
                 self._fetch(parcel, root)
         return parcel.program_at(root)
 
-    def _fetch(self, parcel: Parcel, root: Path) -> None:
+    def _fetch(self, parcel: PortableBot, root: Path) -> None:
         arriving = self._home / f"{self._key}-{parcel.hash}.arriving"
         whole = arriving.with_suffix(".whole")
         try:

@@ -19,7 +19,7 @@ from ..store.tournaments import Kind, State
 from . import schedule
 from .ladder import LEAVE_MS, Ladder
 from .log_folders import log_folder, remove_old_logs
-from .pairing_picker import Lineup, Picker, weight
+from .pairing_picker import Lineup, PairingPicker, weight
 from .results import Results, SequentialTest
 from .sizing import label_count, process_sets
 from .tournament import Tournament
@@ -59,7 +59,9 @@ class Director:
         self._is_practice = tournament.row.kind == Kind.PRACTICE
         purpose = PRACTICE if self._is_practice else tournament.id
         no_show_s = tournament.event.no_show_ms / 1000
-        self._picker = Picker(arena, purpose, no_show_s, is_resumed=bool(tournament.pairings))
+        self._picker = PairingPicker(
+            arena, purpose, no_show_s, is_resumed=bool(tournament.pairings)
+        )
         self._ladder = Ladder(database) if tournament.is_ladder else None
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
         self._results = Results(database, tournament.id, self._on_stored, watch)

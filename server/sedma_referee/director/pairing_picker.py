@@ -25,7 +25,7 @@ def weight(lineup: Lineup) -> float:
     return 1.0 if all(local) else 0.25 if any(local) else 0.0
 
 
-class Picker:
+class PairingPicker:
     def __init__(self, arena: Arena, purpose: str, no_show_s: float, *, is_resumed: bool) -> None:
         self._arena = arena
         self._purpose = purpose

@@ -17,7 +17,7 @@ from ..formats import Stage, StageError, check_stages
 from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
 from .event import Entry, Event
 from .event_keys import BotTable, EventTable, StageTable, explain
-from .toml_file import Place, Settings, read_text
+from .toml_file import Place, TomlFile, read_text
 
 DEFAULT_MATCHES = 20
 # Stands for a field that `= "all"` fills later. It is even and large, so no setting is too much.
@@ -35,7 +35,7 @@ def parse_event(text: str, source: str, base: Path | None = None) -> Event:
 
     Only with `base`, to which its paths are relative, is the disk looked at, for the bots' names.
     """
-    file = Settings(text, source)
+    file = TomlFile(text, source)
     try:
         top = EventTable.model_validate(file.values)
     except ValidationError as error:
@@ -68,7 +68,7 @@ def _name_after(source: str) -> str:
     return clean_name(printable(PurePath(source).stem)[:MAX_NAME_CHARACTERS].strip() or "event")
 
 
-def _stages(file: Settings, top: EventTable) -> tuple[Stage, ...]:
+def _stages(file: TomlFile, top: EventTable) -> tuple[Stage, ...]:
     if not top.stages:
         return (_stage(top.model_dump(include=set(_STAGE_KEYS), exclude_unset=True)),)
     for key in _STAGE_KEYS:
@@ -84,7 +84,7 @@ def _stage(keys: dict[str, Any]) -> Stage:
     return replace(stage, challengers=tuple(stage.challengers))
 
 
-def _with_names(stage: Stage, file: Settings, top: EventTable, entries: tuple[Entry, ...]) -> Stage:
+def _with_names(stage: Stage, file: TomlFile, top: EventTable, entries: tuple[Entry, ...]) -> Stage:
     """A challenger may be called after its path, though its bot.toml gives it another name."""
     if not stage.challengers:
         return stage
@@ -93,7 +93,7 @@ def _with_names(stage: Stage, file: Settings, top: EventTable, entries: tuple[En
     return replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
 
 
-def _entries(file: Settings, bots: list[BotTable], base: Path | None) -> tuple[Entry, ...]:
+def _entries(file: TomlFile, bots: list[BotTable], base: Path | None) -> tuple[Entry, ...]:
     entries = []
     taken: dict[str, int] = {}
     unnamed = []
@@ -113,7 +113,7 @@ def _entries(file: Settings, bots: list[BotTable], base: Path | None) -> tuple[E
     return tuple(entries)
 
 
-def _entry(file: Settings, place: Place, bot: BotTable, base: Path | None) -> tuple[Entry, bool]:
+def _entry(file: TomlFile, place: Place, bot: BotTable, base: Path | None) -> tuple[Entry, bool]:
     """The entry, and whether its name was chosen and so may not be changed."""
     given = [key for key in ("run", "entrant", "submission") if key in bot.model_fields_set]
     if len(given) != 1:
@@ -138,7 +138,7 @@ def _entry(file: Settings, place: Place, bot: BotTable, base: Path | None) -> tu
     return entry, name is not None
 
 
-def _check(file: Settings, top: EventTable, event: Event) -> None:
+def _check(file: TomlFile, top: EventTable, event: Event) -> None:
     names = event.names
     if event.everyone:
         names += dict.fromkeys(name for name in event.stages[0].challengers if name not in names)

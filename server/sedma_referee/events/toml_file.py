@@ -52,7 +52,7 @@ def read_text(path: Path) -> str:
         raise InputError(printable(f"{path} is not UTF-8 text; save it as UTF-8")) from None
 
 
-class Settings:
+class TomlFile:
     """A parsed file, with its keys in their one spelling. `source` is its name in messages."""
 
     def __init__(self, text: str, source: str) -> None:

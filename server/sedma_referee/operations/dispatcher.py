@@ -18,7 +18,7 @@ from ..errors import BusyError
 from ..store.tournaments import ENDED
 from .access import Access, Caller, Role
 from .paging import USUAL_PAGE, place
-from .results import Reader
+from .results import ResultOperations
 
 MAX_CALLS = 64
 """Calls and watches at once, for each entrant and for the admin."""
@@ -29,13 +29,13 @@ FOLLOW_S = 0.5
 _T = TypeVar("_T")
 
 
-class Desk:
+class Dispatcher:
     """An operation is named as its RPC is, and is the method of that name on one of `parts`.
 
     It takes the caller and the request. One that is not a coroutine blocks, and is run in a thread.
     """
 
-    def __init__(self, access: Access, reader: Reader, *parts: object) -> None:
+    def __init__(self, access: Access, reader: ResultOperations, *parts: object) -> None:
         self.access = access
         self.reader = reader
         self._parts = (self, reader, *parts)

@@ -25,7 +25,7 @@ MAX_DETAIL_CHARACTERS = 500
 _T = TypeVar("_T")
 
 
-class Roster:
+class EntrantOperations:
     def __init__(self, database: Database, access: Access, arena: Arena) -> None:
         self._database = database
         self._access = access

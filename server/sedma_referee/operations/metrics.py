@@ -9,11 +9,11 @@ from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamil
 from prometheus_client.registry import Collector
 
 from ..table import FaultKind
-from .runner import Host
+from .runner import TournamentRunner
 
 
 class Metrics(Collector):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: TournamentRunner) -> None:
         self._host = host
         self._registry = CollectorRegistry()
         self._registry.register(self)

@@ -13,12 +13,12 @@ LARGEST_PAGE = 200
 _T = TypeVar("_T")
 
 
-class PageRequest(Protocol):
+class ListRequest(Protocol):
     page_size: int
     page_token: str
 
 
-def page_size(request: PageRequest) -> int:
+def page_size(request: ListRequest) -> int:
     return min(request.page_size or USUAL_PAGE, LARGEST_PAGE)
 
 
@@ -28,7 +28,7 @@ def place(token: str) -> int:
     return int(token or 0)
 
 
-def page_of(items: Sequence[_T], request: PageRequest) -> tuple[Sequence[_T], str]:
+def page_of(items: Sequence[_T], request: ListRequest) -> tuple[Sequence[_T], str]:
     """The page that is asked for, and the token of the next."""
     start = place(request.page_token)
     end = start + page_size(request)

@@ -19,12 +19,13 @@ from ..errors import ConflictError, InputError, SedmaError
 from ..events.event import Entry, Event
 from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
-from ..submissions import Submissions, deadlines
+from ..submissions import deadlines
 from ..text import timestamp
+from .submissions import SubmissionOperations
 
 
-class Field:
-    def __init__(self, database: Database, submissions: Submissions) -> None:
+class Participants:
+    def __init__(self, database: Database, submissions: SubmissionOperations) -> None:
         self._database = database
         self._submissions = submissions
 
@@ -80,7 +81,7 @@ class Field:
         for entry in await self._database.read(self._on_ladder, tournament.event):
             if entry.mode != "hosted":
                 bots[entry.name] = _unhosted(entry)
-            elif program := await self._submissions.workshop.program_if_built(entry.digest):
+            elif program := await self._submissions.build_queue.program_if_built(entry.digest):
                 bots[entry.name] = _hosted(entry, program)
         return bots
 
@@ -93,7 +94,7 @@ class Field:
         if entry.mode != "hosted":
             return _unhosted(entry)
         try:
-            return _hosted(entry, await self._submissions.workshop.program(entry.digest))
+            return _hosted(entry, await self._submissions.build_queue.program(entry.digest))
         except (SedmaError, OSError) as error:
             raise ConflictError(
                 f"the upload of {entry.source} must be built again, which failed: {error}"

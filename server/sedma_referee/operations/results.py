@@ -22,7 +22,7 @@ _KEPT_TOURNAMENTS = 256
 _PAGE_BYTES = 2 << 20
 
 
-class Reader:
+class ResultOperations:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.troubles: dict[str, str] = {}

@@ -20,7 +20,7 @@ PRACTICES_AT_ONCE = 8
 LONGEST_PRACTICE_S = 30 * 60
 
 
-class Host:
+class TournamentRunner:
     def __init__(
         self,
         database: Database,

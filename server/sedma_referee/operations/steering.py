@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..arena.rate_limit import Rate
+from ..arena.rate_limit import RateLimit
 from ..director import dry_run, rulings
 from ..director.local import new_secret
 from ..director.tournament import stored_event
@@ -27,23 +27,25 @@ from ..store.damage import parsing
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
-from .participants import Field, clock_warnings, extension_warnings
+from .participants import Participants, clock_warnings, extension_warnings
 from .practice import practice_event
-from .results import Reader
+from .results import ResultOperations
 from .rulings import apply_ruling
-from .runner import Host
+from .runner import TournamentRunner
 
 MAX_REQUEST_ID_CHARACTERS = 128
 MAX_PRACTICES_A_MINUTE = 30
 _ABSENT = "is not connected"
 
 
-class Organiser:
-    def __init__(self, reader: Reader, host: Host, field: Field) -> None:
+class SteeringOperations:
+    def __init__(
+        self, reader: ResultOperations, host: TournamentRunner, participants: Participants
+    ) -> None:
         self._reader, self._database = reader, reader.database
         self._host = host
-        self._field = field
-        self._practices = Rate(MAX_PRACTICES_A_MINUTE, 60)
+        self._participants = participants
+        self._practices = RateLimit(MAX_PRACTICES_A_MINUTE, 60)
 
     async def create_tournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
@@ -89,10 +91,10 @@ class Organiser:
 
     async def dry_run(self, caller: Caller, request: pb.DryRunRequest) -> pb.DryRunResponse:
         asked = await _read_event(request.event, request.file_name)
-        event, left_out = await self._database.read(self._field.settle, asked)
+        event, left_out = await self._database.read(self._participants.settle, asked)
         _check_field(event)
         arena = self._host.arena
-        bots = list((await self._field.bots(event.entries)).values())
+        bots = list((await self._participants.bots(event.entries)).values())
         logs = self._database.folder / "logs" / "dry-run"
         problems = await dry_run.start_each(arena, event, bots, logs)
         remote = [bot for bot in bots if bot.program is None]
@@ -177,7 +179,7 @@ class Organiser:
             if earlier.origin["request"] != digest:
                 raise InputError(f"this request id was used for another request, for {earlier.id}")
             return earlier.id, False
-        settled, left_out = self._field.settle(connection, event)
+        settled, left_out = self._participants.settle(connection, event)
         row = tournaments.create(
             connection,
             Kind.PRACTICE if caller.name else slug(event.name, "event"),
@@ -200,12 +202,16 @@ class Organiser:
                 asked = Event.from_json(row.origin["asked"])
             if asked.stages[0].format == "ladder":
                 asked = replace(asked, everyone=None)  # They join as they come.
-            event, left_out = self._field.settle(connection, asked, is_final=True)
+            event, left_out = self._participants.settle(connection, asked, is_final=True)
             _check_field(event)
             if respects_extensions and (extensions := _open_extensions(connection, id_)):
                 raise OpenExtensionError("\n".join(extensions))
             event = replace(event, everyone=stored_event(row).everyone)
-            origin = row.origin | {"warnings": _warnings(left_out)} | self._field.conditions(event)
+            origin = (
+                row.origin
+                | {"warnings": _warnings(left_out)}
+                | self._participants.conditions(event)
+            )
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
         rulings.change_state(connection, id_, "start")
 

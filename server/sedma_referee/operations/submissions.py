@@ -20,30 +20,42 @@ from ..logs import log
 from ..store import Connection, accounts, submissions
 from ..store.submissions import EVERYONE, UNDECIDED, State, Version
 from ..submissions import bot_logs, deadlines
-from ..submissions.build_queue import Workshop
-from ..submissions.check_queue import Checks, CheckTimes
-from ..submissions.receiver import Intake
-from ..submissions.storage import Shelf
+from ..submissions.build_queue import BuildQueue
+from ..submissions.check_queue import CheckQueue, CheckTimes
+from ..submissions.receiver import UploadReceiver
+from ..submissions.storage import SubmissionStore
 from ..text import clean_name, timestamp
 from .access import Caller, Role
 from .paging import page_size, place
-from .results import Reader
+from .results import ResultOperations
 
 
-class Submissions:
+class SubmissionOperations:
     """An async context. `refusal` says why the sandbox does not work, if it does not."""
 
     def __init__(
-        self, reader: Reader, arena: Arena, limits: Limits, times: CheckTimes, refusal: str
+        self,
+        reader: ResultOperations,
+        arena: Arena,
+        limits: Limits,
+        times: CheckTimes,
+        refusal: str,
     ) -> None:
         self.refusal = refusal and f"this server takes no uploads, because {refusal}"
         self._reader, self._database = reader, reader.database
         self.limits, self._times = limits, times
-        self._shelf = Shelf(self._database.folder)
-        self.workshop = Workshop(self._shelf, arena)
-        self._intake = Intake(self._database, self._shelf, self.workshop, limits)
-        self._checks = Checks(
-            self._database, arena, self._shelf, self.workshop, times, self._intake.tidy
+        self._submission_store = SubmissionStore(self._database.folder)
+        self.build_queue = BuildQueue(self._submission_store, arena)
+        self._receiver = UploadReceiver(
+            self._database, self._submission_store, self.build_queue, limits
+        )
+        self._checks = CheckQueue(
+            self._database,
+            arena,
+            self._submission_store,
+            self.build_queue,
+            times,
+            self._receiver.tidy,
         )
 
     async def __aenter__(self) -> Self:
@@ -53,12 +65,12 @@ class Submissions:
 
     async def __aexit__(self, *_: object) -> None:
         await self._checks.close()
-        await self.workshop.close()
+        await self.build_queue.close()
 
     def awaiting_check(self, connection: Connection) -> set[str]:
         """The entrants with an unchecked upload that would be current if it passed."""
         current = submissions.current(connection)
-        return {name for name, count in list(self._intake.unnumbered.items()) if count} | {
+        return {name for name, count in list(self._receiver.unnumbered.items()) if count} | {
             row.entrant
             for row in submissions.undecided(connection)
             if row.version > current.get(row.entrant, (0, ""))[0]
@@ -86,7 +98,7 @@ class Submissions:
     ) -> pb.SubmitResponse:
         if self.refusal:
             raise ConflictError(self._refusal_for(caller))
-        row = await self._intake.receive(caller.name, requests)
+        row = await self._receiver.receive(caller.name, requests)
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
         return pb.SubmitResponse(submission=_message(row, False, line=self._checks.line))
@@ -125,14 +137,14 @@ class Submissions:
         row = _unexpired(
             await self._database.read(_named, caller, request.entrant, request.version)
         )
-        with await asyncio.to_thread(self._shelf.archive(row.digest).open, "rb") as file:
+        with await asyncio.to_thread(self._submission_store.archive(row.digest).open, "rb") as file:
             file.seek(min(request.offset, row.archive_bytes))
             while chunk := await asyncio.to_thread(file.read, MB // 4):
                 yield pb.DownloadSubmissionResponse(chunk=chunk)
 
     async def roll_back(self, caller: Caller, request: pb.RollBackRequest) -> pb.RollBackResponse:
         received_at = timestamp()
-        async with self._intake.lock:
+        async with self._receiver.lock:
             row = await self._database.write(_roll_back, caller, request, received_at)
         return pb.RollBackResponse(submission=_message(row, True, row.report))
 
@@ -156,7 +168,7 @@ class Submissions:
         tournament = self._reader.tournament(caller, id_)
         page = bot_logs.read_page(self._database.folder, tournament, entrant, request)
         for each in page.logs:
-            each.text = self._shelf.without_paths(each.text)
+            each.text = self._submission_store.without_paths(each.text)
         return page
 
     def _refusal_for(self, caller: Caller) -> str:

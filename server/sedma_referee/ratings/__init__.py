@@ -4,14 +4,14 @@ from .difference import EloDifference, elo_difference
 from .elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
 from .sprt import Sprt, Verdict
 from .standing import HeadToHead, Standing, cross_table, summarise
-from .tally import Outcome, Tally, Think, Totals, add_up
+from .tally import MatchOutcome, Tally, Think, Totals, add_up
 
 __all__ = [
     "UNRATED",
     "EloDifference",
     "Evidence",
     "HeadToHead",
-    "Outcome",
+    "MatchOutcome",
     "Rating",
     "Sprt",
     "Standing",

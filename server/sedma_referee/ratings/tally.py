@@ -18,7 +18,7 @@ class Think(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class MatchOutcome:
     """One match. `winner` is a side; `offender` is the seat that forfeited, if one did.
 
     `score` is as standings count it: the side that forfeits has lost by 0 to the target.
@@ -89,7 +89,7 @@ class Tally:
         """The first entrant's wins less its losses."""
         return self.totals[0].wins - self.totals[0].losses
 
-    def add(self, outcomes: Sequence[Outcome]) -> None:
+    def add(self, outcomes: Sequence[MatchOutcome]) -> None:
         """Count one observation: both legs of a duplicate pair, or a single match."""
         if len(outcomes) not in (1, 2):
             raise ValueError(f"an observation is one match or two legs, not {len(outcomes)}")
@@ -103,14 +103,14 @@ class Tally:
         if rated:
             (self.pairs if len(rated) == 2 else self.singles)[sum(rated)] += 1
 
-    def _first_side(self, outcome: Outcome) -> int:
+    def _first_side(self, outcome: MatchOutcome) -> int:
         first, second = set(self.entrants[::2]), set(self.entrants[1::2])
         seated = set(outcome.seats[::2]), set(outcome.seats[1::2])
         if seated not in ((first, second), (second, first)):
             raise ValueError(f"a match of {outcome.seats} is not of the pairing {self.entrants}")
         return 0 if seated[0] == first else 1
 
-    def _count(self, outcome: Outcome, first_side: int) -> None:
+    def _count(self, outcome: MatchOutcome, first_side: int) -> None:
         self.matches += 1
         offender = None if outcome.offender is None else outcome.seats[outcome.offender]
         for place, (name, totals) in enumerate(zip(self.entrants, self.totals, strict=True)):

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 
 from sedma.v1.records_pb2 import MatchRecord
 
-from ..ratings import Outcome, Think
+from ..ratings import MatchOutcome, Think
 from ..rules import Deal
 from .conversions import deck_of, moves_of, rules_of
 
 
-def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> Outcome:
+def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> MatchOutcome:
     """The result of a true record. `think_us` has the time of each turn, by seat."""
     seats, winner = tuple(record.seats), record.winner
     think = tuple(Think(len(times), sum(times), max(times, default=0)) for times in think_us)
     if not record.forfeit:
-        return Outcome(seats, winner, (record.score[0], record.score[1]), think=think)
+        return MatchOutcome(seats, winner, (record.score[0], record.score[1]), think=think)
     fault, target = record.faults[0], record.rules.target
     score = (0, target) if winner else (target, 0)
-    return Outcome(seats, winner, score, fault.seat, fault.kind, think)
+    return MatchOutcome(seats, winner, score, fault.seat, fault.kind, think)
 
 
 def think_us_by_seat(record: MatchRecord) -> list[list[int]]:

@@ -22,9 +22,9 @@ from sedma.v1 import entrants_pb2, records_pb2, submissions_pb2, tournaments_pb2
 from .. import __version__
 from ..arena import Arena
 from ..arena.arena import SERVER_OPTIONS
-from ..arena.connection import Context, Guest, Refusal, bearer_token, play_handler
+from ..arena.connection import Context, Refusal, TokenHolder, bearer_token, play_handler
 from ..errors import InputError
-from ..operations import Desk
+from ..operations import Dispatcher
 from .statuses import status_of
 
 SERVICES: list[ServiceDescriptor] = [
@@ -67,8 +67,8 @@ class Tls:
 
 
 class RpcServer:
-    def __init__(self, desk: Desk, arena: Arena) -> None:
-        self._desk = desk
+    def __init__(self, dispatcher: Dispatcher, arena: Arena) -> None:
+        self._dispatcher = dispatcher
         self._arena = arena
         handlers = [play_handler(self._admit, arena.clock), *map(self._handlers, SERVICES)]
         options = (*_OPTIONS, ("grpc.max_connection_idle_ms", IDLE_LIMIT_MS))
@@ -104,9 +104,9 @@ class RpcServer:
         self._arena.lobby.close()
         await self._server.stop(_GOODBYE_S)
 
-    async def _admit(self, context: Context) -> Guest:
+    async def _admit(self, context: Context) -> TokenHolder:
         try:
-            caller = self._desk.access.admit(bearer_token(context), "Play")
+            caller = self._dispatcher.access.admit(bearer_token(context), "Play")
         except InputError as error:
             raise Refusal(status_of(error).code, str(error)) from None
         return self._arena.lobby.admit(caller.name)
@@ -131,13 +131,13 @@ class RpcServer:
         async def read(requests: AsyncIterator[bytes], token: str) -> object:
             if method.client_streaming:
                 return parse_each(requests)
-            with self._desk.admitted(method.name, token):
+            with self._dispatcher.admitted(method.name, token):
                 return parse(await _only_message(requests))
 
         async def answer(requests: AsyncIterator[bytes], context: Context) -> bytes:
             token = bearer_token(context)
             try:
-                reply = await self._desk.call(method.name, token, await read(requests, token))
+                reply = await self._dispatcher.call(method.name, token, await read(requests, token))
             except Exception as error:
                 await _abort(context, error)
             return bytes(reply.SerializeToString())
@@ -145,7 +145,7 @@ class RpcServer:
         async def stream(requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
             token = bearer_token(context)
             try:
-                replies = self._desk.stream(method.name, token, await read(requests, token))
+                replies = self._dispatcher.stream(method.name, token, await read(requests, token))
                 # Tells a client that its stream has begun, though there may be nothing to send.
                 await context.send_initial_metadata((("sedma-version", __version__),))
                 async with contextlib.aclosing(replies):

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 from sedma.v1.records_pb2 import MatchRecord
 
 from ..errors import DamagedStoreError, NotFoundError
-from ..ratings import Outcome
+from ..ratings import MatchOutcome
 from . import pairings as stored_pairings
 from .schema import matches, pairings, tournaments
 from .tournaments import visible_to
@@ -23,7 +23,7 @@ from .tournaments import visible_to
 class NewMatch(NamedTuple):
     record: MatchRecord
     leg: int
-    outcome: Outcome
+    outcome: MatchOutcome
     think: Sequence[Mapping[int, int]]
     """For each seat, its turns counted by the bit length of their time in microseconds."""
 

@@ -12,17 +12,17 @@ from ..bots.program import Program
 from ..launch.sandbox import SandboxError
 from ..logs import log
 from .disk import wait_for_room
-from .storage import Shelf
+from .storage import SubmissionStore
 
 FAILURE_KEPT_S = 30
 """Play asks again and again for a build that has failed."""
 
 
-class Workshop:
-    def __init__(self, shelf: Shelf, arena: Arena) -> None:
+class BuildQueue:
+    def __init__(self, submission_store: SubmissionStore, arena: Arena) -> None:
         self.room = max(1, arena.concurrency // 2)
         """How many builds, or checks, go on at once. The other slots are left to play."""
-        self._shelf = shelf
+        self._submission_store = submission_store
         self._arena = arena
         self._benches = asyncio.Semaphore(self.room)
         self._threads = ThreadPoolExecutor(self.room, "build")
@@ -41,7 +41,7 @@ class Workshop:
     async def program_if_built(self, digest: str) -> Program | None:
         """Otherwise its build is begun."""
         if digest not in self._lent and digest not in self._tasks:
-            if program := await asyncio.to_thread(self._shelf.built, digest):
+            if program := await asyncio.to_thread(self._submission_store.built, digest):
                 return self._lent.setdefault(digest, program)
             if digest not in self._tasks:
                 self._tasks[digest] = task = asyncio.create_task(self._build(digest))
@@ -66,7 +66,9 @@ class Workshop:
         if sandbox is None:
             raise SandboxError("the sandbox does not work on this server")
         async with self._benches, build_slot(self._arena):
-            program = await loop.run_in_executor(self._threads, self._shelf.build, digest, sandbox)
+            program = await loop.run_in_executor(
+                self._threads, self._submission_store.build, digest, sandbox
+            )
         return self._lent.setdefault(digest, program)
 
     def _forget(self, digest: str) -> None:
@@ -79,5 +81,5 @@ class Workshop:
             self._failures[digest] = asyncio.create_task(self._keep_failure(digest))
 
     async def _keep_failure(self, digest: str) -> None:
-        await wait_for_room(self._shelf.data, FAILURE_KEPT_S)
+        await wait_for_room(self._submission_store.data, FAILURE_KEPT_S)
         del self._failures[digest], self._tasks[digest]

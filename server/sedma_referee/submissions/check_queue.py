@@ -18,8 +18,8 @@ from ..logs import log
 from ..store import Database, submissions
 from ..store.submissions import State, Version
 from . import disk
-from .build_queue import Workshop
-from .storage import Shelf
+from .build_queue import BuildQueue
+from .storage import SubmissionStore
 
 FIRST_RETRY_S = 5
 LONGEST_RETRY_S = 600
@@ -40,22 +40,27 @@ class CheckTimes:
     startup_ms: int
 
 
-class Checks:
+class CheckQueue:
     """An entrant has one place in the queue, however many uploads it has waiting."""
 
     def __init__(
         self,
         database: Database,
         arena: Arena,
-        shelf: Shelf,
-        workshop: Workshop,
+        submission_store: SubmissionStore,
+        build_queue: BuildQueue,
         times: CheckTimes,
         tidy: Callable[[str], Awaitable[None]],
     ) -> None:
-        self._database, self._arena, self._shelf, self._workshop = database, arena, shelf, workshop
+        self._database, self._arena, self._submission_store, self._build_queue = (
+            database,
+            arena,
+            submission_store,
+            build_queue,
+        )
         self._times, self._tidy = times, tidy
         self._places: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._room = asyncio.Semaphore(workshop.room)
+        self._room = asyncio.Semaphore(build_queue.room)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_closed = False
         self.line: tuple[int, ...] = ()
@@ -108,7 +113,7 @@ class Checks:
         finally:
             self.line = tuple(seq for seq in self.line if seq != row.seq)
         state, report, built_bytes = await self._check(row)
-        report = self._shelf.without_paths(report)
+        report = self._submission_store.without_paths(report)
         await self._database.write(
             submissions.update, row, state=state, report=report, built_bytes=built_bytes
         )
@@ -134,9 +139,9 @@ class Checks:
             self.unstored[row.seq] = state, report
 
     async def _check(self, row: Version) -> tuple[State, str, int]:
-        self._workshop.forget_failure(row.digest)
+        self._build_queue.forget_failure(row.digest)
         try:
-            program = await self._workshop.program(row.digest)
+            program = await self._build_queue.program(row.digest)
         except BuildError as error:
             return State.FAILED, str(error), 0
         logs = self._database.folder / "logs" / "checks" / str(row.seq)
@@ -148,5 +153,5 @@ class Checks:
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
         if not report.passed:
             return State.FAILED, "\n".join(report.lines()), 0
-        built_bytes = await asyncio.to_thread(self._shelf.built_bytes, row.digest)
+        built_bytes = await asyncio.to_thread(self._submission_store.built_bytes, row.digest)
         return State.PASSED, "\n".join(report.lines()), built_bytes

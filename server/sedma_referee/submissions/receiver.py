@@ -19,19 +19,27 @@ from ..store import Connection, Database, submissions
 from ..store.submissions import WAITING, State, Version
 from ..text import timestamp
 from . import deadlines, disk, quota
-from .build_queue import Workshop
-from .storage import Shelf
+from .build_queue import BuildQueue
+from .storage import SubmissionStore
 
 MOST_WAITING = 3
 """Of one entrant's uploads, being received, queued or checked."""
 LONGEST_SILENCE_S = 60
 
 
-class Intake:
+class UploadReceiver:
     def __init__(
-        self, database: Database, shelf: Shelf, workshop: Workshop, limits: Limits
+        self,
+        database: Database,
+        submission_store: SubmissionStore,
+        build_queue: BuildQueue,
+        limits: Limits,
     ) -> None:
-        self._database, self._shelf, self._workshop = database, shelf, workshop
+        self._database, self._submission_store, self._build_queue = (
+            database,
+            submission_store,
+            build_queue,
+        )
         self._limits = limits
         self._arriving: Counter[str] = Counter()
         self.lock = asyncio.Lock()
@@ -43,7 +51,10 @@ class Intake:
         self._arriving[entrant] += 1
         try:
             await self._database.read(_admit, entrant, self._arriving[entrant])
-            with self._shelf.scratch() as scratch, Path(scratch, "archive").open("w+b") as file:
+            with (
+                self._submission_store.scratch() as scratch,
+                Path(scratch, "archive").open("w+b") as file,
+            ):
                 await self._read(requests, file)
                 return await self._take(entrant, file, timestamp())
         except OSError as error:
@@ -81,13 +92,13 @@ class Intake:
         try:
             async with self.lock:
                 await self._database.read(deadlines.require_open, entrant, received_at)
-                contents = await asyncio.to_thread(self._shelf.inspect, file, limits)
+                contents = await asyncio.to_thread(self._submission_store.inspect, file, limits)
                 if not await self._make_room(entrant, size):
                     raise ConflictError(
                         "with the versions that play, or have played in a tournament, this one "
                         f"would be over your {self._limits.stored_mb:,} MB; ask the organiser"
                     )
-                size = await asyncio.to_thread(self._shelf.keep, file, contents.digest)
+                size = await asyncio.to_thread(self._submission_store.keep, file, contents.digest)
                 return await self._database.write(
                     submissions.add,
                     entrant,
@@ -106,12 +117,14 @@ class Intake:
             self.unnumbered[entrant] -= 1
 
     async def _make_room(self, entrant: str, new_bytes: int) -> bool:
-        most, in_use = self._limits.stored_mb * MB, self._workshop.in_use()
+        most, in_use = self._limits.stored_mb * MB, self._build_queue.in_use()
         fits = await self._database.write(quota.make_room, entrant, most, new_bytes, in_use)
         kept = await self._database.read(submissions.kept_digests)
         builds = {digest for digest, state in kept if state != State.FAILED}
         archives = {digest for digest, _ in kept}
-        await asyncio.to_thread(self._shelf.sweep, archives, builds | self._workshop.in_use())
+        await asyncio.to_thread(
+            self._submission_store.sweep, archives, builds | self._build_queue.in_use()
+        )
         return fits
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from ..bots.archives import MB, ArchiveLimits, Contents, unpack
-from ..bots.builds import Outcome, run_step
+from ..bots.builds import CommandResult, run_step
 from ..bots.folders import folder_program
 from ..bots.manifest import MANIFEST, read_manifest
 from ..bots.program import Program
@@ -36,7 +36,7 @@ _NO_TOOLCHAIN = (
 )
 
 
-class Shelf:
+class SubmissionStore:
     def __init__(self, data: Path) -> None:
         self.data = data.resolve()
         self._archives = self.data / _UPLOADS
@@ -128,7 +128,7 @@ class Shelf:
 
 def _run_build(
     sandbox: Sandbox, outputs: list[str], command: Sequence[str], folder: Path
-) -> Outcome:
+) -> CommandResult:
     outcome = sandbox.run_build(command, folder)
     outputs.append(outcome.output)
     if outcome.status != NOT_FOUND:

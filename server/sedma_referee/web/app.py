@@ -17,11 +17,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .. import errors
 from ..logs import log
-from ..operations import Desk
+from ..operations import Dispatcher
 from ..text import is_loopback_address
 from . import downloads, pages, replays, sessions
-from .cache import Keeper
-from .page_request import Handler, Visit, endpoint
+from .cache import PageCache
+from .page_request import Handler, PageRequest, endpoint
 from .renderer import render
 from .site import Site
 
@@ -65,7 +65,7 @@ _STATUSES: dict[type, int] = {
 _EXPLAINED = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
-def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
+def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
     routes = [
         *(Route(path, endpoint(handler)) for path, handler in _ROUTES.items()),
         Route("/sign-in", endpoint(sessions.sign_in), methods=["GET", "POST"]),
@@ -73,8 +73,8 @@ def make_app(desk: Desk, site: Site, *, is_loopback: bool) -> ASGIApp:
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_EXPLAINED, _explain))
-    app.state.desk, app.state.site = desk, site
-    app.state.sessions, app.state.replies, app.state.keeper = {}, {}, Keeper()
+    app.state.dispatcher, app.state.site = dispatcher, site
+    app.state.sessions, app.state.replies, app.state.cache = {}, {}, PageCache()
     return _guarded(app, is_loopback)
 
 
@@ -103,14 +103,14 @@ async def _explain(request: Request, error: Exception) -> Response:
     status, message = _status_of(error)
     reply: Response = PlainTextResponse(message + "\n", status)
     if "text/html" in request.headers.get("accept", ""):
-        visit = Visit(request)
+        visit = PageRequest(request)
         template = "sign_in.html" if status == 401 else "error.html"
         facts = {"status": status, "message": message, "next": visit.here(), "site": visit.site}
         facts["has_token"] = bool(visit.token)
         reply = visit.reply(await asyncio.to_thread(render, template, **facts), status=status)
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"
-        reply.delete_cookie(Visit(request).cookie_name)
+        reply.delete_cookie(PageRequest(request).cookie_name)
     return reply
 
 

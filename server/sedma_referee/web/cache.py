@@ -16,17 +16,17 @@ _MOST = 64
 _T = TypeVar("_T")
 
 
-class _Kept(NamedTuple):
+class _Entry(NamedTuple):
     row: TournamentRow
     fresh_until: float
     value: Any
 
 
-class Keeper:
+class PageCache:
     """It knows nothing of callers: ask it only about a tournament that the caller may see."""
 
     def __init__(self) -> None:
-        self._kept: dict[object, _Kept] = {}
+        self._kept: dict[object, _Entry] = {}
 
     def recent(self, make: Callable[..., _T], tournament: Tournament, *more: object) -> _T:
         """`make(tournament, *more)`. During play it may lag: the costlier it is, the longer."""
@@ -38,11 +38,11 @@ class Keeper:
             fresh_s = max(_FRESH_S, (thread_time() - began) / _SHARE_OF_A_CORE)
             if len(self._kept) >= _MOST:
                 self._kept.clear()
-            kept = self._kept[key] = _Kept(row, monotonic() + fresh_s, value)
+            kept = self._kept[key] = _Entry(row, monotonic() + fresh_s, value)
         made: _T = kept.value
         return made
 
 
-def _will_do(kept: _Kept, row: TournamentRow) -> bool:
+def _will_do(kept: _Entry, row: TournamentRow) -> bool:
     is_only_play = row.state == State.RUNNING and kept.row.rulings == row.rulings
     return kept.row.revision == row.revision or (is_only_play and monotonic() < kept.fresh_until)

@@ -21,7 +21,7 @@ from ..operations.exports import export
 from ..operations.spreadsheets import standings_csv
 from ..records import to_json_line, turn_at
 from ..text import slug
-from .page_request import Visit, needs
+from .page_request import PageRequest, needs
 from .replays import asked_record
 
 _JSON_LINES = "application/jsonl"
@@ -41,7 +41,7 @@ class _Download(StreamingResponse):
             log.error(f"a download failed: {error}")
 
 
-async def records(visit: Visit) -> Response:
+async def records(visit: PageRequest) -> Response:
     tournament = await visit.look("StreamRecords", visit.tournament)
     remaining = export(tournament, visit.reader.database)
 
@@ -60,7 +60,7 @@ async def records(visit: Visit) -> Response:
 
 
 @needs("GetStandings")
-def standings(visit: Visit, caller: Caller) -> Response:
+def standings(visit: PageRequest, caller: Caller) -> Response:
     request = GetStandingsRequest(tournament=visit.request.path_params["id"])
     response = visit.reader.get_standings(caller, request)
     # Without the byte-order mark, Excel garbles every accent.
@@ -69,13 +69,13 @@ def standings(visit: Visit, caller: Caller) -> Response:
 
 
 @needs("GetRecord")
-def record(visit: Visit, caller: Caller) -> Response:
+def record(visit: PageRequest, caller: Caller) -> Response:
     found = asked_record(visit, caller)
     return Response(to_json_line(found) + "\n", 200, _saved_as(found.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetRecord")
-def turn(visit: Visit, caller: Caller) -> Response:
+def turn(visit: PageRequest, caller: Caller) -> Response:
     found, deal, move = asked_record(visit, caller), visit.number("deal"), visit.number("move")
     text = Turn(turn_at(found, deal, move)).to_json()
     headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
@@ -83,7 +83,7 @@ def turn(visit: Visit, caller: Caller) -> Response:
 
 
 @needs("GetTournament")
-def contract(visit: Visit, caller: Caller) -> Response:
+def contract(visit: PageRequest, caller: Caller) -> Response:
     folder, packed = proto_folder(), io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(folder.rglob("*.proto")):
@@ -92,13 +92,13 @@ def contract(visit: Visit, caller: Caller) -> Response:
 
 
 @needs("GetTournament")
-def play_proto(visit: Visit, caller: Caller) -> Response:
+def play_proto(visit: PageRequest, caller: Caller) -> Response:
     text = (proto_folder() / "sedma/v1/play.proto").read_bytes()
     return Response(text, 200, _saved_as("play", ".proto"), "text/plain")
 
 
-async def metrics(visit: Visit) -> Response:
-    visit.desk.access.admit(visit.token, "GetStandings")
+async def metrics(visit: PageRequest) -> Response:
+    visit.dispatcher.access.admit(visit.token, "GetStandings")
     if visit.site.metrics is None:
         raise NotFoundError("only `sedma serve` has metrics")
     # They are read from the arena, which belongs to the event loop.

@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from ..director.tournament import Tournament
 from ..errors import InputError
-from ..operations import Caller, Desk, Reader
-from .cache import Keeper
+from ..operations import Caller, Dispatcher, ResultOperations
+from .cache import PageCache
 from .renderer import link, render
 from .site import Site
 
@@ -22,15 +22,15 @@ _WORTH_PACKING = 4096
 _T = TypeVar("_T")
 
 
-class Visit:
+class PageRequest:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.desk: Desk = request.app.state.desk
+        self.dispatcher: Dispatcher = request.app.state.dispatcher
         self.site: Site = request.app.state.site
-        self.keeper: Keeper = request.app.state.keeper
+        self.cache: PageCache = request.app.state.cache
         self.sessions: dict[str, str] = request.app.state.sessions
         """The token behind each cookie."""
-        self.reader: Reader = self.desk.reader
+        self.reader: ResultOperations = self.dispatcher.reader
 
     @property
     def cookie_name(self) -> str:
@@ -65,7 +65,7 @@ class Visit:
         return link(self.request.scope["path"], **wanted)
 
     async def look(self, operation: str, work: Callable[[Caller], _T]) -> _T:
-        return await self.desk.look(operation, self.token, work)
+        return await self.dispatcher.look(operation, self.token, work)
 
     def tournament(self, caller: Caller) -> Tournament:
         return self.reader.tournament(caller, self.request.path_params["id"])
@@ -84,20 +84,20 @@ class Visit:
         return Response(body, status, headers, media_type)
 
 
-Handler = Callable[[Visit], Awaitable[Response]]
+Handler = Callable[[PageRequest], Awaitable[Response]]
 
 
 def endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
-        return await handler(Visit(request))
+        return await handler(PageRequest(request))
 
     return answer
 
 
-def needs(operation: str) -> Callable[[Callable[[Visit, Caller], Response]], Handler]:
+def needs(operation: str) -> Callable[[Callable[[PageRequest, Caller], Response]], Handler]:
     """Make a handler of blocking work: it runs in a thread, for those who may do `operation`."""
 
-    def handler_of(work: Callable[[Visit, Caller], Response]) -> Handler:
+    def handler_of(work: Callable[[PageRequest, Caller], Response]) -> Handler:
         return lambda visit: visit.look(operation, lambda caller: work(visit, caller))
 
     return handler_of

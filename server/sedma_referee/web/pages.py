@@ -16,13 +16,13 @@ from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 from ..bots.starters import LANGUAGES
 from ..director.tournament import Tournament
 from ..errors import NotFoundError, SedmaError
-from ..operations import PUBLIC, Caller, Reader, page_data
+from ..operations import PUBLIC, Caller, ResultOperations, page_data
 from ..operations.exports import has_known_format
 from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
 from ..store.tournaments import Kind
 from . import charts
-from .page_request import Visit, needs
+from .page_request import PageRequest, needs
 from .renderer import compile_templates, link, render
 from .reply_cache import shared
 
@@ -37,7 +37,7 @@ class _Drawing(NamedTuple):
     html: Markup
 
 
-def warm_up(reader: Reader) -> None:
+def warm_up(reader: ResultOperations) -> None:
     """Do before play begins what would hold up the first visitor to the slowest page."""
     compile_templates("base.html", "parts.html", "course.html", "results.html")
     with contextlib.suppress(SedmaError):
@@ -46,26 +46,26 @@ def warm_up(reader: Reader) -> None:
 
 @shared
 @needs("ListTournaments")
-def home(visit: Visit, caller: Caller) -> Response:
+def home(visit: PageRequest, caller: Caller) -> Response:
     request = pb.ListTournamentsRequest(page_size=20, page_token=visit.text("page"))
     return visit.page(caller, "home.html", listed=visit.reader.list_tournaments(caller, request))
 
 
-async def start(visit: Visit) -> Response:
+async def start(visit: PageRequest) -> Response:
     operation, uploads = "GetSubmissionRules", None
     if visit.site.address:
-        uploads = await visit.desk.call(operation, visit.token, GetSubmissionRulesRequest())
+        uploads = await visit.dispatcher.call(operation, visit.token, GetSubmissionRulesRequest())
     facts = {"languages": LANGUAGES, "uploads": uploads}
     return await visit.look(operation, lambda caller: visit.page(caller, "start.html", **facts))
 
 
 @shared
 @needs("GetStandings")
-def tournament_page(visit: Visit, caller: Caller) -> Response:
+def tournament_page(visit: PageRequest, caller: Caller) -> Response:
     tournament = visit.tournament(caller)
     if visit.number("seen", -1) == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
-    drawing = visit.keeper.recent(_draw, tournament, visit.number("page"), visit.number("round"))
+    drawing = visit.cache.recent(_draw, tournament, visit.number("page"), visit.number("round"))
     return visit.page(caller, "tournament.html", name=tournament.row.name, drawing=drawing)
 
 
@@ -103,11 +103,11 @@ def _with_standings(tournament: Tournament) -> tuple[Tournament, pb.GetStandings
 
 @shared
 @needs("GetStandings")
-def entrant(visit: Visit, caller: Caller) -> Response:
+def entrant(visit: PageRequest, caller: Caller) -> Response:
     tournament, name = visit.tournament(caller), visit.text("name")
     if visit.number("seen", -1) == tournament.row.revision:
         return Response(status_code=_UNCHANGED)
-    tournament, everyone = visit.keeper.recent(_with_standings, tournament)
+    tournament, everyone = visit.cache.recent(_with_standings, tournament)
     ranks = {line.name: line.rank for line in everyone.standings}
     if name not in ranks:
         raise NotFoundError(f"{name[:64]!r} is not an entrant of {tournament.row.name}")
@@ -137,7 +137,7 @@ def entrant(visit: Visit, caller: Caller) -> Response:
 
 
 @needs("ListRecords")
-def match_list(visit: Visit, caller: Caller) -> Response:
+def match_list(visit: PageRequest, caller: Caller) -> Response:
     summary = tournament_message(visit.tournament(caller))
     wanted = records_pb2.RecordFilter(
         tournament=summary.id,
@@ -154,7 +154,7 @@ def match_list(visit: Visit, caller: Caller) -> Response:
 
 
 @needs("ListPairings")
-def pairing_list(visit: Visit, caller: Caller) -> Response:
+def pairing_list(visit: PageRequest, caller: Caller) -> Response:
     summary = tournament_message(visit.tournament(caller))
     request = pb.ListPairingsRequest(tournament=summary.id, page_token=visit.text("page"))
     listed = visit.reader.list_pairings(caller, request)

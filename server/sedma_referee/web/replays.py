@@ -14,29 +14,31 @@ from ..operations import Caller
 from ..operations.messages import tournament_message
 from ..operations.page_data import for_spectators
 from ..records.positions import require_deal
-from .page_request import Visit, needs
+from .page_request import PageRequest, needs
 from .reply_cache import shared
 from .table_views import deal_frames, live_frame
 
 _MOST_TABLES = 12
 
 
-def asked_record(visit: Visit, caller: Caller, id_: str | None = None) -> MatchRecord:
+def asked_record(visit: PageRequest, caller: Caller, id_: str | None = None) -> MatchRecord:
     request = GetRecordRequest(id=visit.text("match") if id_ is None else id_)
     return visit.reader.get_record(caller, request).record
 
 
 @needs("GetRecord")
-def replay(visit: Visit, caller: Caller) -> Response:
+def replay(visit: PageRequest, caller: Caller) -> Response:
     return _replay_page(visit, caller, asked_record(visit, caller), is_following=False)
 
 
 @needs("GetRecord")
-def deal(visit: Visit, caller: Caller) -> Response:
+def deal(visit: PageRequest, caller: Caller) -> Response:
     return visit.json(deal_frames(asked_record(visit, caller), visit.number("deal")))
 
 
-def _replay_page(visit: Visit, caller: Caller, record: MatchRecord, is_following: bool) -> Response:
+def _replay_page(
+    visit: PageRequest, caller: Caller, record: MatchRecord, is_following: bool
+) -> Response:
     other = None
     # A records file may hold only one leg of a pair.
     with contextlib.suppress(NotFoundError):
@@ -57,7 +59,7 @@ def _replay_page(visit: Visit, caller: Caller, record: MatchRecord, is_following
     )
 
 
-async def live(visit: Visit) -> Response:
+async def live(visit: PageRequest) -> Response:
     tables = await _tables(visit)
 
     def draw(caller: Caller) -> Response:
@@ -69,7 +71,7 @@ async def live(visit: Visit) -> Response:
 
 
 @shared
-async def live_tables(visit: Visit) -> Response:
+async def live_tables(visit: PageRequest) -> Response:
     tables = await _tables(visit)
 
     def draw(caller: Caller) -> Response:
@@ -80,12 +82,12 @@ async def live_tables(visit: Visit) -> Response:
     return await visit.look("ListRecords", draw)
 
 
-async def _tables(visit: Visit) -> list[PublicTable]:
+async def _tables(visit: PageRequest) -> list[PublicTable]:
     tournament = await visit.look("WatchTournament", visit.tournament)
     return visit.site.public_tables(tournament.id, _MOST_TABLES)
 
 
-def _latest(visit: Visit, caller: Caller) -> MatchRecord | None:
+def _latest(visit: PageRequest, caller: Caller) -> MatchRecord | None:
     wanted = RecordFilter(tournament=visit.request.path_params["id"])
     rows, _ = visit.reader.records(caller, wanted, 0, 1, newest_first=True)
     return rows[0].record if rows else None

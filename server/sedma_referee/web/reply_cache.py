@@ -6,7 +6,7 @@ import asyncio
 
 from starlette.responses import Response
 
-from .page_request import Handler, Visit
+from .page_request import Handler, PageRequest
 
 _SHARED_S = 0.2
 
@@ -14,11 +14,11 @@ _SHARED_S = 0.2
 def shared(handler: Handler) -> Handler:
     """A poll, which has `seen` in its query, may get the reply just made for the same caller."""
 
-    async def answer(visit: Visit) -> Response:
+    async def answer(visit: PageRequest) -> Response:
         request, loop = visit.request, asyncio.get_running_loop()
         if "seen" not in request.query_params:
             return await handler(visit)
-        caller = visit.desk.access.admit(visit.token, "WatchTournament")
+        caller = visit.dispatcher.access.admit(visit.token, "WatchTournament")
         replies: dict[object, asyncio.Future[Response]] = request.app.state.replies
         key = (caller, request.scope["path"], request.scope["query_string"], visit.takes_gzip)
         if key not in replies:

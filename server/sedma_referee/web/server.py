@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ..errors import InputError
-from ..operations import Desk
+from ..operations import Dispatcher
 from .app import make_app
 from .pages import warm_up
 from .site import Site
@@ -33,14 +33,17 @@ _FULL = PlainTextResponse(
 
 @contextlib.asynccontextmanager
 async def serve_pages(
-    desk: Desk, site: Site, address: tuple[str, int] | None, tls: tuple[Path, ...] | None
+    dispatcher: Dispatcher,
+    site: Site,
+    address: tuple[str, int] | None,
+    tls: tuple[Path, ...] | None,
 ) -> AsyncIterator[str]:
     """Yields the URL. With no `address`, the usual one is taken, or else any loopback port."""
     with _listen(address) as listener:
         host, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(host)
         config = uvicorn.Config(
-            make_app(desk, site, is_loopback=bound.is_loopback),
+            make_app(dispatcher, site, is_loopback=bound.is_loopback),
             http=_Connection,
             ws="none",
             lifespan="off",
@@ -55,7 +58,7 @@ async def serve_pages(
             config.load()
         except OSError as error:
             raise InputError(f"the pages cannot use the certificate and key: {error}") from None
-        await asyncio.to_thread(warm_up, desk.reader)
+        await asyncio.to_thread(warm_up, dispatcher.reader)
         server = _Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         named = f"[{host}]" if bound.version == 6 else host

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from starlette.responses import RedirectResponse, Response
 
 from ..errors import InputError, RoleError, TokenError
-from .page_request import Visit
+from .page_request import PageRequest
 from .renderer import render
 
 _LONGEST_FORM = 8192
@@ -18,13 +18,13 @@ _SESSIONS_PER_TOKEN = 20
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
-async def sign_in(visit: Visit) -> Response:
+async def sign_in(visit: PageRequest) -> Response:
     if visit.request.method != "POST":
         return await _form_page(visit, visit.text("next"), "")
     form = await _form(visit)
     token, wanted = form.get("token", "").strip(), form.get("next", "")
     try:
-        visit.desk.access.admit(token or "none", "GetStandings")
+        visit.dispatcher.access.admit(token or "none", "GetStandings")
     except TokenError as error:
         return await _form_page(visit, wanted, str(error))
     earlier = [session for session, its in visit.sessions.items() if its == token]
@@ -38,7 +38,7 @@ async def sign_in(visit: Visit) -> Response:
     return reply
 
 
-async def sign_out(visit: Visit) -> Response:
+async def sign_out(visit: PageRequest) -> Response:
     await _form(visit)
     visit.sessions.pop(visit.session, None)
     reply = RedirectResponse("/", 303)
@@ -46,13 +46,13 @@ async def sign_out(visit: Visit) -> Response:
     return reply
 
 
-async def _form_page(visit: Visit, wanted: str, problem: str) -> Response:
+async def _form_page(visit: PageRequest, wanted: str, problem: str) -> Response:
     facts = {"next": wanted, "problem": problem, "site": visit.site}
     page = await asyncio.to_thread(render, "sign_in.html", **facts)
     return visit.reply(page, status=401 if problem else 200)
 
 
-async def _form(visit: Visit) -> dict[str, str]:
+async def _form(visit: PageRequest) -> dict[str, str]:
     if visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         raise RoleError("this form was sent from another site")
     body = b""

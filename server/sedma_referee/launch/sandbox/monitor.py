@@ -58,7 +58,7 @@ class Allowance:
         return options
 
 
-class Watch:
+class Monitor:
     """`far_end` is to be the sandbox's standard input, and `cores` are where it is to start.
 
     It has cores from the pool whenever it is not paused, until `give_up_cores`.

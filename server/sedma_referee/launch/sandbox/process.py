@@ -11,7 +11,7 @@ from ...text import last_line
 from ..output import OutputLog, Throttle
 from ..processes import Process, describe_status, drain
 from .limits import SandboxError
-from .monitor import NOT_FOUND, Watch
+from .monitor import NOT_FOUND, Monitor
 
 _PROC = Path("/proc")
 _SIGNALLED = 128
@@ -26,7 +26,7 @@ class SandboxedProcess(Process):
         popen: subprocess.Popen[bytes],
         mark: str,
         output: OutputLog,
-        watch: Watch,
+        watch: Monitor,
         throttle: Throttle,
     ) -> None:
         self._throttle = throttle

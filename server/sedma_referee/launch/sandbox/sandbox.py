@@ -16,8 +16,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...bots.archives import MB
-from ...bots.build_mark import STAMP_FOLDER
-from ...bots.builds import Outcome
+from ...bots.build_mark import MARK_FOLDER
+from ...bots.builds import CommandResult
 from ...bots.manifest import MANIFEST
 from ...bots.program import Program
 from ...text import last_line, printable
@@ -37,7 +37,7 @@ from . import mounts
 from .bubblewrap import SOCKET, Invocation, is_root
 from .build_folder import lent
 from .limits import Limits, SandboxError
-from .monitor import NOT_FOUND, Allowance, Watch
+from .monitor import NOT_FOUND, Allowance, Monitor
 from .mounts import Shown, View
 from .process import SandboxedProcess, cannot_start
 
@@ -68,7 +68,7 @@ class Sandbox:
         """`groups` are the cores of its slots. By default it divides up the whole machine."""
         self.limits = limits
         self.hidden = [Path(folder).absolute() for folder in hidden]
-        self._builds: set[Watch] = set()
+        self._builds: set[Monitor] = set()
         self._is_stopping = False
         self._builds_are_paused = False
         self._groups = groups or core_groups(limits.cores)
@@ -123,7 +123,7 @@ class Sandbox:
         if not can_list_children():
             raise SandboxError("the sandbox needs a Linux that is built with CONFIG_PROC_CHILDREN")
 
-    def run_build(self, command: Sequence[str], folder: Path) -> Outcome:
+    def run_build(self, command: Sequence[str], folder: Path) -> CommandResult:
         """A `Runner` that can write in `folder`. It blocks until the command has ended."""
         limits, folder = self.limits, folder.resolve()
         allowance = Allowance(
@@ -135,14 +135,14 @@ class Sandbox:
             seconds=limits.build_seconds,
         )
         # The referee reads these afterwards, so a build must not turn them into links.
-        kept = [folder / MANIFEST, folder / STAMP_FOLDER]
+        kept = [folder / MANIFEST, folder / MARK_FOLDER]
         if link := next(filter(Path.is_symlink, kept), None):
-            return Outcome(1, f"sandbox: {link.name} must not be a link")
+            return CommandResult(1, f"sandbox: {link.name} must not be a link")
         own = {folder: Shown.WRITABLE} | {path: Shown.READABLE for path in kept if path.exists()}
         outcome = self._run(command, folder, own, allowance)
         if outcome.status == NOT_FOUND:
             hint = "sandbox: a toolchain outside /usr needs the host's --mount DIR"
-            return Outcome(NOT_FOUND, f"{outcome.output}\n{hint}")
+            return CommandResult(NOT_FOUND, f"{outcome.output}\n{hint}")
         return outcome
 
     def pause_builds(self) -> bool:
@@ -176,7 +176,7 @@ class Sandbox:
             socket.chmod(0o666)  # Its folder keeps other users out.
             invocation.show_socket(socket)
             invocation.run(program.command, program.folder.resolve(), allowance)
-            watch = Watch(allowance, self._pool)
+            watch = Monitor(allowance, self._pool)
             try:
                 with children_on(watch.cores):
                     popen, mark = launcher.spawn(
@@ -201,10 +201,12 @@ class Sandbox:
         limits = self.limits
         return Allowance(limits.memory_mb, limits.processes, OPEN_FILES, limits.tmp_mb)
 
-    def _run(self, command: Sequence[str], cwd: Path, own: View, allowance: Allowance) -> Outcome:
+    def _run(
+        self, command: Sequence[str], cwd: Path, own: View, allowance: Allowance
+    ) -> CommandResult:
         output = OutputLog(Path(os.devnull))
         with self._invocation(own, allowance) as invocation:
-            watch = Watch(allowance, self._pool)
+            watch = Monitor(allowance, self._pool)
             invocation.callback(watch.give_up_cores)
             invocation.callback(watch.close)
             invocation.run(command, cwd, allowance)
@@ -223,8 +225,8 @@ class Sandbox:
         if not watch.has_started:
             raise cannot_start(last_line(output.last_lines()))
         if watch.exceeded:
-            return Outcome(1, f"{output.last_lines()}\nsandbox: the command {watch.exceeded}")
-        return Outcome(1 if watch.status is None else watch.status, output.last_lines())
+            return CommandResult(1, f"{output.last_lines()}\nsandbox: the command {watch.exceeded}")
+        return CommandResult(1 if watch.status is None else watch.status, output.last_lines())
 
     @contextlib.contextmanager
     def _invocation(self, own: View, allowance: Allowance) -> Iterator[Invocation]:
@@ -260,7 +262,7 @@ class Sandbox:
 def _run_watched(
     invocation: Invocation,
     environment: dict[str, str],
-    watch: Watch,
+    watch: Monitor,
     output: OutputLog,
     throttle: Throttle,
 ) -> None:
