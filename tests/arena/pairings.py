@@ -12,6 +12,7 @@ from sedma.v1.play_pb2 import PlayResponse
 from sedma_referee.arena import Arena, Bot, Job
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
+from sedma_referee.events.mode import Mode
 from sedma_referee.records import verify_record
 from tests.support import PATIENCE_S, ROOT, json_lines, python_command
 
@@ -28,7 +29,7 @@ def words(script, options):
 
 def bot(script, name="rogue", **options):
     command = (sys.executable, *words(script, options))
-    return Bot(name, "launched", Program("command", script, command, BOTS))
+    return Bot(name, Mode.LAUNCHED, Program("command", script, command, BOTS))
 
 
 def bot_text(script, name="rogue", **options):

@@ -11,6 +11,7 @@ import pytest
 from sedma_referee.arena import Arena, player
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.errors import SedmaError
+from sedma_referee.events.mode import Mode
 from sedma_referee.table import Table
 from tests.arena.pairings import (
     ONE_DEAL,
@@ -194,6 +195,6 @@ def test_an_untrusted_bot_keeps_its_slot_for_as_long_as_it_starts(tmp_path, monk
         return arena.launcher.start(bot.program, {}, output)
 
     monkeypatch.setattr(Arena, "start", start)
-    absent = [replace(bot("never_connects", name), mode="hosted") for name in ("ann", "bob")]
+    absent = [replace(bot("never_connects", name), mode=Mode.HOSTED) for name in ("ann", "bob")]
     play(job(tmp_path, *absent, startup_ms=1700), concurrency=1)
     assert started_at[1] - started_at[0] >= 1.7

@@ -11,6 +11,7 @@ from sedma_referee.arena.clocks import BEAT_S, STALL_S, Backlog, FairClock, Stop
 from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
 from sedma_referee.arena.waves import Share, Slots, Wave
+from sedma_referee.events.mode import Mode
 from sedma_referee.table import Table
 
 
@@ -75,7 +76,7 @@ class Seat(Player):
     """A player whose stream is a list."""
 
     def __init__(self, arena, name, wave, tables):
-        super().__init__(arena, name, "launched", wave)
+        super().__init__(arena, name, Mode.LAUNCHED, wave)
         self.frames, self.has_hung = [], False
         connection = SimpleNamespace(
             hello=Hello(max_tables=tables),

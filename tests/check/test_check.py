@@ -11,6 +11,7 @@ from sedma_referee.arena import Arena, Bot
 from sedma_referee.arena.waves import Share
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.check import ThinkTimes, advice, check_bot, log_file
+from sedma_referee.events.mode import Mode
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
 from tests.support import ROOT, python_command, sedma
 
@@ -30,7 +31,7 @@ def flawed(*words):
 
 
 def launched(text):
-    return Bot("ann", "launched", parse_bot(text, ROOT)[1])
+    return Bot("ann", Mode.LAUNCHED, parse_bot(text, ROOT)[1])
 
 
 @pytest.fixture

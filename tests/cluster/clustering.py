@@ -14,6 +14,7 @@ import psutil
 from sedma import Clock, Rules
 from sedma_referee.arena import Bot, Job
 from sedma_referee.bots.arguments import parse_bots
+from sedma_referee.events.mode import Mode
 from sedma_referee.rules import secret_from_seed
 from tests.support import (
     PATIENCE_S,
@@ -189,7 +190,7 @@ def stored_matches(event):
 
 def house_job(logs, labels, **changes):
     programs = parse_bots(["random", "greedy"], logs)
-    lineup = tuple(Bot(name, "launched", program) for name, program in programs.items())
+    lineup = tuple(Bot(name, Mode.LAUNCHED, program) for name, program in programs.items())
     rules, clock, secret = Rules(2, 1), Clock(move_time_ms=200_000), secret_from_seed(SEED)
     job = Job("cup", "p", "p", lineup, range(labels), True, rules, clock, secret, logs)
     return replace(job, **changes)

@@ -14,6 +14,7 @@ import pytest
 from sedma_referee.arena import Bot
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.cluster import ClusterSettings, open_cluster
+from sedma_referee.events.mode import Mode
 from sedma_referee.rules import secret_from_seed
 from tests.cluster.clustering import (
     SEED,
@@ -164,7 +165,7 @@ def test_a_server_reconnects_to_a_new_scheduler(dask, tmp_path):
 def test_draining_plays_out_what_is_dealt_and_cancelling_ends_the_bots(dask, event):
     worker, job, committed = dask.add_worker(), house_job(event, 100), []
     job = replace(
-        job, lineup=(Bot("gated", "launched", parse_bot("gated", event)[1]), job.lineup[1])
+        job, lineup=(Bot("gated", Mode.LAUNCHED, parse_bot("gated", event)[1]), job.lineup[1])
     )
 
     async def commit(number, _results):

@@ -12,6 +12,7 @@ from sedma_referee.director import local, rulings
 from sedma_referee.director.director import Director
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
+from sedma_referee.events.mode import Mode
 from sedma_referee.house import greedy
 from sedma_referee.house import random as random_bot
 from sedma_referee.store.tournaments import Kind
@@ -25,7 +26,7 @@ def new_event(stages, bots, players=2, target=1, **fields):
     """`bots` has each name's way of playing: greedy, random or resigns. A number is that many."""
     if isinstance(bots, int):
         bots = {f"bot{n}": "random" if n % 2 else "greedy" for n in range(bots)}
-    entries = tuple(Entry(name, "launched", source) for name, source in bots.items())
+    entries = tuple(Entry(name, Mode.LAUNCHED, source) for name, source in bots.items())
     return Event("Cup", tuple(stages), entries, Rules(players, target), **{"seed": "1"} | fields)
 
 
@@ -111,7 +112,7 @@ class SteeringOperations:
     def play(self, **hall):
         async def cast(_):
             program = Program("builtin", "unused", (), Path())
-            return {name: Bot(name, "launched", program) for name in self.ways}
+            return {name: Bot(name, Mode.LAUNCHED, program) for name in self.ways}
 
         async def direct():
             async with asyncio.timeout(100), Arena(1) as arena:

@@ -10,6 +10,7 @@ from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.errors import InputError
 from sedma_referee.events.event import Entry, Event
 from sedma_referee.events.event_file import parse_event, read_event
+from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Stage
 
 ROOT = Path(__file__).parents[2]
@@ -47,9 +48,9 @@ def test_every_part_reaches_the_event():
         name="Winter cup",
         stages=(Stage("round_robin", 10, advance=2), Stage("knockout", 4, third_place=False)),
         entries=(
-            Entry("Žižka", "launched", "python ann/bot.py"),
-            Entry("bob", "remote", "bob"),
-            Entry("cyril", "hosted", "cyril"),
+            Entry("Žižka", Mode.LAUNCHED, "python ann/bot.py"),
+            Entry("bob", Mode.REMOTE, "bob"),
+            Entry("cyril", Mode.HOSTED, "cyril"),
         ),
         rules=Rules(turning="when_beaten"),
         clock=Clock(move_time_ms=200, bank_ms=0),

@@ -14,6 +14,7 @@ from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
 from sedma_referee.director.sizing import first_processes
 from sedma_referee.errors import ConflictError
+from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Stage
 from sedma_referee.launch.sandbox import Limits
 
@@ -87,7 +88,7 @@ def test_after_a_restart_absent_bots_get_time_to_return(
     organise, monkeypatch, is_resumed, waited_s
 ):
     rows = organise([Stage("round_robin", 2)], 2).play().pairings.values()
-    bots = {name: Bot(name, "remote") for name in ("bot0", "bot1")}
+    bots = {name: Bot(name, Mode.REMOTE) for name in ("bot0", "bot1")}
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
     monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)
@@ -99,7 +100,7 @@ def test_after_a_restart_absent_bots_get_time_to_return(
 
 def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
     rows = organise([Stage("round_robin", 2)], 2).play().pairings.values()
-    bots = {name: Bot(name, "remote") for name in ("bot0", "bot1")}
+    bots = {name: Bot(name, Mode.REMOTE) for name in ("bot0", "bot1")}
     empty = SimpleNamespace(lobby=SimpleNamespace(is_online=lambda *_: False))
     now = 0
     monkeypatch.setattr(pairing_picker, "monotonic", lambda: now)

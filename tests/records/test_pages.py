@@ -9,6 +9,7 @@ from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
+from sedma_referee.events.mode import Mode
 from sedma_referee.records import from_json_line, read_records, render_replay, verify_record
 from tests.records.samples import FORMAT_1
 from tests.table.playing import SECRET
@@ -36,7 +37,7 @@ def test_the_raw_bot_plays(tmp_path):
         tournament="page",
         pairing="1",
         prefix="1",
-        lineup=(Bot("ann", "launched", program), Bot("bob", "launched", program)),
+        lineup=(Bot("ann", Mode.LAUNCHED, program), Bot("bob", Mode.LAUNCHED, program)),
         numbers=range(4),
         duplicate=True,
         rules=Rules(players=2, target=2),

@@ -12,6 +12,7 @@ import pytest
 from sedma import Clock, Rules
 from sedma_referee.arena import Arena, Bot, Job
 from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.events.mode import Mode
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.processes import Launcher
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
@@ -130,7 +131,7 @@ def play(sandbox, logs, first, second, matches=1, clock=None, concurrency=2):
         tournament="t",
         pairing="1",
         prefix="1",
-        lineup=(Bot("ann", "hosted", first), Bot("bob", "hosted", second)),
+        lineup=(Bot("ann", Mode.HOSTED, first), Bot("bob", Mode.HOSTED, second)),
         numbers=range(0, 2 * matches, 2),
         duplicate=False,
         rules=Rules(players=2, target=1),

@@ -8,6 +8,7 @@ from sedma import Clock
 from sedma_referee.arena import Arena, Bot
 from sedma_referee.check import check_bot
 from sedma_referee.errors import SedmaError
+from sedma_referee.events.mode import Mode
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError, process
 from tests.sandbox.sandboxing import bot_folder, play, player, program
 from tests.support import PATIENCE_S
@@ -87,7 +88,7 @@ def test_a_limit_that_is_noticed_off_turn_is_a_fault_too(tmp_path, monkeypatch):
 
 
 def test_a_chatty_bot_passes_its_check(tmp_path):
-    chatty = Bot("ann", "hosted", player(tmp_path / "ann", "print('x' * 100_000)"))
+    chatty = Bot("ann", Mode.HOSTED, player(tmp_path / "ann", "print('x' * 100_000)"))
 
     async def main():
         async with Arena(1, sandbox=Sandbox(Limits(output_mb=1))) as arena:

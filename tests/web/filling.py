@@ -7,6 +7,7 @@ from sedma import Rules
 from sedma.v1.records_pb2 import MatchRecord
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
+from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Pairing, pairing_key
 from sedma_referee.operations.records_file import new_match
 from sedma_referee.ratings import MatchOutcome, expected_score
@@ -44,7 +45,7 @@ class Filler:
             rules or Rules(target=3),
         )
         self.elo = {each: -500 * place / len(names) for place, each in enumerate(names)}
-        entries = tuple(Entry(each, "launched", "random") for each in names)
+        entries = tuple(Entry(each, Mode.LAUNCHED, "random") for each in names)
         event = Event(name, tuple(stages), entries, self.rules, CLOCK).to_json()
         with database.writing() as connection:
             self.row = tournaments.create(

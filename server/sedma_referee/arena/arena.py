@@ -179,7 +179,7 @@ class Arena:
 
     def start(self, bot: Bot, token: str, output: OutputLog) -> Process:
         assert bot.program is not None
-        if bot.mode != "launched":
+        if not bot.mode.is_trusted:
             if self.sandbox is None:
                 raise SedmaError(f"{bot.name} must run in a sandbox, and this referee has none")
             socket = self.launcher.scratch / "play"

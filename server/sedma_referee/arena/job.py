@@ -11,12 +11,13 @@ from sedma import Clock, Rules
 from sedma.v1.records_pb2 import MatchRecord
 
 from ..bots.program import Program
+from ..events.event import STARTUP_MS
+from ..events.mode import Mode
 from ..text import MAX_DURATION_MS
 from .connection import MAX_TABLES
 
 PRACTICE = "practice"
 """What a hello names in place of a tournament when its connection is for practice."""
-STARTUP_MS = 30_000
 _TRUSTED_STARTING_SLOT_S = 1.5
 
 
@@ -25,7 +26,7 @@ class Bot:
     """How an entrant plays: `launched` or `hosted` with a program, or `remote` with none."""
 
     name: str
-    mode: str
+    mode: Mode
     program: Program | None = None
     account: str = ""
     """The entrant of the server whose connections play a remote bot."""
@@ -33,7 +34,7 @@ class Bot:
     @property
     def starting_slot_s(self) -> float:
         """How long its start keeps a slot. An untrusted bot never runs without one."""
-        return _TRUSTED_STARTING_SLOT_S if self.mode == "launched" else MAX_DURATION_MS / 1000
+        return _TRUSTED_STARTING_SLOT_S if self.mode.is_trusted else MAX_DURATION_MS / 1000
 
 
 @dataclass(frozen=True)

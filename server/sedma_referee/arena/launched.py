@@ -133,7 +133,7 @@ class LaunchedPlayer(Player):
 
     def hint(self) -> str:
         """Advice for a bot that could not start. It is recorded, so never quotes a hosted bot."""
-        said = "" if self._bot.mode == "hosted" else self.output()["output"]
+        said = "" if self._bot.mode.is_hosted else self.output()["output"]
         return start_hint(self._program, self.cause, said)
 
     def greet(self, connection: Connection) -> Player:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sedma import STOP, Card
 from sedma.v1 import play_pb2, records_pb2
 
+from ..events.mode import Mode
 from ..table import Fault, FaultKind, wire
 from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
@@ -37,7 +38,7 @@ class Player(ABC):
     """A launched process, or one instance of a remote bot. It has at most one frame out."""
 
     def __init__(
-        self, arena: Arena, name: str, mode: str, wave: Wave, timer: FrameTimer | None = None
+        self, arena: Arena, name: str, mode: Mode, wave: Wave, timer: FrameTimer | None = None
     ) -> None:
         self.name = name
         self.wave = wave

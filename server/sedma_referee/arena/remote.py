@@ -11,6 +11,7 @@ import grpc
 
 from sedma.v1.play_pb2 import PlayRequest, PlayResponse
 
+from ..events.mode import Mode
 from ..table import Fault, FaultKind
 from .clocks import RemoteFrameTimer
 from .connection import MAX_TABLES, Connection, Refusal, Violation
@@ -47,7 +48,7 @@ class RemotePlayer(Player):
     def __init__(
         self, arena: Arena, account: str, purpose: str, changed: Callable[[], None]
     ) -> None:
-        super().__init__(arena, account, "remote", Wave(), RemoteFrameTimer(arena.clock))
+        super().__init__(arena, account, Mode.REMOTE, Wave(), RemoteFrameTimer(arena.clock))
         self.purpose = purpose
         self.instance = ""
         self.tables = 0

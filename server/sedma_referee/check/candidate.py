@@ -143,7 +143,7 @@ class Candidate:
         process = self._process
         assert process is not None
         # Nothing outlives a sandbox.
-        is_trusted = self._bot.mode == "launched"
+        is_trusted = self._bot.mode.is_trusted
         children = await asyncio.to_thread(children_of, process.popen.pid) if is_trusted else []
         async with self._slot():
             await self._raise_any_trouble()

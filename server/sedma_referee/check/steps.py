@@ -11,8 +11,8 @@ from pathlib import Path
 from sedma import Clock, Rank, Rules
 
 from ..arena import Arena, Bot
-from ..arena.job import STARTUP_MS
 from ..bots.hints import start_hint
+from ..events.event import STARTUP_MS
 from ..launch.output import HEAD_BYTES
 from ..text import count, format_duration, slug
 from . import advice
@@ -125,7 +125,7 @@ class _Walk:
         """A hosted bot's author can set no flag, and install nothing on the host."""
         assert self._bot.program is not None
         clause, output = failure.clause, self._candidate.output.last_lines()
-        is_hosted = self._bot.mode == "hosted"
+        is_hosted = self._bot.mode.is_hosted
         if failure.fix:
             return failure.fix
         if is_hosted and (missing := _MISSING_MODULE.search(output)):
@@ -207,7 +207,7 @@ class _Walk:
         try:
             seconds = await self._candidate.cut()
         except Failure as failure:
-            if self._bot.mode == "launched":
+            if self._bot.mode.is_trusted:
                 raise
             await self._candidate.stop()
             raise _Skip(f"it {failure.clause}, but a hosted bot need not reconnect") from None
@@ -219,7 +219,7 @@ class _Walk:
         turns = self._dealer.turns
         if written > max(HEAD_BYTES, turns * FLOOD_BYTES_A_TURN):
             story = f"printed {written:,} bytes in {count(turns, 'turn')}"
-            if self._bot.mode == "launched":
+            if self._bot.mode.is_trusted:
                 raise Failure(story)
             # Failing would keep an upload out of the event, and printing is no foul.
             return f"{story}; its log drops the excess"

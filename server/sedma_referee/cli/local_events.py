@@ -16,6 +16,7 @@ from ..director import dry_run, local
 from ..director.tournament import stored_event
 from ..errors import InputError
 from ..events.event import Entry, Event
+from ..events.mode import Mode
 from ..events.toml_file import read_text
 from ..formats import Stage
 from ..store import Connection, Database
@@ -28,7 +29,7 @@ from .terminal import command_line, show
 _DEMO = Event(
     name="Demo",
     stages=(Stage("round_robin", 20),),
-    entries=tuple(Entry(name, "launched", name) for name in house.NAMES),
+    entries=tuple(Entry(name, Mode.LAUNCHED, name) for name in house.NAMES),
     rules=Rules(target=3),
 )
 
@@ -37,7 +38,7 @@ def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Progr
     from ..events.event_file import read_event
 
     event = read_event(path)
-    remote = event.everyone or any(entry.mode != "launched" for entry in event.entries)
+    remote = event.everyone or any(not entry.mode.is_trusted for entry in event.entries)
     if remote or event.stages[0].format == "ladder":
         what = "entrants and submissions need" if remote else "a ladder needs"
         raise InputError(f"{path}: {what} a server; see sedma serve and sedma tournaments create")

@@ -11,6 +11,7 @@ from ..director import local
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError
 from ..events.event import MAX_MATCHES, Entry, Event
+from ..events.mode import Mode
 from ..formats import Stage
 from ..ratings import Sprt
 from ..store import Database, matches
@@ -107,7 +108,7 @@ def _event(programs: dict[str, Program], matches: int) -> Event:
     return Event(
         name=" against ".join(name[: MAX_NAME_CHARACTERS // 2 - 5] for name in programs),
         stages=(Stage("round_robin", matches),),
-        entries=tuple(Entry(name, "launched", each.source) for name, each in programs.items()),
+        entries=tuple(Entry(name, Mode.LAUNCHED, each.source) for name, each in programs.items()),
     )
 
 

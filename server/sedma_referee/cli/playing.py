@@ -21,6 +21,7 @@ from ..director.rulings import change_state
 from ..director.sizing import first_processes
 from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
+from ..events.mode import Mode
 from ..launch.sandbox import Limits, Sandbox
 from ..operations.exports import export
 from ..operations.messages import tournament_message
@@ -79,7 +80,7 @@ class Session:
         return {name: ensure_built(program, say, run) for name, program in programs.items()}
 
     def bots(self, programs: Mapping[str, Program]) -> dict[str, Bot]:
-        mode = "hosted" if self.sandbox else "launched"
+        mode = Mode.HOSTED if self.sandbox else Mode.LAUNCHED
         return {name: Bot(name, mode, program) for name, program in programs.items()}
 
     def play(

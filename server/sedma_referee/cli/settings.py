@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sedma import Clock, Rules
 
-from ..arena.job import STARTUP_MS
 from ..cluster import ClusterSettings
 from ..errors import InputError
+from ..events.event import STARTUP_MS
 from ..events.toml_file import spelling, unknown_key
 from ..launch.cores import core_groups, machine_cores
 from ..launch.sandbox import Limits

@@ -112,7 +112,7 @@ class Cluster:
     async def _order(self, job: Job) -> Order:
         parcels = {bot.name: await self._parcel(bot) for bot in job.lineup}
         order = Order(replace(job, sets=1), PART_S, parcels=parcels)
-        if all(bot.mode == "launched" for bot in job.lineup):
+        if all(bot.mode.is_trusted for bot in job.lineup):
             return order
         if self._sandbox is None:
             raise SedmaError("hosted bots must run in a sandbox, and this referee has none")
@@ -127,7 +127,7 @@ class Cluster:
                 try:
                     await asyncio.to_thread(prune, store, list(self._parcels.values()))
                     self._parcels[program] = await asyncio.to_thread(
-                        make_portable, program, bot.mode == "launched", store
+                        make_portable, program, bot.mode.is_trusted, store
                     )
                 except InputError as error:
                     raise HeldError(f"{bot.name} cannot be sent to a worker: {error}") from None

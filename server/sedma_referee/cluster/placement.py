@@ -134,7 +134,7 @@ def _lack(bot: Bot, explanation: str, job: Job, report: Report) -> str:
     cause = cause.replace(", and forfeits the rest of the pairing", "")
     folder = log_folder(job, bot).name
     logs = [text for name, text in report.files.items() if name.startswith(f"{folder}/seat")]
-    if logs and bot.mode == "launched":
+    if logs and bot.mode.is_trusted:
         cause += f" ({last_line(logs[0])})"
     is_command = bot.program is not None and bot.program.kind == "command"
     advice = ", or make it a bot folder, which travels whole" * is_command

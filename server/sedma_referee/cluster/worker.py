@@ -100,7 +100,7 @@ def _home(worker: Any) -> Path:
 
 def _without_paths(report: Report, lineup: Iterable[Bot]) -> Report:
     """An entrant knows its bot's folder as `.`, and only the worker knows where that was."""
-    folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode == "hosted"]
+    folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode.is_hosted]
     files = report.files
     for folder in folders:
         files = {name: text.replace(folder, b".") for name, text in files.items()}

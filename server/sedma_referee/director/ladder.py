@@ -10,6 +10,7 @@ from time import monotonic
 
 from ..arena import Bot
 from ..events.event import Entry
+from ..events.mode import Mode
 from ..formats import Pairing, Played, next_ladder_pairing, pairing_key
 from ..ratings import Tally, fit_ratings
 from ..store import Connection, Database, pairings, tournaments
@@ -87,7 +88,7 @@ def rest_seconds(meetings: int, *, is_local: bool) -> float:
 
 def _join(connection: Connection, tournament: Tournament, bots: Collection[Bot]) -> None:
     entries = [
-        Entry(bot.name, "hosted" if bot.program else "remote", bot.account or bot.name)
+        Entry(bot.name, Mode.HOSTED if bot.program else Mode.REMOTE, bot.account or bot.name)
         for bot in bots
     ]
     event = replace(tournament.event, entries=(*tournament.event.entries, *entries))

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Literal
 
 from sedma import Clock, Rules
 
-from ..arena.job import STARTUP_MS
 from ..formats import Stage
 from ..ratings import Sprt
+from .mode import Mode
 
-Mode = Literal["launched", "remote", "hosted"]
-
+STARTUP_MS = 30_000
 MAX_MATCHES = 10_000_000
 """In one pairing."""
 
@@ -45,7 +43,7 @@ class Event:
     """How long a launched bot may take to say hello."""
     no_show_ms: int = 60_000
     """How long a pairing waits for a remote bot that is not connected."""
-    everyone: Literal["remote", "hosted"] | None = None
+    everyone: Mode | None = None
     """Set by `entrants = "all"` or `submissions = "all"`: the server's other entrants join so."""
     testing: bool = False
     """Whether a server may take the seed."""
@@ -72,7 +70,8 @@ class Event:
             Stage(**stage | {"challengers": tuple(stage["challengers"])})
             for stage in fields["stages"]
         )
-        fields["entries"] = tuple(Entry(**entry) for entry in fields["entries"])
+        fields["entries"] = tuple(Entry(**e | {"mode": Mode(e["mode"])}) for e in fields["entries"])
+        fields["everyone"] = fields["everyone"] and Mode(fields["everyone"])
         fields["rules"] = Rules(**fields["rules"])
         fields["clock"] = Clock(**fields["clock"])
         fields["sprt"] = fields["sprt"] and Sprt(**fields["sprt"])

@@ -17,6 +17,7 @@ from ..formats import Stage, StageError, check_stages
 from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
 from .event import Entry, Event
 from .event_keys import BotTable, EventTable, StageTable, explain
+from .mode import Mode
 from .toml_file import Place, TomlFile, read_text
 
 DEFAULT_MATCHES = 20
@@ -54,7 +55,7 @@ def parse_event(text: str, source: str, base: Path | None = None) -> Event:
         duplicate=top.duplicate,
         startup_ms=clock.startup_time,
         no_show_ms=clock.no_show,
-        everyone="remote" if top.entrants else "hosted" if top.submissions else None,
+        everyone=Mode.REMOTE if top.entrants else Mode.HOSTED if top.submissions else None,
         testing=top.testing,
         seed=top.seed,
     )
@@ -123,16 +124,16 @@ def _entry(file: TomlFile, place: Place, bot: BotTable, base: Path | None) -> tu
             f"a bot needs exactly one of run, entrant and submission, and this {found}",
         )
     if bot.entrant:
-        return Entry(bot.name or bot.entrant, "remote", bot.entrant), True
+        return Entry(bot.name or bot.entrant, Mode.REMOTE, bot.entrant), True
     if bot.submission:
-        return Entry(bot.name or bot.submission, "hosted", bot.submission), True
+        return Entry(bot.name or bot.submission, Mode.HOSTED, bot.submission), True
     try:
         name, source = split_name(bot.run)
         if name and bot.name and name != bot.name:
             raise InputError(f"{name}= in run is a second name; use env to set a variable")
         name = bot.name or name
         called = name or default_name(source, base)
-        entry = Entry(called, "launched", builtin_name(source) or source)
+        entry = Entry(called, Mode.LAUNCHED, builtin_name(source) or source)
     except InputError as error:
         raise file.error((*place, "run"), str(error)) from None
     return entry, name is not None

@@ -41,7 +41,7 @@ class Dispatcher:
         self._parts = (self, reader, *parts)
         # The organiser never queues behind a crowd. More threads would not be quicker, and would
         # take more of the interpreter from play.
-        self._threads = {role: ThreadPoolExecutor(1, "desk") for role in Role}
+        self._threads = {role: ThreadPoolExecutor(1, "operations") for role in Role}
         self._calls: Counter[Caller] = Counter()
 
     @contextlib.contextmanager

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
-from ..events.event import Entry, Mode
+from ..events.event import Entry
+from ..events.mode import Mode
 from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages
 from ..store import Database
 from ..store.pairings import PairingRow
@@ -144,7 +145,7 @@ def _misfit(why: str) -> UnusableSummaryError:
 
 
 def _mode(entrant: pb.Participant) -> Mode:
-    return cast(Mode, entrant.mode) if entrant.mode in get_args(Mode) else "launched"
+    return Mode(entrant.mode) if entrant.mode in tuple(Mode) else Mode.LAUNCHED
 
 
 def _stage(message: pb.Stage) -> Stage:

@@ -75,7 +75,7 @@ def _stages(tournament: Tournament) -> Iterator[pb.Stage]:
 
 def unnamed_pairings(tournament: Tournament) -> set[int]:
     """Tables of four that have no record yet, where a remote bot must not learn its partner."""
-    if tournament.row.has_ended or all(e.mode != "remote" for e in tournament.event.entries):
+    if tournament.row.has_ended or all(not e.mode.is_remote for e in tournament.event.entries):
         return set()
     return {
         row.seq
@@ -140,8 +140,8 @@ def standings_message(
         line = response.standings.add(**asdict(standing))
         if tournament.row.origin.get("lacks_format") and not line.disqualified:
             line.decided_by = "rating, for lack of the format"
-        line.on_honour = fills_a_side and entry.mode == "remote"
-        if entry.mode != "launched":
+        line.on_honour = fills_a_side and entry.mode.is_remote
+        if not entry.mode.is_trusted:
             for column, value in details.get(entry.source, {}).items():
                 line.details.add(column=column, value=value)
         lines[standing.name] = line

@@ -1,4 +1,4 @@
-"""What pages show of a tournament beyond the API's messages. `ResultOperations` says who may see it."""
+"""What pages show of a tournament beyond the API's messages."""
 
 from __future__ import annotations
 

@@ -17,6 +17,7 @@ from ..director.dry_run import turns_per_match
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, SedmaError
 from ..events.event import Entry, Event
+from ..events.mode import Mode
 from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
 from ..submissions import deadlines
@@ -37,12 +38,12 @@ class Participants:
         `is_final` says that it does begin now.
         """
         entries = [_checked(connection, entry) for entry in event.entries]
-        listed = Counter(entry.source for entry in entries if entry.mode != "launched")
+        listed = Counter(entry.source for entry in entries if not entry.mode.is_trusted)
         if twice := next((name for name, times in listed.items() if times > 1), None):
             raise InputError(f"the entrant {twice!r} is listed twice, and would see both sides")
         entries += _others(connection, event, entries)
-        hosted = [entry for entry in entries if entry.mode == "hosted"]
-        if (hosted or event.everyone == "hosted") and self._submissions.refusal:
+        hosted = [entry for entry in entries if entry.mode.is_hosted]
+        if (hosted or event.everyone == Mode.HOSTED) and self._submissions.refusal:
             raise ConflictError(self._submissions.refusal)
         if not hosted:
             return replace(event, entries=tuple(entries)), {}
@@ -66,7 +67,7 @@ class Participants:
     def conditions(self, event: Event) -> dict[str, object]:
         """What an event that begins now must remember of the sandbox."""
         modes = {event.everyone, *(entry.mode for entry in event.entries)}
-        return {"limits": asdict(self._submissions.limits)} if "hosted" in modes else {}
+        return {"limits": asdict(self._submissions.limits)} if Mode.HOSTED in modes else {}
 
     async def cast(self, tournament: Tournament) -> Mapping[str, Bot]:
         # A toolchain or memory that a restart took away would pass for the bots' crashes.
@@ -79,7 +80,7 @@ class Participants:
             return await self.bots([e for e in entries if not (e.digest and e.name in barred)])
         bots = {}
         for entry in await self._database.read(self._on_ladder, tournament.event):
-            if entry.mode != "hosted":
+            if not entry.mode.is_hosted:
                 bots[entry.name] = _unhosted(entry)
             elif program := await self._submissions.build_queue.program_if_built(entry.digest):
                 bots[entry.name] = _hosted(entry, program)
@@ -91,7 +92,7 @@ class Participants:
         return {bot.name: bot for bot in bots}
 
     async def _bot(self, entry: Entry) -> Bot:
-        if entry.mode != "hosted":
+        if not entry.mode.is_hosted:
             return _unhosted(entry)
         try:
             return _hosted(entry, await self._submissions.build_queue.program(entry.digest))
@@ -103,10 +104,10 @@ class Participants:
     def _on_ladder(self, connection: Connection, event: Event) -> list[Entry]:
         """With the version that each would play now."""
         entries = [*event.entries, *_others(connection, event, event.entries)]
-        if all(entry.mode != "hosted" for entry in entries):
+        if all(not entry.mode.is_hosted for entry in entries):
             return entries
         current = {} if self._submissions.refusal else submissions.current(connection)
-        return [_pinned(e, current) for e in entries if e.mode != "hosted" or e.source in current]
+        return [_pinned(e, current) for e in entries if not e.mode.is_hosted or e.source in current]
 
 
 def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]]:
@@ -115,7 +116,7 @@ def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]
     return [
         (entry.name, warning)
         for entry in event.entries
-        if entry.mode == "hosted"
+        if entry.mode.is_hosted
         and (
             warning := clock_warning(
                 submissions.get(connection, entry.source).report, event.clock, turns
@@ -134,27 +135,27 @@ def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, 
     return [
         (entry.name, clause.format(ends[entry.source]))
         for entry in (*entries, *_others(connection, asked, entries))
-        if entry.mode == "hosted" and entry.source in ends
+        if entry.mode.is_hosted and entry.source in ends
     ]
 
 
 def _unhosted(entry: Entry) -> Bot:
-    if entry.mode == "remote":
-        return Bot(entry.name, "remote", account=entry.source)
+    if entry.mode.is_remote:
+        return Bot(entry.name, Mode.REMOTE, account=entry.source)
     assert entry.source in house.NAMES
-    return Bot(entry.name, "launched", parse_bot(entry.source, Path())[1])
+    return Bot(entry.name, Mode.LAUNCHED, parse_bot(entry.source, Path())[1])
 
 
 def _hosted(entry: Entry, program: Program) -> Bot:
-    return Bot(entry.name, "hosted", program, account=entry.source)
+    return Bot(entry.name, Mode.HOSTED, program, account=entry.source)
 
 
 def _pinned(entry: Entry, current: Mapping[str, tuple[int, str]]) -> Entry:
-    return replace(entry, digest=current[entry.source][1]) if entry.mode == "hosted" else entry
+    return replace(entry, digest=current[entry.source][1]) if entry.mode.is_hosted else entry
 
 
 def _checked(connection: Connection, entry: Entry) -> Entry:
-    if entry.mode != "launched":
+    if not entry.mode.is_trusted:
         return replace(entry, source=accounts.get(connection, entry.source).name)
     if builtin_name(entry.source) is None:
         raise InputError(
@@ -168,7 +169,7 @@ def _others(connection: Connection, event: Event, listed: Sequence[Entry]) -> li
     if event.everyone is None:
         return []
     taken = {entry.name for entry in listed}
-    playing = {entry.source for entry in listed if entry.mode != "launched"}
+    playing = {entry.source for entry in listed if not entry.mode.is_trusted}
     others = []
     for account in accounts.everyone(connection):
         if account.token_hash is not None and account.name not in playing:

@@ -9,6 +9,7 @@ from .. import house
 from ..bots.arguments import builtin_name, unused_name
 from ..errors import InputError
 from ..events.event import Entry, Event
+from ..events.mode import Mode
 from ..formats import Stage
 
 USUAL_MATCHES = 10
@@ -35,8 +36,8 @@ def practice_event(entrant: str, request: StartPracticeRequest) -> Event:
         name="Practice",
         stages=(Stage("round_robin", matches),),
         entries=(
-            Entry(entrant, "remote", entrant),
-            Entry(unused_name(against, [entrant]), "launched", against),
+            Entry(entrant, Mode.REMOTE, entrant),
+            Entry(unused_name(against, [entrant]), Mode.LAUNCHED, against),
         ),
         rules=rules,
         clock=_clock(request) if request.HasField("clock") else Clock(),

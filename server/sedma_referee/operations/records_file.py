@@ -14,6 +14,7 @@ from ..arena import Result
 from ..director.results import new_matches
 from ..errors import InputError
 from ..events.event import Entry, Event
+from ..events.mode import Mode
 from ..formats import Pairing, Stage
 from ..records import read_records, require_true
 from ..records.conversions import clock_of, rules_of
@@ -108,7 +109,7 @@ class _Filed:
         for (pairing, _), record in self.first_legs.items():
             self._label(pairing, [record])
         self._flush()
-        entries = tuple(Entry(name, "launched", "") for name in self.names)
+        entries = tuple(Entry(name, Mode.LAUNCHED, "") for name in self.names)
         rules, clock = rules_of(self.first), clock_of(self.first)
         event = Event(self.row.name, _STAGES, entries, rules, clock, duplicate=self.has_pairs)
         origin = self.row.origin if len(self.commitments) == 1 else {}

@@ -44,7 +44,7 @@ def read_page(
 
 
 def _name_in(event: Event, entrant: str) -> str:
-    hosted = (e.name for e in event.entries if e.mode == "hosted" and e.source == entrant)
+    hosted = (e.name for e in event.entries if e.mode.is_hosted and e.source == entrant)
     return next(hosted, "")
 
 

@@ -14,6 +14,7 @@ from ..arena import Arena, Bot
 from ..bots.builds import BuildError
 from ..check import check_bot
 from ..errors import SedmaError
+from ..events.mode import Mode
 from ..logs import log
 from ..store import Database, submissions
 from ..store.submissions import State, Version
@@ -146,7 +147,7 @@ class CheckQueue:
             return State.FAILED, str(error), 0
         logs = self._database.folder / "logs" / "checks" / str(row.seq)
         # A copy, so that what is left of the check does not keep the build in use.
-        bot, times = Bot(row.entrant, "hosted", replace(program)), self._times
+        bot, times = Bot(row.entrant, Mode.HOSTED, replace(program)), self._times
         report = await check_bot(
             self._arena, bot, logs, clock=times.clock, startup_ms=times.startup_ms
         )
