@@ -51,6 +51,7 @@ def _play(options, server, entrants, events, journal):
     programme = series(options.turns, options.move_ms)
     playing = [journal.start_thread(events.play, each, is_enough) for each in programme]
     journal.join([injecting, *playing])
+    journal.join(injector.lasting)
     journal.wait(
         lambda: all(each.state in ("passed", "failed") for each in server.admin.submissions())
     )

@@ -39,9 +39,11 @@ def series(turns, move_ms):
     return [
         [
             Event("twos", ("quick", *REMOTE), "round_robin", 3, many, long + two),
-            Event("swiss", ("quick", "printer", *REMOTE), "swiss", 4, 2, flooded),
             Event("fours", ("quick", *REMOTE), "round_robin", 3, many, long),
+        ],
+        [
             Event("mixed", ("ann", *rivals), "gauntlet", 3, 2, flooded + two),
+            Event("swiss", ("quick", "printer", *REMOTE), "swiss", 4, 2, flooded),
         ],
         [Event("tight", ("thinker", *rivals), "gauntlet", 3, 2, flooded + two + tight)],
     ]

@@ -23,9 +23,9 @@ KINDS = {
     "cut_link": (45, 0, 0),
     "silent_link": (30, 0, 0),
     "full_store": (12, 0.5, 3),
-    "full_logs": (24, 1, 5),
-    "full_while_receiving": (6, 0.5, 1),
-    "full_while_building": (6, 2.5, 4),
+    "full_logs": (28, 1, 5),
+    "full_while_receiving": (4, 0.5, 1),
+    "full_while_building": (4, 2.5, 4),
 }
 MOST_WORKER_KILLS = 2
 """For one life of the server: a pairing that loses a third worker waits for the organiser."""
@@ -92,17 +92,17 @@ class Injector:
         self._events, self._journal = events, journal
         self._uploading, self._versions = threading.Lock(), itertools.count(1)
         self._shown_at_kill = 0
+        self.lasting = []
 
     def inject(self, faults):
-        threads = []
+        """Returns when the last has begun. Those in `lasting` may go on, or wait for an upload."""
         for fault in faults:
             self._journal.wait(lambda: self._server.is_ready)
             time.sleep(fault.delay_s)
             if fault.kind.startswith("full"):
-                threads.append(self._journal.start_thread(getattr(self, fault.kind), fault))
+                self.lasting.append(self._journal.start_thread(getattr(self, fault.kind), fault))
             else:
                 getattr(self, fault.kind)(fault)
-        self._journal.join(threads)
 
     def kill_server(self, fault):
         self._wait_for_play()
