@@ -126,7 +126,7 @@ def test_a_script_that_was_saved_on_windows_gets_a_hint(check, tmp_path, prefix)
 
 
 def test_the_manuals_bot_that_has_no_kit_passes_every_step(check, tmp_path):
-    page = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/protocol.md").read_text(encoding="utf-8")
     (tmp_path / "raw.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     report = check(python_command(tmp_path / "raw.py"))
     assert {step.outcome for step in report.steps} == {"passed"}, report.lines()

@@ -14,7 +14,7 @@ from sedma_referee.records import from_json_line, read_records, render_replay, v
 from tests.records.samples import FORMAT_1
 from tests.table.playing import SECRET
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 
 
 def example(page, language):

@@ -320,7 +320,7 @@ def test_health_and_reflection_need_no_token(server):
 
 
 def test_the_example_in_the_manual_runs(server):
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference" / "api.md").read_text(encoding="utf-8")
     example = page.partition("```python\n")[2].partition("```")[0]
     variables = environment(**server.variables(server.admin_token))
     output = subprocess.check_output([sys.executable, "-c", example], env=variables, text=True)

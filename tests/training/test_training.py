@@ -100,7 +100,7 @@ def test_a_file_is_read_as_windows_saves_it_until_a_bad_line(refereed, tmp_path)
 
 
 def python_blocks(page):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    text = (Path(__file__).parents[2] / "docs/reference" / page).read_text(encoding="utf-8")
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 

@@ -70,7 +70,7 @@ CRASHED = (
 SILENT_EXIT = "It ended before it had connected, and printed nothing. Run it by itself to see why."
 MISSING_MODULE = (
     "The host's Python has no {}, and a virtual environment is not uploaded. Have vendor in "
-    "bot.toml install it into the bot's folder, as docs/submissions.md shows."
+    "bot.toml install it into the bot's folder, as docs/reference/submissions.md shows."
 )
 SEE_OUTPUT = "It ended before it had connected. Put right the error in its output."
 TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."

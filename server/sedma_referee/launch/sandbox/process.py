@@ -86,13 +86,13 @@ class SandboxedProcess(Process):
 
 def cannot_start(complaint: str) -> SandboxError:
     """Bubblewrap's last words, and what to do about them."""
-    advice = "see docs/sandbox.md"
+    advice = "see docs/reference/sandbox.md"
     if "Unknown option" in complaint:
         advice = "it needs bubblewrap 0.8 or later"
     elif _read_proc("sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
         advice = (
             "AppArmor restricts user namespaces here, so give bwrap a profile that allows "
-            "`userns`, as docs/sandbox.md shows"
+            "`userns`, as docs/reference/sandbox.md shows"
         )
     elif any(sign in complaint for sign in ("namespace", "uid map", "not permitted")):
         advice = (
