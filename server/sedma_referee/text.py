@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 import ipaddress
 import re
+import signal
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import UTC, datetime
 
 from .errors import InputError
@@ -43,6 +44,14 @@ def clean_name(text: str) -> str:
     if printable(name) != name or name.strip(_JOINERS) != name:
         raise InputError(f"the name {name!r} has a control character")
     return name
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name[: MAX_NAME_CHARACTERS - len(str(number)) - 1]}-{number}"
+    return candidate
 
 
 def slug(text: str, fallback: str, longest: int = 40) -> str:
@@ -98,3 +107,10 @@ def is_loopback_address(host: str) -> bool:
 
 def count(number: int, thing: str, plural: str = "") -> str:
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def describe_status(status: int) -> str:
+    """How a process ended, as a clause. A negative status is a signal."""
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -6,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedma import Clock, Rules
-from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.bots.arguments import name_bot, parse_bot
 from sedma_referee.errors import InputError
+from sedma_referee.events import event_file
 from sedma_referee.events.event import Entry, Event
-from sedma_referee.events.event_file import parse_event, read_event
 from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Stage
+
+parse_event = partial(event_file.parse_event, name_bot=name_bot)
+read_event = partial(event_file.read_event, name_bot=name_bot)
 
 ROOT = Path(__file__).parents[2]
 BOTS = '[[bots]]\nrun = "greedy"\n[[bots]]\nrun = "random"\n'

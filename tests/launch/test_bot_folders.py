@@ -114,8 +114,8 @@ def test_it_builds_again_only_after_a_change_or_a_loss(tmp_path, exclude):
 def test_processes_that_start_together_build_once(tmp_path):
     folder = make(tmp_path, BUILT, {"build.py": "import time; time.sleep(0.5)" + BUILD})
     code = (
-        "from pathlib import Path; from sedma_referee.launch import building, naming;"
-        "building.ensure_built(naming.parse_bot('.', Path())[1], print)"
+        "from pathlib import Path; from sedma_referee.bots import arguments, builds;"
+        "builds.ensure_built(arguments.parse_bot('.', Path())[1], print)"
     )
     processes = [subprocess.Popen([sys.executable, "-c", code], cwd=folder) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]

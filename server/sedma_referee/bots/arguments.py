@@ -6,13 +6,14 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 
 from .. import house
 from ..errors import InputError
+from ..events.bot_name import BotName
 from ..file_kinds import FileKind, require_kind
-from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
+from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable, unused_name
 from . import commands, folders
 from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, read_manifest
@@ -52,6 +53,12 @@ def parse_bot(text: str, base: Path) -> tuple[str, Program]:
         return name or manifest.name, folders.folder_program(folder, source, manifest)
     program = _command_program(source, base)
     return name or default_name(source, base), program
+
+
+def name_bot(text: str, base: Path | None) -> BotName:
+    """Name a BOT of an event file, without checking that it can be run."""
+    name, source = split_name(text)
+    return BotName(name or default_name(source, base), bool(name), builtin_name(source) or source)
 
 
 def split_name(text: str) -> tuple[str | None, str]:
@@ -95,14 +102,6 @@ def _telling_part(parts: Sequence[str]) -> str:
     telling = [part for part in parts if part.lower() not in _COMMON_PARTS]
     name = (telling or parts)[-1].strip(". ") or "bot"
     return clean_name(printable(name)[:MAX_NAME_CHARACTERS])
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name[: MAX_NAME_CHARACTERS - len(str(number)) - 1]}-{number}"
-    return candidate
 
 
 def _without_stdio(source: str) -> str:

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
 from ..errors import InputError
-from ..launch.processes import describe_status
-from ..text import printable
+from ..text import describe_status, printable
 from . import commands
 from .manifest import MANIFEST, read_manifest
 from .program import Program

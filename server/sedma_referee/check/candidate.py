@@ -16,8 +16,8 @@ from ..arena.connection import Connection, Refusal, Violation
 from ..arena.sandbox_slots import stop_in_slot
 from ..arena.waves import Share
 from ..launch.output import OutputLog
-from ..launch.processes import CannotExecuteError, Process, describe_status
-from ..text import format_duration
+from ..launch.processes import CannotExecuteError, Process
+from ..text import describe_status, format_duration
 from . import advice
 from .advice import Failure
 from .children import children_of, survivors

@@ -10,7 +10,7 @@ from sedma import Rules
 
 from .. import house
 from ..arena import Arena
-from ..bots.arguments import parse_bot, parse_bots
+from ..bots.arguments import name_bot, parse_bot, parse_bots
 from ..bots.program import Program
 from ..director import dry_run, local
 from ..director.tournament import stored_event
@@ -37,7 +37,7 @@ _DEMO = Event(
 def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Program]]:
     from ..events.event_file import read_event
 
-    event = read_event(path)
+    event = read_event(path, name_bot)
     remote = event.everyone or any(not entry.mode.is_trusted for entry in event.entries)
     if remote or event.stages[0].format == "ladder":
         what = "entrants and submissions need" if remote else "a ladder needs"
@@ -75,7 +75,7 @@ def _as_first_named(
     stored = stored_event(rows[0]).names if rows else event.names
     if stored != event.names:
         with contextlib.suppress(InputError):
-            first = parse_event(read_text(path), str(path))
+            first = parse_event(read_text(path), str(path), name_bot)
             if first.names == stored:
                 renamed = dict(zip(stored, programs.values(), strict=True))
                 return replace(event, entries=first.entries, stages=first.stages), renamed

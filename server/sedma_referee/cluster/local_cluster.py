@@ -18,8 +18,7 @@ from typing import Any
 
 from ..errors import SedmaError
 from ..launch.cores import children_on, machine_cores
-from ..launch.processes import describe_status
-from ..text import last_line
+from ..text import describe_status, last_line
 
 _LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "protocol": "tcp"}
 _ANY_PORT = "127.0.0.1:0"

@@ -23,10 +23,9 @@ from ..arena import Arena, Result
 from ..arena.event_loop import run_loop
 from ..errors import SedmaError
 from ..launch.cores import claim, core_groups
-from ..launch.processes import describe_status
 from ..launch.sandbox import Sandbox
 from ..logs import configure_logs
-from ..text import last_line
+from ..text import describe_status, last_line
 from .messages import Order, Played, Report
 
 GO_ON, DRAIN = b".", b"d"

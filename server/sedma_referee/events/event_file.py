@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from sedma import Clock, Rules
 
-from ..bots.arguments import builtin_name, default_name, split_name, unused_name
 from ..errors import InputError
 from ..file_kinds import FileKind, require_kind
 from ..formats import Stage, StageError, check_stages
-from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
+from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable, unused_name
+from .bot_name import BotNamer
 from .event import Entry, Event
 from .event_keys import BotTable, EventTable, StageTable, explain
 from .mode import Mode
@@ -26,12 +26,12 @@ _UNKNOWN_FIELD = 10_000
 _STAGE_KEYS = tuple(key for key in StageTable.model_fields if key != "advance")
 
 
-def read_event(path: Path) -> Event:
+def read_event(path: Path, name_bot: BotNamer) -> Event:
     require_kind(path, FileKind.EVENT)
-    return parse_event(read_text(path), str(path), path.parent)
+    return parse_event(read_text(path), str(path), name_bot, path.parent)
 
 
-def parse_event(text: str, source: str, base: Path | None = None) -> Event:
+def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = None) -> Event:
     """The event in `text`, which messages call `source`. It runs nothing.
 
     Only with `base`, to which its paths are relative, is the disk looked at, for the bots' names.
@@ -45,10 +45,13 @@ def parse_event(text: str, source: str, base: Path | None = None) -> Event:
         raise file.error(
             ("submissions",), 'entrants and submissions cannot both be "all"; list one kind'
         )
-    clock, entries = top.clock, _entries(file, top.bots, base)
+    clock, entries = top.clock, _entries(file, top.bots, name_bot, base)
+    stages = _stages(file, top)
+    if any(stage.challengers for stage in stages):
+        stages = _with_names(stages, _entries(file, top.bots, name_bot, None), entries)
     event = Event(
         name=top.name or _name_after(source),
-        stages=tuple(_with_names(stage, file, top, entries) for stage in _stages(file, top)),
+        stages=stages,
         entries=entries,
         rules=Rules(**top.rules.model_dump()),
         clock=Clock(clock.move_time, clock.bank, clock.increment, clock.margin),
@@ -85,21 +88,26 @@ def _stage(keys: dict[str, Any]) -> Stage:
     return replace(stage, challengers=tuple(stage.challengers))
 
 
-def _with_names(stage: Stage, file: TomlFile, top: EventTable, entries: tuple[Entry, ...]) -> Stage:
+def _with_names(
+    stages: tuple[Stage, ...], by_path: tuple[Entry, ...], entries: tuple[Entry, ...]
+) -> tuple[Stage, ...]:
     """A challenger may be called after its path, though its bot.toml gives it another name."""
-    if not stage.challengers:
-        return stage
-    by_path = zip(_entries(file, top.bots, None), entries, strict=True)
-    names = {path.name: entry.name for path, entry in by_path} | {e.name: e.name for e in entries}
-    return replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
+    names = {path.name: entry.name for path, entry in zip(by_path, entries, strict=True)}
+    names |= {entry.name: entry.name for entry in entries}
+    return tuple(
+        replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
+        for stage in stages
+    )
 
 
-def _entries(file: TomlFile, bots: list[BotTable], base: Path | None) -> tuple[Entry, ...]:
+def _entries(
+    file: TomlFile, bots: list[BotTable], name_bot: BotNamer, base: Path | None
+) -> tuple[Entry, ...]:
     entries = []
     taken: dict[str, int] = {}
     unnamed = []
     for index, bot in enumerate(bots):
-        entry, named = _entry(file, ("bots", index), bot, base)
+        entry, named = _entry(file, ("bots", index), bot, name_bot, base)
         entries.append(entry)
         if not named:
             unnamed.append(index)
@@ -114,7 +122,9 @@ def _entries(file: TomlFile, bots: list[BotTable], base: Path | None) -> tuple[E
     return tuple(entries)
 
 
-def _entry(file: TomlFile, place: Place, bot: BotTable, base: Path | None) -> tuple[Entry, bool]:
+def _entry(
+    file: TomlFile, place: Place, bot: BotTable, name_bot: BotNamer, base: Path | None
+) -> tuple[Entry, bool]:
     """The entry, and whether its name was chosen and so may not be changed."""
     given = [key for key in ("run", "entrant", "submission") if key in bot.model_fields_set]
     if len(given) != 1:
@@ -128,15 +138,12 @@ def _entry(file: TomlFile, place: Place, bot: BotTable, base: Path | None) -> tu
     if bot.submission:
         return Entry(bot.name or bot.submission, Mode.HOSTED, bot.submission), True
     try:
-        name, source = split_name(bot.run)
-        if name and bot.name and name != bot.name:
+        name, is_given, source = name_bot(bot.run, base)
+        if is_given and bot.name and name != bot.name:
             raise InputError(f"{name}= in run is a second name; use env to set a variable")
-        name = bot.name or name
-        called = name or default_name(source, base)
-        entry = Entry(called, Mode.LAUNCHED, builtin_name(source) or source)
     except InputError as error:
         raise file.error((*place, "run"), str(error)) from None
-    return entry, name is not None
+    return Entry(bot.name or name, Mode.LAUNCHED, source), is_given or bool(bot.name)
 
 
 def _check(file: TomlFile, top: EventTable, event: Event) -> None:

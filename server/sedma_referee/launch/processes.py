@@ -10,7 +10,6 @@ import os
 import re
 import select
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -22,6 +21,7 @@ from typing import Any
 
 from ..bots.program import Program
 from ..errors import SedmaError
+from ..text import describe_status
 from . import warden
 from .cores import children_on, machine_cores
 from .output import CHUNK_BYTES, OutputLog, Throttle
@@ -197,13 +197,6 @@ class Launcher:
         assert self._warden.stdin is not None
         with contextlib.suppress(OSError):
             self._warden.stdin.write(f"{line}\n".encode())
-
-
-def describe_status(status: int) -> str:
-    """How a process ended, as a clause. A negative status is a signal."""
-    if status >= 0:
-        return f"exited with status {status}"
-    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
 def drain(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .. import house
 from ..arena import Bot
-from ..bots.arguments import builtin_name, parse_bot, unused_name
+from ..bots.arguments import builtin_name, parse_bot
 from ..bots.program import Program
 from ..check.pace import clock_warning
 from ..director.dry_run import turns_per_match
@@ -21,7 +21,7 @@ from ..events.mode import Mode
 from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
 from ..submissions import deadlines
-from ..text import timestamp
+from ..text import timestamp, unused_name
 from .submissions import SubmissionOperations
 
 

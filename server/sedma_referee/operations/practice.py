@@ -6,11 +6,12 @@ from sedma import Clock, Rules
 from sedma.v1.tournaments_pb2 import StartPracticeRequest
 
 from .. import house
-from ..bots.arguments import builtin_name, unused_name
+from ..bots.arguments import builtin_name
 from ..errors import InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..formats import Stage
+from ..text import unused_name
 
 USUAL_MATCHES = 10
 MAX_MATCHES = 1000

@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..arena.rate_limit import RateLimit
+from ..bots.arguments import name_bot
 from ..director import dry_run, rulings
 from ..director.local import new_secret
 from ..director.tournament import stored_event
@@ -217,7 +218,7 @@ class SteeringOperations:
 
 
 async def _read_event(text: str, file_name: str) -> Event:
-    event = await asyncio.to_thread(parse_event, text, file_name[:200] or "event")
+    event = await asyncio.to_thread(parse_event, text, file_name[:200] or "event", name_bot)
     if event.seed is not None and not event.testing:
         raise InputError(
             "whoever knows the seed knows the cards, so a server takes one only with testing = true"

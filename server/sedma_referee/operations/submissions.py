@@ -19,12 +19,13 @@ from ..launch.sandbox import Limits
 from ..logs import log
 from ..store import Connection, accounts, submissions
 from ..store.submissions import EVERYONE, UNDECIDED, State, Version
-from ..submissions import bot_logs, deadlines
+from ..submissions import deadlines
 from ..submissions.build_queue import BuildQueue
 from ..submissions.check_queue import CheckQueue, CheckTimes
 from ..submissions.receiver import UploadReceiver
 from ..submissions.storage import SubmissionStore
 from ..text import clean_name, timestamp
+from . import bot_logs
 from .access import Caller, Role
 from .paging import page_size, place
 from .results import ResultOperations

@@ -7,9 +7,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from ...text import last_line
+from ...text import describe_status, last_line
 from ..output import OutputLog, Throttle
-from ..processes import Process, describe_status, drain
+from ..processes import Process, drain
 from .limits import SandboxError
 from .monitor import NOT_FOUND, Monitor
 

@@ -11,11 +11,11 @@ from ..director.log_folders import log_folder
 from ..director.tournament import Tournament, stored_event
 from ..errors import ConflictError, NotFoundError
 from ..events.event import Event
-from ..operations.paging import page_size, place
 from ..store import Connection, tournaments
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind
 from ..text import printable
+from .paging import page_size, place
 
 _PAGE_BYTES = 1 << 20
 _LONGEST_TEXT_BYTES = 2 << 20
