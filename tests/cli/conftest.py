@@ -10,7 +10,7 @@ from sedma_referee.cli import _run
 def here(tmp_path, monkeypatch, capsys):
     """Runs a command that starts no bot in this process and `tmp_path`, which is far cheaper."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sedma_referee.cli.terminal._logs_json", False)
+    monkeypatch.setattr("sedma_referee.cli.output.terminal._logs_json", False)
     for name in [name for name in os.environ if name.startswith("SEDMA_")]:
         monkeypatch.delenv(name)
 

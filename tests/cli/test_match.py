@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from sedma_referee.rules import commitment
-from tests.cli.commands import (
+from tests.cli.support import (
     PATIENT,
     SHORT,
     bot,

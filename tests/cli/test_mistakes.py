@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from tests.cli.commands import write_event
+from tests.cli.support import write_event
 
 MATCH = "match greedy random"
 

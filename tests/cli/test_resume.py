@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from tests.cli.commands import held, started, stored, timeless, wait_for_matches, write_event
+from tests.cli.support import held, started, stored, timeless, wait_for_matches, write_event
 from tests.support import SEDMA, environment, json_lines, sedma, wait_until
 
 pytestmark = pytest.mark.xdist_group("resume")

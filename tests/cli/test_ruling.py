@@ -9,7 +9,7 @@ import pytest
 from sedma_referee.director.rulings import change_state, void
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, tournaments
-from tests.cli.commands import write_event
+from tests.cli.support import write_event
 from tests.director.playing import SteeringOperations, new_event
 from tests.support import SEDMA, environment, sedma
 

@@ -10,7 +10,7 @@ from sedma_referee.director.dry_run import longest_seconds
 from sedma_referee.formats import Stage
 from sedma_referee.rules import commitment
 from sedma_referee.store import Database
-from tests.cli.commands import bot, printed_commands, started, stored, wait_for_matches, write_event
+from tests.cli.support import bot, printed_commands, started, stored, wait_for_matches, write_event
 from tests.director.playing import SteeringOperations, new_event
 from tests.support import json_lines, sedma
 

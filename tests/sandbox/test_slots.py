@@ -9,7 +9,7 @@ import pytest
 from sedma import Clock
 from sedma_referee.arena import Arena, sandbox_slots
 from sedma_referee.arena.waves import MOST_PASSES, Share, Slots
-from sedma_referee.cli import settings
+from sedma_referee.cli import flags
 from sedma_referee.launch import cores
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
@@ -94,8 +94,8 @@ def test_more_cores_for_a_bot_than_the_machine_has_are_refused():
 def test_the_concurrency_is_what_the_cores_allow(monkeypatch, machine, each, asked, slots):
     warnings = []
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(machine)))
-    monkeypatch.setattr(settings, "warn", warnings.append)
-    assert settings.concurrency_from(asked, Limits(cores=each)) == slots
+    monkeypatch.setattr(flags, "warn", warnings.append)
+    assert flags.concurrency_from(asked, Limits(cores=each)) == slots
     assert [f"using --concurrency {slots}" in w for w in warnings] == [True] * (
         (asked or 0) > slots
     )

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from sedma.client import ApiError
-from sedma_referee.cli.uploading import write_folder
+from sedma_referee.cli.uploads import write_folder
 from tests.submissions.uploading import Entrant, digests_played, event, play, shell_bot
 from tests.support import PATIENCE_S, SEDMA, Server, sedma, wait_until
 

@@ -10,7 +10,7 @@ import typer
 
 from ..errors import InputError, SedmaError
 from .app import app
-from .terminal import complain
+from .output.terminal import complain
 
 
 def main() -> None:

@@ -7,17 +7,8 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import (
-    authoring,
-    checking,
-    entrants,
-    hosting,
-    play,
-    results,
-    submissions,
-    tournaments,
-    viewing,
-)
+from . import authoring, play, results
+from .commands import check, entrants, serve, submissions, tournaments, view
 from .options import new_app
 
 app = new_app("A referee for Sedma bots. Begin with: sedma demo")
@@ -27,7 +18,7 @@ for command in (
     play.match,
     play.run,
     authoring.new,
-    checking.check,
+    check.check,
     authoring.practice,
     submissions.submit,
     submissions.logs,
@@ -35,13 +26,13 @@ for command in (
     results.standings,
     results.pairings,
     results.replay,
-    viewing.view,
+    view.view,
     results.export,
     results.verify,
     results.disqualify,
     results.void,
-    hosting.serve,
-    hosting.backup,
+    serve.serve,
+    serve.backup,
 ):
     # What follows the program's name in `sedma bridge` is the program's.
     is_wrapper = command is authoring.bridge

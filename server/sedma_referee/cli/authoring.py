@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from . import options
-from .terminal import command_line, show
+from .output.terminal import command_line, show
 
 Bot = Annotated[
     str,
@@ -61,8 +61,8 @@ def practice(
     """Play your bot on a server, with your SEDMA_TOKEN."""
     from sedma import Clock, Rules
 
+    from .flags import clock_from, rules_from
     from .practising import practise
-    from .settings import clock_from, rules_from
 
     rules = rules_from(Rules(), players, target, turning, sevens)
     clock = clock_from(Clock(), move_time, bank, increment, margin)

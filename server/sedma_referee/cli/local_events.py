@@ -19,12 +19,12 @@ from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..events.toml_file import read_text
 from ..formats import Stage
+from ..operations.event_loop import run_referee
 from ..store import Connection, Database
 from ..store.tournaments import Kind
+from .output.tables import show_dry_run
+from .output.terminal import command_line, show
 from .playing import Session
-from .running import run_referee
-from .tables import show_dry_run
-from .terminal import command_line, show
 
 _DEMO = Event(
     name="Demo",

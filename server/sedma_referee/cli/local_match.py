@@ -17,8 +17,8 @@ from ..ratings import Sprt
 from ..store import Database, matches
 from ..store.tournaments import Kind
 from ..text import MAX_NAME_CHARACTERS
+from .flags import clock_from, duration_ms, rules_from
 from .playing import Session
-from .settings import clock_from, duration_ms, rules_from
 
 USUAL_MATCHES = 100
 SPRT_MATCHES = 100_000

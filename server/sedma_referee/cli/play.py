@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from . import options
 from .options import DEFAULT_DATA
-from .terminal import start_logging
+from .output.terminal import start_logging
 
 
 def demo(
@@ -119,9 +119,9 @@ def run(
     log_json: options.LogJson = False,
 ) -> None:
     """Play the tournament in an event file. Run again, it resumes."""
+    from .flags import cluster_from
     from .local_events import check_event, play_event, read_local_event
     from .playing import Session, sandbox_from
-    from .settings import cluster_from
 
     start_logging(log_level, log_json)
     box = sandbox_from(sandbox, limit, mount, data)

@@ -23,18 +23,18 @@ from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
 from ..events.mode import Mode
 from ..launch.sandbox import Limits, Sandbox
+from ..operations.event_loop import on_stop_signal, run_referee
 from ..operations.exports import export
 from ..operations.messages import tournament_message
 from ..records import to_json_line
 from ..store import Database
 from ..store.tournaments import Kind, State, namesake_warning
 from ..text import count
-from . import tables
-from .progress import Update, progress_display
-from .running import on_stop_signal, run_referee
-from .settings import concurrency_from, limits_from
-from .summary import commitments, json_summary, secrets, show_summary
-from .terminal import require_writable, say, show, show_json, warn, written_to
+from .flags import concurrency_from, limits_from
+from .output import tables
+from .output.progress import Update, progress_display
+from .output.summary import commitments, json_summary, secrets, show_summary
+from .output.terminal import require_writable, say, show, show_json, warn, written_to
 
 
 def sandbox_from(

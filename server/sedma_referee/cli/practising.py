@@ -23,10 +23,10 @@ from ..bots.arguments import parse_bot
 from ..bots.builds import ensure_built
 from ..bots.program import Program
 from ..errors import SedmaError
-from . import tables
-from .connecting import connect, data_folder
-from .progress import progress_display
-from .terminal import as_json, command_line, say, show, show_json
+from .connection import connect, data_folder
+from .output import tables
+from .output.progress import progress_display
+from .output.terminal import as_json, command_line, say, show, show_json
 
 _POLL_S = 0.25
 _PATIENCE_S = 60

@@ -16,7 +16,7 @@ from ..errors import InputError, NotFoundError
 from ..text import count
 from . import options
 from .options import DEFAULT_DATA
-from .terminal import as_json, show, show_json, written_to
+from .output.terminal import as_json, show, show_json, written_to
 
 if TYPE_CHECKING:
     from sedma.v1.records_pb2 import MatchRecord
@@ -35,8 +35,8 @@ def standings(
 ) -> None:
     """Show a tournament's standings."""
     from ..operations.spreadsheets import standings_csv
+    from .output.tables import show_seal, show_standings, show_tournament
     from .sources import open_source
-    from .tables import show_seal, show_standings, show_tournament
 
     if is_json and (is_csv or output):
         raise InputError("choose one of --json and --csv")
@@ -74,8 +74,8 @@ def pairings(
     data: options.DataOrServer = None,
 ) -> None:
     """List a tournament's pairings, with their keys and scores."""
+    from .output.tables import show_pairings
     from .sources import open_source
-    from .tables import show_pairings
 
     with open_source(data) as source:
         found = list(source.pairings(tournament))

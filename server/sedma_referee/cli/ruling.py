@@ -16,10 +16,10 @@ from ..operations.messages import standings_message, tournament_message
 from ..operations.rulings import ServedError, require_right_place
 from ..store.tournaments import Kind, State
 from ..text import count
+from .output.summary import commitments
+from .output.tables import show_standings
+from .output.terminal import agrees, as_json, can_ask, command_line, say, show, show_json, warn
 from .sources import LocalStore, open_store
-from .summary import commitments
-from .tables import show_standings
-from .terminal import agrees, as_json, can_ask, command_line, say, show, show_json, warn
 
 if TYPE_CHECKING:
     from sedma.client import Client

@@ -23,6 +23,7 @@ from ..logs import log
 from ..operations import Access, Dispatcher, ResultOperations
 from ..operations.access import admin_token
 from ..operations.entrants import EntrantOperations
+from ..operations.event_loop import on_stop_signal, run_referee
 from ..operations.metrics import Metrics
 from ..operations.participants import Participants
 from ..operations.runner import TournamentRunner
@@ -33,10 +34,9 @@ from ..store import Database
 from ..submissions import CheckTimes
 from ..web import Site, serve_pages
 from .addresses import Address
-from .connecting import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
-from .running import on_stop_signal, run_referee
-from .settings import concurrency_from
-from .terminal import command_line, show
+from .connection import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
+from .flags import concurrency_from
+from .output.terminal import command_line, show
 
 _LONGEST_SOCKET_PATH = 100
 

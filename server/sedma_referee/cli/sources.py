@@ -17,7 +17,7 @@ from ..operations import ADMIN, ResultOperations, rulings
 from ..operations.exports import with_summary
 from ..operations.messages import pairing_messages, tournament_message
 from ..store import Database
-from .connecting import connect, data_folder
+from .connection import connect, data_folder
 
 if TYPE_CHECKING:
     from sedma.client import Client

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
-from . import options
-from .options import DEFAULT_DATA
-from .terminal import show, start_logging
+from ...errors import InputError
+from .. import options
+from ..options import DEFAULT_DATA
+from ..output.terminal import show, start_logging
 
 if TYPE_CHECKING:
-    from ..store import Database
+    from ...store import Database
 
 
 def view(
@@ -33,8 +33,8 @@ def view(
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Show standings and replays in a browser."""
-    from .addresses import Address
-    from .running import run_referee
+    from ...operations.event_loop import run_referee
+    from ..addresses import Address
 
     start_logging(None, as_json=False)
     address = None if web is None else Address.parse("--web", web, may_be_public=True)
@@ -48,9 +48,9 @@ def view(
 def _opened(records_file: Path | None, data: Path) -> Iterator[Database]:
     import tempfile
 
-    from ..director.locks import pause_abandoned
-    from ..operations.records_file import store_records
-    from ..store.database import FILE_NAME, Database
+    from ...director.locks import pause_abandoned
+    from ...operations.records_file import store_records
+    from ...store.database import FILE_NAME, Database
 
     if records_file and records_file.name == FILE_NAME:
         records_file = records_file.parent
@@ -70,9 +70,9 @@ def _opened(records_file: Path | None, data: Path) -> Iterator[Database]:
 async def _show(database: Database, address: tuple[str, int] | None) -> None:
     import asyncio
 
-    from ..operations import Access, Dispatcher, ResultOperations
-    from ..web import Site, serve_pages
-    from .running import on_stop_signal
+    from ...operations import Access, Dispatcher, ResultOperations
+    from ...operations.event_loop import on_stop_signal
+    from ...web import Site, serve_pages
 
     stop = asyncio.Event()
     on_stop_signal(stop.set)

@@ -10,9 +10,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..errors import InputError, SedmaError
-from . import options
-from .terminal import agrees, as_json, can_ask, command_line, say, show, show_json, show_table, warn
+from ...errors import InputError, SedmaError
+from .. import options
+from ..output.terminal import (
+    agrees,
+    as_json,
+    can_ask,
+    command_line,
+    say,
+    show,
+    show_json,
+    show_table,
+    warn,
+)
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -38,10 +48,10 @@ def create(
     data: options.DataOrServer = None,
 ) -> None:
     """Make a tournament from an event file."""
-    from ..events.toml_file import read_text
-    from ..file_kinds import FileKind, require_kind
-    from .connecting import connect
-    from .tables import show_dry_run
+    from ...events.toml_file import read_text
+    from ...file_kinds import FileKind, require_kind
+    from ..connection import connect
+    from ..output.tables import show_dry_run
 
     require_kind(event, FileKind.EVENT)
     text = read_text(event)
@@ -130,8 +140,8 @@ def watch(
 @app.command("list")
 def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
     """List the tournaments, newest first. This needs no running server."""
-    from .sources import open_source
-    from .tables import progress
+    from ..output.tables import progress
+    from ..sources import open_source
 
     with open_source(data) as source:
         found = list(source.tournaments())
@@ -160,7 +170,7 @@ def disqualify(
 
     For a tournament of `sedma run`, use `sedma disqualify` with the same arguments.
     """
-    from .ruling import rule
+    from ..ruling import rule
 
     with _or_locally("disqualify"):
         _do(data, lambda client: rule(client, "disqualify", tournament, name, reason), is_json)
@@ -179,7 +189,7 @@ def void(
 
     For a tournament of `sedma run`, use `sedma void` with the same arguments.
     """
-    from .ruling import rule
+    from ..ruling import rule
 
     with _or_locally("void"):
         _do(data, lambda client: rule(client, "void", tournament, pairing, reason), is_json, wait)
@@ -205,7 +215,7 @@ def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tou
 
 @contextlib.contextmanager
 def _or_locally(verb: str) -> Iterator[None]:
-    from .connecting import NoServerError
+    from ..connection import NoServerError
 
     try:
         yield
@@ -216,15 +226,15 @@ def _or_locally(verb: str) -> Iterator[None]:
 def _do(
     data: Path | None, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
 ) -> None:
-    from .connecting import connect
+    from ..connection import connect
 
     with connect(data) as client:
         _report(client, call(client), wait, is_json)
 
 
 def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -> None:
-    from . import tables
-    from .progress import progress_display
+    from ..output import tables
+    from ..output.progress import progress_display
 
     if not is_json:
         tables.show_tournament(tournament)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..errors import SedmaError
-from ..records import side_name
-from ..text import count, format_duration
+from ...errors import SedmaError
+from ...records import side_name
+from ...text import count, format_duration
 from .terminal import as_json, show, show_json, show_table, warn
 
 WIDEST_CROSS_TABLE = 20

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from ..errors import InputError, SedmaError
-from ..text import count, format_duration, slug
-from . import options
-from .terminal import as_json, say, show, show_json, show_table
+from ...errors import InputError, SedmaError
+from ...text import count, format_duration, slug
+from .. import options
+from ..output.terminal import as_json, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -46,8 +46,8 @@ def submit(
     data: options.DataOrServer = None,
 ) -> None:
     """Upload a bot for the server's host to build, check and run."""
-    from .connecting import connect
-    from .uploading import prepared
+    from ..connection import connect
+    from ..uploads import prepared
 
     if dry_run:
         with prepared(folder, keep, None):
@@ -155,7 +155,7 @@ def download(
     data: options.DataOrServer = None,
 ) -> None:
     """Write a version's files, as they were uploaded, into a new folder."""
-    from .uploading import require_new, write_folder
+    from ..uploads import require_new, write_folder
 
     with _connect(data) as client, tempfile.TemporaryFile() as archive:
         found = client.submission(version or 0, entrant)
@@ -218,7 +218,7 @@ def rules(is_json: options.Json = False, data: options.DataOrServer = None) -> N
 
 def _connect(data: Path | None) -> AbstractContextManager[Client]:
     """As whoever SEDMA_TOKEN is, even beside the data folder; or else as the admin."""
-    from .connecting import connect
+    from ..connection import connect
 
     return connect(data, as_entrant=bool(os.environ.get("SEDMA_TOKEN")))
 

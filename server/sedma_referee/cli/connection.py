@@ -14,7 +14,7 @@ from sedma.client import ApiError, Client
 
 from ..errors import InputError, SedmaError
 from .options import DEFAULT_DATA
-from .terminal import command_line
+from .output.terminal import command_line
 
 ADMIN_TOKEN_FILE = "admin.token"
 SERVER_LOCK = ".server"

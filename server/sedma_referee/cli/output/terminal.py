@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from ..errors import InputError, SedmaError
-from ..files import replacing
-from ..text import printable
-from .options import DEFAULT_DATA, Level
+from ...errors import InputError, SedmaError
+from ...files import replacing
+from ...text import printable
+from ..options import DEFAULT_DATA, Level
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -25,7 +25,7 @@ _logs_json = False
 
 
 def start_logging(level: Level | None, as_json: bool, usual: Level = Level.WARNING) -> None:
-    from ..logs import configure_logs
+    from ...logs import configure_logs
 
     global _logs_json
     _logs_json = as_json
@@ -67,7 +67,7 @@ def complain(text: str) -> None:
 
 def _tell(level: str, prefix: str, text: str) -> None:
     if _logs_json:
-        from ..logs import log
+        from ...logs import log
 
         getattr(log, level)(text)
     else:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from . import options
-from .authoring import Bot
-from .options import DEFAULT_DATA
-from .terminal import show, show_json
+from .. import options
+from ..authoring import Bot
+from ..options import DEFAULT_DATA
+from ..output.terminal import show, show_json
 
 if TYPE_CHECKING:
     from sedma import Clock
 
-    from ..check import Report, Step
-    from .playing import Session
+    from ...check import Report, Step
+    from ..playing import Session
 
 
 def check(
@@ -34,8 +34,8 @@ def check(
     """Walk a bot through the protocol. It says how to fix each failure."""
     from sedma import Clock
 
-    from .playing import Session, sandbox_from
-    from .settings import clock_from, startup_from
+    from ..flags import clock_from, startup_from
+    from ..playing import Session, sandbox_from
 
     clock = clock_from(Clock(), move_time, bank, None, margin)
     startup_ms = startup_from(startup_time)
@@ -47,12 +47,12 @@ def check(
 def _check(session: Session, text: str, clock: Clock, startup_ms: int) -> Report:
     import asyncio
 
-    from ..arena import Arena
-    from ..bots.arguments import parse_bots
-    from ..check import check_bot, log_file
-    from ..errors import SedmaError
-    from ..store.database import make_data_folder
-    from .running import on_stop_signal, run_referee
+    from ...arena import Arena
+    from ...bots.arguments import parse_bots
+    from ...check import check_bot, log_file
+    from ...errors import SedmaError
+    from ...operations.event_loop import on_stop_signal, run_referee
+    from ...store.database import make_data_folder
 
     [bot] = session.bots(session.build(parse_bots([text], Path.cwd()))).values()
     make_data_folder(session.data)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..director.tournament import Tournament
-from ..director.worst_deals import worst_deals
-from ..operations.messages import standings_message
-from ..ratings import Tally, elo_difference
-from ..rules import commitment
-from ..store import Database, matches
-from ..text import count, format_duration
+from ...director.tournament import Tournament
+from ...director.worst_deals import worst_deals
+from ...operations.messages import standings_message
+from ...ratings import Tally, elo_difference
+from ...rules import commitment
+from ...store import Database, matches
+from ...text import count, format_duration
 from .tables import show_standings
 from .terminal import command_line, show
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import InputError
-from . import options
-from .options import DEFAULT_DATA, Level
-from .terminal import show, start_logging
+from ...errors import InputError
+from .. import options
+from ..options import DEFAULT_DATA, Level
+from ..output.terminal import show, start_logging
 
 
 def serve(
@@ -62,18 +62,12 @@ def serve(
     """Run the service that remote bots connect to."""
     from sedma import Clock
 
-    from ..logs import without_write_errors
-    from ..rpc import Tls
-    from ..submissions import CheckTimes
-    from .addresses import Address
-    from .serving import Server
-    from .settings import (
-        clock_from,
-        cluster_from,
-        duration_ms,
-        limits_from,
-        startup_from,
-    )
+    from ...logs import without_write_errors
+    from ...rpc import Tls
+    from ...submissions import CheckTimes
+    from ..addresses import Address
+    from ..flags import clock_from, cluster_from, duration_ms, limits_from, startup_from
+    from ..serving import Server
 
     start_logging(log_level, log_json, Level.INFO)
     sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
@@ -103,7 +97,7 @@ def backup(
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Copy a store, even while it is in use, into a new data folder."""
-    from ..operations.backup import back_up
+    from ...operations.backup import back_up
 
     back_up(data, folder)
     show(f"Copied. Every result reads back. To use the copy, give any command --data {folder}")

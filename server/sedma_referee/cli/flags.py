@@ -15,7 +15,7 @@ from ..events.toml_file import spelling, unknown_key
 from ..launch.cores import core_groups, machine_cores
 from ..launch.sandbox import Limits
 from ..text import parse_duration_ms
-from .terminal import warn
+from .output.terminal import warn
 
 _CORES_TO_SPARE_ONE = 4
 

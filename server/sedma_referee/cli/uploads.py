@@ -12,7 +12,7 @@ from typing import IO
 from ..bots.archives import MB, unpack
 from ..bots.uploads import NO_LIMITS, pack_upload
 from ..errors import InputError
-from .terminal import say
+from .output.terminal import say
 
 
 @contextlib.contextmanager

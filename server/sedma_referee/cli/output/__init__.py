@@ -1,0 +1,1 @@
+"""These modules show the answers of operations in a terminal."""
