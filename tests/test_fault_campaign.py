@@ -11,7 +11,7 @@ from sedma.v1.tournaments_pb2 import Standing
 from tests.benchmarks.fault_campaign import audit, faults
 from tests.benchmarks.fault_campaign.events import Event, fingerprint
 from tests.benchmarks.fault_campaign.journal import Journal
-from tests.sandbox.sandboxing import require_sandbox
+from tests.launch.sandbox.sandboxing import require_sandbox
 from tests.support import ROOT
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.processes import Launcher
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import bot_folder, finish, starter, wait_for_output
+from tests.launch.sandbox.sandboxing import bot_folder, finish, starter, wait_for_output
 
 STARTS = 100
 PAUSES = 2000

@@ -12,7 +12,7 @@ from tests.cluster.clustering import (
     stored_matches,
     write_event,
 )
-from tests.sandbox.sandboxing import refusing_bwrap, require_sandbox
+from tests.launch.sandbox.sandboxing import refusing_bwrap, require_sandbox
 from tests.support import ROOT, make_certificate, python_command, wait_until
 
 OTHER_VERSION = "import sedma_referee; sedma_referee.__version__ = '0.0.1'"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sandbox.sandboxing import require_sandbox
+from tests.launch.sandbox.sandboxing import require_sandbox
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pytest
 from sedma_referee.bots.builds import ensure_built
 from sedma_referee.errors import SedmaError
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
-from tests.sandbox.sandboxing import bot_folder, printed
+from tests.launch.sandbox.sandboxing import bot_folder, printed
 from tests.support import PATIENCE_S, wait_until
 
 

@@ -10,7 +10,7 @@ from sedma_referee.check import check_bot
 from sedma_referee.errors import SedmaError
 from sedma_referee.events.mode import Mode
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError, process
-from tests.sandbox.sandboxing import bot_folder, play, player, program
+from tests.launch.sandbox.sandboxing import bot_folder, play, player, program
 from tests.support import PATIENCE_S
 
 LINE_BOT = """

@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import (
+from tests.launch.sandbox.sandboxing import (
     bot_folder,
     finish,
     inside,

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from sedma_referee.launch.sandbox import Limits, Sandbox, cgroup, monitor
-from tests.sandbox.sandboxing import bot_folder, finish, inside, starter, wait_for_output
+from tests.launch.sandbox.sandboxing import bot_folder, finish, inside, starter, wait_for_output
 
 
 @pytest.fixture

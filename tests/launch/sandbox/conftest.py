@@ -1,7 +1,7 @@
 import pytest
 
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import refusing_bwrap, require_sandbox
+from tests.launch.sandbox.sandboxing import refusing_bwrap, require_sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import bot_folder, inside, is_gone, starter, wait_for_output
+from tests.launch.sandbox.sandboxing import bot_folder, inside, is_gone, starter, wait_for_output
 from tests.support import wait_until
 
 RESTLESS = """
@@ -112,7 +112,7 @@ REFEREE = """
 import asyncio, sys
 from pathlib import Path
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from tests.sandbox.sandboxing import program, starter, wait_for_output
+from tests.launch.sandbox.sandboxing import program, starter, wait_for_output
 
 async def main(sandbox, folder):
     async with starter(sandbox) as start:
@@ -134,7 +134,7 @@ def test_nothing_outlives_a_killed_referee(tmp_path, doing):
     """A build has no warden, so it shows that the kernel alone does this."""
     folder = bot_folder(tmp_path / "bot", RESTLESS).folder
     command = [sys.executable, "-c", REFEREE, doing, folder]
-    with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as referee:
+    with subprocess.Popen(command, cwd=Path(__file__).parents[3]) as referee:
 
         def bots():
             try:

@@ -11,7 +11,7 @@ from sedma_referee.errors import InputError
 from sedma_referee.launch.output import READS_PER_S, Throttle
 from sedma_referee.launch.sandbox import Limits, Sandbox
 from sedma_referee.launch.sandbox.usage import Meter
-from tests.sandbox.sandboxing import bot_folder, finish, printed, run, starter
+from tests.launch.sandbox.sandboxing import bot_folder, finish, printed, run, starter
 from tests.support import wait_until
 
 SMALL = Limits(memory_mb=60, processes=8, tmp_mb=30, output_mb=1)

@@ -13,7 +13,7 @@ from sedma_referee.cli import flags
 from sedma_referee.launch import cores
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
-from tests.sandbox.sandboxing import bot_folder, finish, inside, play, printed
+from tests.launch.sandbox.sandboxing import bot_folder, finish, inside, play, printed
 from tests.support import PATIENCE_S, wait_until
 
 MACHINE = os.sched_getaffinity(0)
