@@ -6,7 +6,7 @@ from random import Random
 from sedma_referee.formats import Pairing, Played, Stage, next_ladder_pairing, plan, standings
 from sedma_referee.formats.model import pairing_key
 from sedma_referee.ratings import Tally
-from tests.formats.organiser import SteeringOperations
+from tests.formats.organiser import Organiser
 
 
 def seconds(function, *arguments):
@@ -21,7 +21,7 @@ def report(title, organiser):
 
 
 def swiss(count, rounds):
-    organiser = SteeringOperations([Stage("swiss", 2, rounds)], count)
+    organiser = Organiser([Stage("swiss", 2, rounds)], count)
     slowest = 0
     for _ in range(rounds):
         slowest = max(slowest, seconds(plan, *organiser.state))
@@ -32,7 +32,7 @@ def swiss(count, rounds):
 
 def ladder(count, pairings):
     stage, random = Stage("ladder", 2), Random(1)
-    organiser = SteeringOperations([stage], count)
+    organiser = Organiser([stage], count)
     for number in range(1, pairings + 1):
         key, names = pairing_key(0, number, 1), tuple(random.sample(organiser.entrants, 2))
         organiser.stored[key] = Played(Pairing(key, 0, number, names, 2), Tally(names))
@@ -44,8 +44,8 @@ def ladder(count, pairings):
 
 
 def main():
-    SteeringOperations([Stage("swiss", 2)], 4).finish().lines()  # Imports the libraries.
-    report("Round robin of 60", SteeringOperations([Stage("round_robin", 2)], 60).finish())
+    Organiser([Stage("swiss", 2)], 4).finish().lines()  # Imports the libraries.
+    report("Round robin of 60", Organiser([Stage("round_robin", 2)], 60).finish())
     swiss(500, 9)
     swiss(501, 30)
     swiss(1000, 10)

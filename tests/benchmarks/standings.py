@@ -18,7 +18,7 @@ from sedma_referee.director import schedule
 from sedma_referee.formats import Stage
 from sedma_referee.ratings import MatchOutcome, Think
 from sedma_referee.store import Database, schema
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.support import sedma
 
 TARGET_S = 5
@@ -46,7 +46,7 @@ def tally_of(row, chance):
 
 def fill(folder, entrants, matches):
     with Database(folder / "sedma-data", create=True) as database:
-        cup = SteeringOperations(database, new_event([Stage("round_robin", matches)], entrants))
+        cup = Organiser(database, new_event([Stage("round_robin", matches)], entrants))
         with database.writing() as connection:
             schedule.store_plan(connection, cup.tournament)
         chance, rows = Random(1), cup.tournament.pairings.values()

@@ -9,7 +9,7 @@ import pytest
 
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.support import SEDMA, environment, json_lines
 
 FORMULA = '=HYPERLINK("x","y")'
@@ -19,7 +19,7 @@ BOTS = {FORMULA: "greedy", "[red]Žižka": "random", "名人": "resigns"}
 @pytest.fixture(autouse=True)
 def cup(tmp_path):
     with Database(tmp_path / "sedma-data", create=True) as database:
-        organiser = SteeringOperations(database, new_event([Stage("round_robin", 10)], BOTS))
+        organiser = Organiser(database, new_event([Stage("round_robin", 10)], BOTS))
         organiser.play()
         yield organiser
 

@@ -10,7 +10,7 @@ from sedma_referee.director.rulings import change_state, void
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, tournaments
 from tests.cli.support import write_event
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.support import SEDMA, environment, sedma
 
 STAGES = [Stage("swiss", 2, rounds=1, advance=4), Stage("knockout", 2, extra_pairs=0)]
@@ -19,7 +19,7 @@ STAGES = [Stage("swiss", 2, rounds=1, advance=4), Stage("knockout", 2, extra_pai
 @pytest.fixture(autouse=True)
 def cup(tmp_path):
     with Database(tmp_path / "sedma-data", create=True) as database:
-        organiser = SteeringOperations(database, new_event(STAGES, 4))
+        organiser = Organiser(database, new_event(STAGES, 4))
         organiser.play()
         yield organiser
 
@@ -80,7 +80,7 @@ def test_voiding_in_a_cancelled_tournament_is_refused_and_loses_nothing(here, cu
 def test_a_name_in_any_letter_case_gives_one_tournament_or_the_candidates(here, cup):
     assert here("standings", "CUP").stdout == here("standings", "cup").stdout
     for name in ("Cup", "Winter Cup", "winter cup"):
-        SteeringOperations(cup.database, replace(new_event(STAGES, 4), name=name))
+        Organiser(cup.database, replace(new_event(STAGES, 4), name=name))
     for name in ("Cup", "CUP"):
         assert "did you mean 'cup-2' or 'cup'?" in here("standings", name, status=2).stderr
     assert "(cup-2)" in here("standings", "CUP-2").stdout

@@ -11,7 +11,7 @@ from sedma_referee.formats import Stage
 from sedma_referee.rules import commitment
 from sedma_referee.store import Database
 from tests.cli.support import bot, printed_commands, started, stored, wait_for_matches, write_event
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.support import json_lines, sedma
 
 STAGES = """matches = 2
@@ -116,7 +116,7 @@ def test_the_dry_run_s_duration_is_near_that_of_real_matches(tmp_path, players, 
     bots = {"a": "random", "b": "random"}
     event = new_event([Stage("round_robin", matches)], bots, players, target, duplicate=False)
     with Database(tmp_path, create=True) as database:
-        turns = SteeringOperations(database, event).play().decisions
+        turns = Organiser(database, event).play().decisions
     event = replace(event, clock=Clock(move_time_ms=1000, bank_ms=0, margin_ms=0))
     assert longest_seconds(event, 1) == pytest.approx(turns, rel=0.2)
 

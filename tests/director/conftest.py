@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from sedma_referee.store import Database
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 
 
 @pytest.fixture
@@ -14,6 +14,6 @@ def organise(tmp_path):
         def make(*arguments, **fields):
             folder = tmp_path / str(len(list(tmp_path.iterdir())))
             database = stack.enter_context(Database(folder, create=True))
-            return SteeringOperations(database, new_event(*arguments, **fields))
+            return Organiser(database, new_event(*arguments, **fields))
 
         yield make

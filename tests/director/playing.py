@@ -79,7 +79,7 @@ class Hall:
                 return
 
 
-class SteeringOperations:
+class Organiser:
     """One stored tournament. Change `ways` to make an entrant play otherwise from now on."""
 
     def __init__(self, database, event):

@@ -15,7 +15,7 @@ from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.arena.rate_limit import RateLimit
 from sedma_referee.operations import Access, Dispatcher, ResultOperations
 from sedma_referee.operations.dispatcher import MAX_CALLS
-from sedma_referee.operations.steering import MAX_PRACTICES_A_MINUTE
+from sedma_referee.operations.tournaments import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
 from sedma_referee.store import Database
 from tests.server.remote_bots import (

@@ -17,7 +17,7 @@ from sedma_referee.errors import DamagedStoreError
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, accounts, tournaments
 from tests.cli.conftest import here  # noqa: F401
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.support import Server, json_lines
 
 RESTORE = "restore a backup"
@@ -66,9 +66,7 @@ def fill(data, matches=4):
     """Play `cup`, of three pairings, and `cup-2`, of one."""
     with Database(data, create=True) as database:
         for entrants in (3, 2):
-            SteeringOperations(
-                database, new_event([Stage("round_robin", matches)], entrants)
-            ).play()
+            Organiser(database, new_event([Stage("round_robin", matches)], entrants)).play()
     return data / "sedma.db"
 
 

@@ -13,13 +13,13 @@ from sedma_referee.formats import Stage
 from sedma_referee.records import outcome
 from sedma_referee.store import Database, matches, schema, tournaments
 from sedma_referee.store.tournaments import Kind
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 
 
 @pytest.fixture
 def cup(tmp_path):
     with Database(tmp_path, create=True) as database:
-        organiser = SteeringOperations(database, new_event([Stage("round_robin", 4)], 2))
+        organiser = Organiser(database, new_event([Stage("round_robin", 4)], 2))
         organiser.play()
         yield organiser
 
@@ -111,7 +111,7 @@ def test_stored_records_hold_no_secret(cup):
 
 
 def test_a_repeated_name_gets_a_new_id(cup):
-    second = SteeringOperations(cup.database, cup.tournament.event)
+    second = Organiser(cup.database, cup.tournament.event)
     with cup.database.reading() as connection:
         assert tournaments.get(connection, "cup").id == "cup"
         assert tournaments.get(connection, "cup-2").id == second.id
@@ -132,7 +132,7 @@ def test_a_new_data_folder_is_private(tmp_path):
 
 
 def test_an_id_finds_its_own_and_a_repeated_name_is_refused(cup):
-    SteeringOperations(cup.database, new_event([Stage("round_robin", 4)], 2))
+    Organiser(cup.database, new_event([Stage("round_robin", 4)], 2))
     with cup.database.reading() as connection:
         found = [tournaments.get(connection, text).id for text in ("cup", "CUP-2")]
         assert found == ["cup", "cup-2"]

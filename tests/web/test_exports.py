@@ -16,7 +16,7 @@ from sedma_referee.operations.records_file import store_records
 from sedma_referee.records import to_json_line
 from sedma_referee.store import Database
 from tests.cli import conftest
-from tests.director.playing import SteeringOperations, new_event
+from tests.director.playing import Organiser, new_event
 from tests.records.samples import write_lines
 from tests.support import json_lines
 from tests.web.filling import Filler
@@ -74,7 +74,7 @@ def read_back(tmp_path, lines):
 def test_whatever_is_ruled_an_export_gives_its_standings(database, tmp_path, seed):
     chance = random.Random(seed)
     event = new_event(EVENTS[seed], 5, players=4, duplicate=seed % 2 == 1)
-    cup = SteeringOperations(database, event)
+    cup = Organiser(database, event)
 
     def compare():
         lines = lines_of(database)
@@ -137,7 +137,7 @@ def changed(**fields):
     ],
 )
 def test_a_file_that_cannot_give_the_standings_says_why(database, tmp_path, spoil, why):
-    SteeringOperations(database, new_event(CUP, 5)).play()
+    Organiser(database, new_event(CUP, 5)).play()
     tournament, lines, again = read_back(tmp_path, spoil(list(map(json.loads, lines_of(database)))))
     (warning,) = tournament.row.origin["warnings"]
     assert why in warning
@@ -146,7 +146,7 @@ def test_a_file_that_cannot_give_the_standings_says_why(database, tmp_path, spoi
 
 
 def test_a_disqualified_champion_is_marked_wherever_a_place_is_shown(database, here, tmp_path):
-    cup = SteeringOperations(database, new_event(CUP, 5))
+    cup = Organiser(database, new_event(CUP, 5))
     cup.play()
     champion, second = cup.order[:2]
     assert cup.tournament.standings[0].decided_by.startswith("won the final")
@@ -193,7 +193,7 @@ def test_a_disqualified_champion_is_marked_wherever_a_place_is_shown(database, h
 )
 def test_a_place_says_what_decided_it(database, stages, reasons):
     # Two copies of one bot split every duplicate pair.
-    cup = SteeringOperations(
+    cup = Organiser(
         database, new_event(stages, {"ann": "greedy", "bob": "greedy", "cyd": "resigns"})
     )
     assert [line.decided_by for line in cup.play().standings] == reasons

@@ -25,7 +25,7 @@ from ..events.mode import Mode
 from ..launch.sandbox import Limits, Sandbox
 from ..operations.event_loop import on_stop_signal, run_referee
 from ..operations.exports import export
-from ..operations.messages import tournament_message
+from ..operations.tournament_messages import tournament_message
 from ..records import to_json_line
 from ..store import Database
 from ..store.tournaments import Kind, State, namesake_warning

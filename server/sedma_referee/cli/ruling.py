@@ -12,8 +12,8 @@ from sedma.v1 import tournaments_pb2 as pb
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, NotFoundError, SedmaError
 from ..operations import ADMIN
-from ..operations.messages import standings_message, tournament_message
 from ..operations.rulings import ServedError, require_right_place
+from ..operations.tournament_messages import standings_message, tournament_message
 from ..store.tournaments import Kind, State
 from ..text import count
 from .output.summary import commitments

@@ -27,8 +27,8 @@ from ..operations.event_loop import on_stop_signal, run_referee
 from ..operations.metrics import Metrics
 from ..operations.participants import Participants
 from ..operations.runner import TournamentRunner
-from ..operations.steering import SteeringOperations
 from ..operations.submissions import SubmissionOperations
+from ..operations.tournaments import TournamentOperations
 from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..submissions import CheckTimes
@@ -87,7 +87,11 @@ class Server:
             participants = Participants(database, submissions)
             host = TournamentRunner(database, arena, participants.cast, reader.troubles, cluster)
             dispatcher = Dispatcher(
-                access, reader, roster, submissions, SteeringOperations(reader, host, participants)
+                access,
+                reader,
+                roster,
+                submissions,
+                TournamentOperations(reader, host, participants),
             )
             await roster.load()
 

@@ -15,7 +15,7 @@ from ..director.locks import pause_abandoned
 from ..errors import DamagedStoreError
 from ..operations import ADMIN, ResultOperations, rulings
 from ..operations.exports import with_summary
-from ..operations.messages import pairing_messages, tournament_message
+from ..operations.tournament_messages import pairing_messages, tournament_message
 from ..store import Database
 from .connection import connect, data_folder
 

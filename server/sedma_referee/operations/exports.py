@@ -18,7 +18,7 @@ from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages
 from ..store import Database
 from ..store.pairings import PairingRow
 from ..store.tournaments import State
-from .messages import pairing_messages, tournament_message
+from .tournament_messages import pairing_messages, tournament_message
 
 _KEY = re.compile(r"(?:s(\d{1,4})-)?r(\d{1,9})-p\d+")
 _PAIRED_AS_THEY_GO = ("swiss", "knockout")

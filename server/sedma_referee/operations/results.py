@@ -15,8 +15,13 @@ from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind, State, TournamentRow
 from .access import Caller, Role
-from .messages import pairing_messages, standings_message, tournament_message, unnamed_pairings
 from .paging import page_of, page_size, place
+from .tournament_messages import (
+    pairing_messages,
+    standings_message,
+    tournament_message,
+    unnamed_pairings,
+)
 
 _KEPT_TOURNAMENTS = 256
 _PAGE_BYTES = 2 << 20

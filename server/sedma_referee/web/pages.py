@@ -16,10 +16,10 @@ from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 from ..bots.starters import LANGUAGES
 from ..director.tournament import Tournament
 from ..errors import NotFoundError, SedmaError
-from ..operations import PUBLIC, Caller, ResultOperations, page_data
+from ..operations import PUBLIC, Caller, ResultOperations, public_tournament
 from ..operations.exports import has_known_format
-from ..operations.messages import standings_message, tournament_message
 from ..operations.paging import page_of
+from ..operations.tournament_messages import standings_message, tournament_message
 from ..store.tournaments import Kind
 from . import charts
 from .page_request import PageRequest, needs
@@ -73,7 +73,7 @@ def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
     has_places = has_known_format(tournament)
-    course = page_data.course(tournament) if has_places else page_data.Course()
+    course = public_tournament.course(tournament) if has_places else public_tournament.Course()
     if summary.kind == Kind.FILE:
         summary.commitment = tournament.row.origin.get("commitment", "")
         summary.secret = tournament.row.origin.get("secret", "")
@@ -118,7 +118,7 @@ def entrant(visit: PageRequest, caller: Caller) -> Response:
     )
     wanted = records_pb2.RecordFilter(tournament=tournament.id, entrant=name, forfeits_only=True)
     faults, has_more_faults = visit.reader.records(caller, wanted, 0, 10, newest_first=True)
-    counts, worst_s = page_data.think_counts(tournament, name), line.think_worst_ms / 1000
+    counts, worst_s = public_tournament.think_counts(tournament, name), line.think_worst_ms / 1000
     return visit.page(
         caller,
         "entrant.html",

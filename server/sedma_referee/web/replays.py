@@ -11,8 +11,8 @@ from sedma.v1.records_pb2 import GetRecordRequest, MatchRecord, RecordFilter
 from ..arena import PublicTable
 from ..errors import NotFoundError
 from ..operations import Caller
-from ..operations.messages import tournament_message
-from ..operations.page_data import for_spectators
+from ..operations.public_tournament import for_spectators
+from ..operations.tournament_messages import tournament_message
 from ..records.positions import require_deal
 from .page_request import PageRequest, needs
 from .reply_cache import shared

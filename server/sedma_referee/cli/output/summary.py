@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...director.tournament import Tournament
 from ...director.worst_deals import worst_deals
-from ...operations.messages import standings_message
+from ...operations.tournament_messages import standings_message
 from ...ratings import Tally, elo_difference
 from ...rules import commitment
 from ...store import Database, matches

@@ -39,7 +39,7 @@ MAX_PRACTICES_A_MINUTE = 30
 _ABSENT = "is not connected"
 
 
-class SteeringOperations:
+class TournamentOperations:
     def __init__(
         self, reader: ResultOperations, host: TournamentRunner, participants: Participants
     ) -> None:
