@@ -14,7 +14,9 @@ from sedma_referee.arena import MAX_TABLES, Arena, lobby
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.arena.rate_limit import RateLimit
 from sedma_referee.operations import Access, Dispatcher, ResultOperations
+from sedma_referee.operations.access import ALLOWED
 from sedma_referee.operations.dispatcher import MAX_CALLS
+from sedma_referee.operations.play import PlayOperations
 from sedma_referee.operations.tournaments import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
 from sedma_referee.store import Database
@@ -138,7 +140,9 @@ def test_a_request_that_never_comes_and_an_idle_connection_are_given_up(tmp_path
 
     async def serve(database):
         async with Arena(1) as arena:
-            server = rpc.RpcServer(Dispatcher(Access(), ResultOperations(database)), arena)
+            reader = ResultOperations(database)
+            dispatcher = Dispatcher(Access(), reader, dict.fromkeys(ALLOWED, reader.get_tournament))
+            server = rpc.RpcServer(dispatcher, PlayOperations(arena))
             port = server.listen("127.0.0.1:0")
             await server.start()
             try:

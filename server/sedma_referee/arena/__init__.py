@@ -3,6 +3,5 @@
 from .arena import Arena
 from .connection import MAX_TABLES
 from .job import PRACTICE, Bot, Commit, Job, Result
-from .live_match import PublicTable
 
-__all__ = ["MAX_TABLES", "PRACTICE", "Arena", "Bot", "Commit", "Job", "PublicTable", "Result"]
+__all__ = ["MAX_TABLES", "PRACTICE", "Arena", "Bot", "Commit", "Job", "Result"]

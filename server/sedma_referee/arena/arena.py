@@ -13,29 +13,22 @@ from typing import Any
 import grpc
 
 from ..errors import SedmaError
+from ..grpc_server import SERVER_OPTIONS, bearer_token
 from ..launch.output import OutputLog
 from ..launch.processes import Launcher, Process
 from ..launch.sandbox import Sandbox
 from ..logs import log
+from ..table.public import PublicTable
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
 from .clocks import FairClock
-from .connection import Context, Refusal, TokenHolder, bearer_token, play_handler
+from .connection import Context, Refusal, TokenHolder, play_handler
 from .job import Bot, Commit, Job
 from .launched import LaunchedPlayer
-from .live_match import PublicTable
 from .lobby import Lobby
 from .pairing import PairingRun
 from .waves import Share, Slots, Wave
 
-SERVER_OPTIONS = (
-    # Otherwise a second server shares the port in silence.
-    ("grpc.so_reuseport", 0),
-    # Otherwise a client that pings is dropped.
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
-    ("grpc.http2.max_pings_without_data", 0),
-)
 # A bot that is paused between its turns cannot answer a ping, and would be dropped for that.
 _NO_PINGS = (("grpc.http2.bdp_probe", 0), ("grpc.keepalive_time_ms", LARGEST_NUMBER))
 # gRPC drops a longer frame without saying why, which would make it look like a crash.

@@ -6,7 +6,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from time import monotonic
-from typing import Any, Protocol
+from typing import Protocol
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -222,14 +222,6 @@ def _parse(data: bytes) -> PlayRequest:
     if len(request.actions) > MAX_ACTIONS:
         raise Violation(f"sent more than {MAX_ACTIONS:,} actions in one frame")
     return request
-
-
-def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization" and isinstance(value, str):
-            scheme, _, token = value.partition(" ")
-            return token.strip() if scheme.lower() == "bearer" else value
-    return ""
 
 
 def play_handler(

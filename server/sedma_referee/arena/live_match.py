@@ -3,33 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sedma import Move, Trick
+from sedma import Move
 from sedma.v1 import play_pb2
 
 from ..rules import IllegalMoveError
 from ..table import Fault, FaultKind, Table, wire
+from ..table.public import PublicTable
 
 if TYPE_CHECKING:
     from .player import Player
-
-
-@dataclass(frozen=True)
-class PublicTable:
-    """What anyone standing beside a table could see."""
-
-    id: str
-    seats: tuple[str, ...]
-    deal: int
-    seat_to_move: int
-    hand_sizes: tuple[int, ...]
-    trick: Trick
-    earlier_tricks: tuple[Trick, ...]
-    points: tuple[int, ...]
-    score: tuple[int, ...]
-    stock_size: int
 
 
 class LiveMatch:

@@ -26,9 +26,11 @@ from ..operations.entrants import EntrantOperations
 from ..operations.event_loop import on_stop_signal, run_referee
 from ..operations.metrics import Metrics
 from ..operations.participants import Participants
+from ..operations.play import PlayOperations
 from ..operations.runner import TournamentRunner
 from ..operations.submissions import SubmissionOperations
 from ..operations.tournaments import TournamentOperations
+from ..operations.wiring import operations_by_rpc
 from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..submissions import CheckTimes
@@ -86,21 +88,17 @@ class Server:
             )
             participants = Participants(database, submissions)
             host = TournamentRunner(database, arena, participants.cast, reader.troubles, cluster)
-            dispatcher = Dispatcher(
-                access,
-                reader,
-                roster,
-                submissions,
-                TournamentOperations(reader, host, participants),
-            )
+            tournaments = TournamentOperations(reader, host, participants)
+            operations = operations_by_rpc(reader, tournaments, roster, submissions)
+            dispatcher, play = Dispatcher(access, reader, operations), PlayOperations(arena)
             await roster.load()
 
-            rpc = RpcServer(dispatcher, arena)
+            rpc = RpcServer(dispatcher, play)
             listen = replace(self.listen, port=rpc.listen(str(self.listen.exact), self.tls))
             nearby = self._listen_nearby(rpc, arena)
             await rpc.start()
             stack.push_async_callback(rpc.stop)
-            site = Site(self._public(listen), arena.public_tables, Metrics(host).text)
+            site = Site(self._public(listen), play.live_tables, Metrics(host).text)
             web = astuple(self.web) if self.web else None
             tls = astuple(self.tls) if self.tls else None
             pages = await enter(serve_pages(dispatcher, site, web, tls))

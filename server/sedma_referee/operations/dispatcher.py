@@ -5,44 +5,44 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
-import re
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from sedma.v1 import records_pb2
-from sedma.v1 import tournaments_pb2 as pb
-
 from ..errors import BusyError
-from ..store.tournaments import ENDED
-from .access import Access, Caller, Role
-from .paging import USUAL_PAGE, place
+from .access import ALLOWED, Access, Caller, Role
 from .results import ResultOperations
 
 MAX_CALLS = 64
 """Calls and watches at once, for each entrant and for the admin."""
 MAX_PUBLIC_CALLS = 512
 """The same for all who have no token, together."""
-FOLLOW_S = 0.5
+
+Operation = Callable[[Caller, Any], Any]
+"""It takes the caller and the request. One that is not async blocks, and is run in a thread."""
 
 _T = TypeVar("_T")
 
 
 class Dispatcher:
-    """An operation is named as its RPC is, and is the method of that name on one of `parts`.
-
-    It takes the caller and the request. One that is not a coroutine blocks, and is run in a thread.
-    """
-
-    def __init__(self, access: Access, reader: ResultOperations, *parts: object) -> None:
+    def __init__(
+        self,
+        access: Access,
+        reader: ResultOperations,
+        operations: Mapping[str, Operation] | None = None,
+    ) -> None:
         self.access = access
         self.reader = reader
-        self._parts = (self, reader, *parts)
-        # The organiser never queues behind a crowd. More threads would not be quicker, and would
-        # take more of the interpreter from play.
-        self._threads = {role: ThreadPoolExecutor(1, "operations") for role in Role}
+        self._operations = operations or {}
         self._calls: Counter[Caller] = Counter()
+
+    def require(self, rpcs: Iterable[str]) -> None:
+        """Fail now, and not at the first call, if one of these RPCs could not be answered."""
+        for name in rpcs:
+            if name not in self._operations:
+                raise LookupError(f"the RPC {name} has no operation in operations/wiring.py")
+            if name not in ALLOWED:
+                raise LookupError(f"the RPC {name} has no row in operations/access.py")
 
     @contextlib.contextmanager
     def admitted(self, operation: str, token: str) -> Iterator[Caller]:
@@ -58,9 +58,9 @@ class Dispatcher:
             self._calls[caller] -= 1
 
     async def call(self, operation: str, token: str, request: object) -> Any:
-        method = self._method(operation)
+        method = self._operations[operation]
         if not inspect.iscoroutinefunction(method):
-            return await self.look(operation, token, lambda caller: method(caller, request))
+            return await self.run(operation, token, lambda caller: method(caller, request))
         with self.admitted(operation, token) as caller:
             # A caller that hangs up must not leave a change half made.
             return await asyncio.shield(method(caller, request))
@@ -68,62 +68,13 @@ class Dispatcher:
     async def stream(self, operation: str, token: str, request: object) -> AsyncGenerator[Any]:
         """An operation yields None while it waits, so that a revoked token ends its stream."""
         with self.admitted(operation, token) as caller:
-            async with contextlib.aclosing(self._method(operation)(caller, request)) as replies:
+            async with contextlib.aclosing(self._operations[operation](caller, request)) as replies:
                 async for reply in replies:
                     self.access.admit(token, operation)
                     if reply is not None:
                         yield reply
 
-    async def look(self, operation: str, token: str, work: Callable[[Caller], _T]) -> _T:
+    async def run(self, operation: str, token: str, work: Callable[[Caller], _T]) -> _T:
         """Do blocking work, such as rendering a page, for a caller who may do `operation`."""
         with self.admitted(operation, token) as caller:
-            return await self._in_thread(work, caller)
-
-    async def watch_tournament(
-        self, caller: Caller, request: pb.WatchTournamentRequest
-    ) -> AsyncIterator[pb.WatchTournamentResponse | None]:
-        wanted = pb.GetTournamentRequest(id=request.id)
-        seen: tuple[int, list[str]] | None = None
-        while True:
-            now = (await self._in_thread(self.reader.get_tournament, caller, wanted)).tournament
-            wanted.id = now.id
-            # A warning that play has stopped comes with no revision: the store may be the cause.
-            state = now.revision, list(now.warnings)
-            is_news = state != seen if seen else now.revision != request.after_revision
-            yield pb.WatchTournamentResponse(tournament=now) if is_news else None
-            if now.state in ENDED:
-                return
-            seen = state
-            await asyncio.sleep(FOLLOW_S)
-
-    async def stream_records(
-        self, caller: Caller, request: records_pb2.StreamRecordsRequest
-    ) -> AsyncIterator[records_pb2.StreamRecordsResponse | None]:
-        wanted, beyond = request.filter, place(request.resume_token)
-        while True:
-            is_last = not request.follow
-            if wanted.tournament:
-                named = await self._in_thread(self.reader.tournament, caller, wanted.tournament)
-                wanted.tournament = named.id  # A name may come to mean a later tournament.
-                is_last |= named.row.has_ended
-            rows, has_more = await self._in_thread(
-                self.reader.records, caller, wanted, beyond, USUAL_PAGE
-            )
-            if rows:
-                beyond = rows[-1].seq
-                records = [row.record for row in rows]
-                yield records_pb2.StreamRecordsResponse(records=records, resume_token=str(beyond))
-            if not has_more:
-                if is_last:
-                    return
-                await asyncio.sleep(FOLLOW_S)
-                yield None
-
-    def _method(self, operation: str) -> Callable[..., Any]:
-        name = re.sub(r"(?<=.)([A-Z])", r"_\1", operation).lower()
-        method: Callable[..., Any] = next(getattr(p, name) for p in self._parts if hasattr(p, name))
-        return method
-
-    async def _in_thread(self, work: Callable[..., _T], caller: Caller, *more: object) -> _T:
-        thread = self._threads[caller.role]
-        return await asyncio.get_running_loop().run_in_executor(thread, work, caller, *more)
+            return await self.reader.in_thread(work, caller)

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import hmac
-import secrets
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from .. import formats
-from ..arena import PublicTable
 from ..director.tournament import Tournament
 from ..formats import BracketPairing, Played, RatingPoint
 from ..rules import commitment
 
 _HISTORY_POINTS = 12
-_TABLE_KEY = secrets.token_bytes(16)
 
 
 @dataclass(frozen=True)
@@ -49,15 +45,3 @@ def think_counts(tournament: Tournament, entrant: str) -> list[int]:
         if entrant in row.pairing.entrants and id(row.played.tally) in counted
     ]
     return [sum(counts) for counts in zip_longest(*spreads, fillvalue=0)]
-
-
-def for_spectators(table: PublicTable) -> PublicTable:
-    """With individual seating a bot could find its table here, and must not learn who sits there.
-
-    A match's id names its pairing, and so its entrants: tables go by a handle that tells nothing.
-    """
-    seats = table.seats
-    if len(set(seats)) > 2:
-        seats = tuple(f"Seat {seat}" for seat in range(len(seats)))
-    handle = hmac.digest(_TABLE_KEY, table.id.encode(), "sha256").hex()[:12]
-    return replace(table, id=handle, seats=seats)

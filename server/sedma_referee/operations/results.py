@@ -1,9 +1,12 @@
-"""Operations that only read the store. They block, and may run in any thread."""
+"""The operations that read tournaments, pairings, standings and records from the store."""
 
 from __future__ import annotations
 
+import asyncio
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
@@ -13,9 +16,9 @@ from ..errors import DamagedStoreError, InputError, NotFoundError
 from ..store import Connection, Database, accounts, matches, tournaments
 from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
-from ..store.tournaments import Kind, State, TournamentRow
+from ..store.tournaments import ENDED, Kind, State, TournamentRow
 from .access import Caller, Role
-from .paging import page_of, page_size, place
+from .paging import USUAL_PAGE, page_of, page_size, place
 from .tournament_messages import (
     pairing_messages,
     standings_message,
@@ -25,6 +28,9 @@ from .tournament_messages import (
 
 _KEPT_TOURNAMENTS = 256
 _PAGE_BYTES = 2 << 20
+FOLLOW_S = 0.5
+
+_T = TypeVar("_T")
 
 
 class ResultOperations:
@@ -34,6 +40,14 @@ class ResultOperations:
         """Why play has stopped, by tournament. Only the admin is told."""
         self._kept: dict[str, Tournament] = {}
         self._lock = threading.Lock()
+        # The organiser never queues behind a crowd. More threads would not be quicker, and would
+        # take more of the interpreter from play.
+        self._threads = {role: ThreadPoolExecutor(1, "operations") for role in Role}
+
+    async def in_thread(self, work: Callable[..., _T], caller: Caller, *more: object) -> _T:
+        """Call `work` with the caller and `more`, in the thread of the caller's role."""
+        thread = self._threads[caller.role]
+        return await asyncio.get_running_loop().run_in_executor(thread, work, caller, *more)
 
     def tournament(self, caller: Caller, id_: str) -> Tournament:
         """As it stands now. An empty id means the newest."""
@@ -145,6 +159,44 @@ class ResultOperations:
             if (room := room - row.record.ByteSize()) < 0:
                 break
         return page, len(page) < len(rows)
+
+    async def watch_tournament(
+        self, caller: Caller, request: pb.WatchTournamentRequest
+    ) -> AsyncIterator[pb.WatchTournamentResponse | None]:
+        wanted = pb.GetTournamentRequest(id=request.id)
+        seen: tuple[int, list[str]] | None = None
+        while True:
+            now = (await self.in_thread(self.get_tournament, caller, wanted)).tournament
+            wanted.id = now.id
+            # A warning that play has stopped comes with no revision: the store may be the cause.
+            state = now.revision, list(now.warnings)
+            is_news = state != seen if seen else now.revision != request.after_revision
+            yield pb.WatchTournamentResponse(tournament=now) if is_news else None
+            if now.state in ENDED:
+                return
+            seen = state
+            await asyncio.sleep(FOLLOW_S)
+
+    async def stream_records(
+        self, caller: Caller, request: records_pb2.StreamRecordsRequest
+    ) -> AsyncIterator[records_pb2.StreamRecordsResponse | None]:
+        wanted, beyond = request.filter, place(request.resume_token)
+        while True:
+            is_last = not request.follow
+            if wanted.tournament:
+                named = await self.in_thread(self.tournament, caller, wanted.tournament)
+                wanted.tournament = named.id  # A name may come to mean a later tournament.
+                is_last |= named.row.has_ended
+            rows, has_more = await self.in_thread(self.records, caller, wanted, beyond, USUAL_PAGE)
+            if rows:
+                beyond = rows[-1].seq
+                records = [row.record for row in rows]
+                yield records_pb2.StreamRecordsResponse(records=records, resume_token=str(beyond))
+            if not has_more:
+                if is_last:
+                    return
+                await asyncio.sleep(FOLLOW_S)
+                yield None
 
     def all_tournaments(self) -> list[pb.Tournament]:
         """List them all for the organiser, newest first."""

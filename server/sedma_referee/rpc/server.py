@@ -1,4 +1,4 @@
-"""One gRPC server for bots and for the API. Each RPC is the desk's operation of the same name."""
+"""One gRPC server for remote bots and for the API."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import ssl
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -20,11 +20,10 @@ from grpc_reflection.v1alpha import reflection
 from sedma.v1 import entrants_pb2, records_pb2, submissions_pb2, tournaments_pb2
 
 from .. import __version__
-from ..arena import Arena
-from ..arena.arena import SERVER_OPTIONS
-from ..arena.connection import Context, Refusal, TokenHolder, bearer_token, play_handler
 from ..errors import InputError
+from ..grpc_server import SERVER_OPTIONS, bearer_token
 from ..operations import Dispatcher
+from ..operations.play import PlayOperations
 from .statuses import status_of
 
 SERVICES: list[ServiceDescriptor] = [
@@ -43,11 +42,15 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
-    # A whole field reconnects at once after a restart.
+    # All the bots reconnect at once after a restart.
     ("grpc.server.max_pending_requests", 8192),
     ("grpc.server.max_pending_requests_hard_limit", 16384),
 )
 _GOODBYE_S = 1.0
+_PLAY_SERVICE = "sedma.v1.RefereeService"
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+_Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,18 @@ class Tls:
 
 
 class RpcServer:
-    def __init__(self, dispatcher: Dispatcher, arena: Arena) -> None:
+    def __init__(self, dispatcher: Dispatcher, play: PlayOperations) -> None:
+        dispatcher.require(method.name for service in SERVICES for method in service.methods)
         self._dispatcher = dispatcher
-        self._arena = arena
-        handlers = [play_handler(self._admit, arena.clock), *map(self._handlers, SERVICES)]
+        self._play = play
+        stream: _Handler = grpc.stream_stream_rpc_method_handler(self._serve_play)
+        handlers = [grpc.method_handlers_generic_handler(_PLAY_SERVICE, {"Play": stream})]
+        handlers += map(self._handlers, SERVICES)
         options = (*_OPTIONS, ("grpc.max_connection_idle_ms", IDLE_LIMIT_MS))
         self._server = grpc.aio.server(handlers=handlers, options=options)
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        self._names = ["sedma.v1.RefereeService", *(service.full_name for service in SERVICES)]
+        self._names = [_PLAY_SERVICE, *(service.full_name for service in SERVICES)]
         reflection.enable_server_reflection(
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
@@ -101,21 +107,21 @@ class RpcServer:
         await self._health.enter_graceful_shutdown()
 
     async def stop(self) -> None:
-        self._arena.lobby.close()
+        self._play.close()
         await self._server.stop(_GOODBYE_S)
 
-    async def _admit(self, context: Context) -> TokenHolder:
+    async def _serve_play(self, _requests: object, context: Context) -> None:
         try:
             caller = self._dispatcher.access.admit(bearer_token(context), "Play")
         except InputError as error:
-            raise Refusal(status_of(error).code, str(error)) from None
-        return self._arena.lobby.admit(caller.name)
+            await context.abort(status_of(error).code, str(error))
+        await self._play.play(caller, context)
 
     def _handlers(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
         methods = {method.name: self._handler(method) for method in service.methods}
         return grpc.method_handlers_generic_handler(service.full_name, methods)
 
-    def _handler(self, method: MethodDescriptor) -> grpc.RpcMethodHandler[Any, Any]:
+    def _handler(self, method: MethodDescriptor) -> _Handler:
         kind = GetMessageClass(method.input_type)
 
         def parse(data: bytes) -> Message:

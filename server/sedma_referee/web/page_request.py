@@ -65,7 +65,7 @@ class PageRequest:
         return link(self.request.scope["path"], **wanted)
 
     async def look(self, operation: str, work: Callable[[Caller], _T]) -> _T:
-        return await self.dispatcher.look(operation, self.token, work)
+        return await self.dispatcher.run(operation, self.token, work)
 
     def tournament(self, caller: Caller) -> Tournament:
         return self.reader.tournament(caller, self.request.path_params["id"])

@@ -8,12 +8,11 @@ from starlette.responses import Response
 
 from sedma.v1.records_pb2 import GetRecordRequest, MatchRecord, RecordFilter
 
-from ..arena import PublicTable
 from ..errors import NotFoundError
 from ..operations import Caller
-from ..operations.public_tournament import for_spectators
 from ..operations.tournament_messages import tournament_message
 from ..records.positions import require_deal
+from ..table.public import PublicTable
 from .page_request import PageRequest, needs
 from .reply_cache import shared
 from .table_views import deal_frames, live_frame
@@ -76,7 +75,7 @@ async def live_tables(visit: PageRequest) -> Response:
 
     def draw(caller: Caller) -> Response:
         latest = None if tables else _latest(visit, caller)
-        frames = [live_frame(for_spectators(table)) for table in tables]
+        frames = [live_frame(table) for table in tables]
         return visit.json({"tables": frames, "latest": latest and latest.id})
 
     return await visit.look("ListRecords", draw)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..arena import PublicTable
+from ..table.public import PublicTable
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
-from ..arena import PublicTable
 from ..records import State, Step, WalkedDeal, side_name, walk
+from ..table.public import PublicTable
 from ..text import count, format_duration
 
 Json = dict[str, Any]

@@ -1,0 +1,47 @@
+"""The operation that answers each RPC. `access.ALLOWED` says who may call it."""
+
+from .dispatcher import Operation
+from .entrants import EntrantOperations
+from .results import ResultOperations
+from .submissions import SubmissionOperations
+from .tournaments import TournamentOperations
+
+
+def operations_by_rpc(
+    reader: ResultOperations,
+    tournaments: TournamentOperations,
+    entrants: EntrantOperations,
+    submissions: SubmissionOperations,
+) -> dict[str, Operation]:
+    return {
+        "GetTournament": reader.get_tournament,
+        "ListTournaments": reader.list_tournaments,
+        "WatchTournament": reader.watch_tournament,
+        "ListPairings": reader.list_pairings,
+        "GetStandings": reader.get_standings,
+        "GetRecord": reader.get_record,
+        "ListRecords": reader.list_records,
+        "StreamRecords": reader.stream_records,
+        "CreateTournament": tournaments.create_tournament,
+        "DryRun": tournaments.dry_run,
+        "StartTournament": tournaments.start_tournament,
+        "PauseTournament": tournaments.pause_tournament,
+        "ResumeTournament": tournaments.resume_tournament,
+        "CancelTournament": tournaments.cancel_tournament,
+        "Disqualify": tournaments.disqualify,
+        "VoidPairing": tournaments.void_pairing,
+        "StartPractice": tournaments.start_practice,
+        "AddEntrant": entrants.add_entrant,
+        "ImportEntrants": entrants.import_entrants,
+        "ListEntrants": entrants.list_entrants,
+        "RotateToken": entrants.rotate_token,
+        "RevokeEntrant": entrants.revoke_entrant,
+        "GetSubmissionRules": submissions.get_submission_rules,
+        "Submit": submissions.submit,
+        "GetSubmission": submissions.get_submission,
+        "ListSubmissions": submissions.list_submissions,
+        "DownloadSubmission": submissions.download_submission,
+        "RollBack": submissions.roll_back,
+        "SetDeadline": submissions.set_deadline,
+        "ReadLogs": submissions.read_logs,
+    }
