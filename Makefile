@@ -4,7 +4,7 @@ GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench proto proto-go
+.PHONY: demo test lint bench docs proto proto-go
 
 demo: .venv/installed
 	$(BIN)/sedma demo
@@ -22,6 +22,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(if $(ACPC),--acpc $(ACPC)) $(ONLY)
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tools.command_reference
 
 proto: .venv/installed-dev
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto \

@@ -7,6 +7,7 @@ from typer.main import get_command
 
 from sedma_referee.cli.app import app
 from tests.support import ROOT
+from tools import command_reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -38,5 +39,24 @@ def test_commands_and_their_flags_exist(page):
 
 
 def test_the_readme_leads_to_every_page():
-    text = "".join(page.read_text("utf-8") for page in (PAGES[0], ROOT / "docs/reference/bots.md"))
+    text = "".join(page.read_text("utf-8") for page in (PAGES[0], ROOT / "docs/authors.md"))
     assert [page.name for page in PAGES[1:] if f"{page.name})" not in text] == []
+
+
+def test_the_page_of_commands_is_up_to_date():
+    committed = command_reference.PAGE.read_text("utf-8")
+    assert committed == command_reference.render(), "The page is stale. Run: make docs"
+
+
+def test_the_page_of_commands_explains_every_flag_of_every_command():
+    page = command_reference.render()
+    shared = page.partition("\n## Shared options\n")[2]
+    pending = [(f"sedma {word}", one) for word, one in get_command(app).commands.items()]
+    for name, command in pending:
+        pending += [
+            (f"{name} {word}", one) for word, one in vars(command).get("commands", {}).items()
+        ]
+        section = re.search(rf"(?s)\n#+ `{name}(?:`| [^a-z]).*?\n#", page)[0]
+        for flag in (one.opts[0] for one in command.params if one.opts[0].startswith("--")):
+            is_shared = f"`{flag}`" in section and f"- `{flag}" in shared
+            assert is_shared or f"- `{flag}" in section, f"{name} {flag}"
