@@ -8,7 +8,7 @@ from sedma import Rules, Turn
 from sedma_referee.arena import Arena, Bot, Result
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.bots.program import Program
-from sedma_referee.director import local, rulings
+from sedma_referee.director import local_tournaments, rulings
 from sedma_referee.director.director import Director
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
@@ -86,10 +86,10 @@ class Organiser:
         self.database = database
         self.ways = {entry.name: entry.source for entry in event.entries}
         with database.writing() as connection:
-            secret = local.new_secret(event)
+            secret = local_tournaments.new_secret(event)
             files = {name: {} for name in event.names}
             origin = {"file": "", "seeded": True, "sandbox": False, "files": files}
-            self.id = local.create(connection, Kind.RUN, event, origin, secret).id
+            self.id = local_tournaments.create(connection, Kind.RUN, event, origin, secret).id
             rulings.change_state(connection, self.id, "start")
 
     @property

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from sedma_referee.cluster.venue import HeldError
+from sedma_referee.cluster.errors import HeldError
 from sedma_referee.director.rulings import change_state
 from sedma_referee.errors import SedmaError
 from sedma_referee.formats import Stage, expected_matches

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from sedma_referee.arena import Bot
-from sedma_referee.cluster.venue import HeldError
-from sedma_referee.director import local, log_folders, pairing_picker
+from sedma_referee.cluster.errors import HeldError
+from sedma_referee.director import local_tournaments, log_folders, pairing_picker
 from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
 from sedma_referee.director.sizing import first_processes
@@ -24,13 +24,13 @@ def test_a_sandboxed_run_goes_on_only_with_all_that_its_bots_had(organise):
     event = tournament.event
 
     def origin(**limits):
-        described = local.describe_origin(event, {}, Path(), None, Limits(**limits))
+        described = local_tournaments.describe_origin(event, {}, Path(), None, Limits(**limits))
         return described | {"files": {name: {} for name in event.names}}
 
     row = SimpleNamespace(id="cup", event=tournament.row.event, origin=origin(mounts=["/tools"]))
-    local.require_unchanged(row, event, origin(mounts=["/tools"], memory_mb=1024), "")
+    local_tournaments.require_unchanged(row, event, origin(mounts=["/tools"], memory_mb=1024), "")
     with pytest.raises(ConflictError, match="played with --mount /tools --limit memory_mb=512"):
-        local.require_unchanged(row, event, origin(memory_mb=256), "")
+        local_tournaments.require_unchanged(row, event, origin(memory_mb=256), "")
 
 
 def test_a_tournament_is_running_only_while_its_command_is(organise):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sedma_referee.director import local
+from sedma_referee.director import local_tournaments
 from sedma_referee.director.rulings import change_state, disqualify, void
 from sedma_referee.director.schedule import SUPERSEDED
 from sedma_referee.errors import InputError
@@ -45,7 +45,9 @@ def test_an_event_file_leads_back_to_an_earlier_tournament_that_a_ruling_reopene
     event = replace(cup.play().event, seed="1")
 
     def found(connection, fresh=False):
-        return local.find_or_create(connection, event, cup.tournament.row.origin, fresh=fresh).id
+        return local_tournaments.find_or_create(
+            connection, event, cup.tournament.row.origin, fresh=fresh
+        ).id
 
     with cup.database.writing() as connection:
         assert found(connection, fresh=True) == "cup-2"

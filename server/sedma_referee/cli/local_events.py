@@ -12,7 +12,7 @@ from .. import house
 from ..arena import Arena
 from ..bots.arguments import name_bot, parse_bot, parse_bots
 from ..bots.program import Program
-from ..director import dry_run, local
+from ..director import dry_run, local_tournaments
 from ..director.tournament import stored_event
 from ..errors import InputError
 from ..events.event import Entry, Event
@@ -59,8 +59,10 @@ def play_event(
         with database.writing() as connection:
             if not fresh:
                 event, programs = _as_first_named(connection, event, programs, path)
-            origin = local.describe_origin(event, programs, path.parent, path, session.limits)
-            tournament = local.find_or_create(connection, event, origin, fresh=fresh)
+            origin = local_tournaments.describe_origin(
+                event, programs, path.parent, path, session.limits
+            )
+            tournament = local_tournaments.find_or_create(connection, event, origin, fresh=fresh)
         again = "run it again without --fresh" if fresh else "run the same command again"
         session.play(database, tournament, programs, f"to go on, {again}")
 
@@ -71,7 +73,7 @@ def _as_first_named(
     """The first release named bots by their paths alone. Its tournaments keep those names."""
     from ..events.event_file import parse_event
 
-    rows = local.made_from(connection, event.name, str(path.resolve()))
+    rows = local_tournaments.made_from(connection, event.name, str(path.resolve()))
     stored = stored_event(rows[0]).names if rows else event.names
     if stored != event.names:
         with contextlib.suppress(InputError):
@@ -95,10 +97,12 @@ def check_event(session: Session, event: Event, programs: dict[str, Program]) ->
 
 def play_demo(session: Session) -> None:
     programs = parse_bots(house.NAMES, Path())
-    origin = local.describe_origin(_DEMO, programs, Path(), None, None)
+    origin = local_tournaments.describe_origin(_DEMO, programs, Path(), None, None)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
-            tournament = local.create(connection, Kind.DEMO, _DEMO, origin, local.new_secret(_DEMO))
+            tournament = local_tournaments.create(
+                connection, Kind.DEMO, _DEMO, origin, local_tournaments.new_secret(_DEMO)
+            )
         records = session.records or session.data / f"{tournament.id}.jsonl"
         session = replace(session, records=records)
         tournament = session.play(database, tournament, programs, "sedma demo plays a new one")

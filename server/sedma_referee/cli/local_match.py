@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..bots.arguments import parse_bot, parse_bots
 from ..bots.program import Program
-from ..director import local
+from ..director import local_tournaments
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError
 from ..events.event import MAX_MATCHES, Entry, Event
@@ -93,14 +93,14 @@ def play_match(
         return
     base = _event(programs, SPRT_MATCHES if flags.sprt else USUAL_MATCHES)
     event = flags.over(base)
-    secret = local.new_secret(event)
+    secret = local_tournaments.new_secret(event)
     if from_match is not None:
         event, secret = _same_decks(session.data, from_match, base, flags)
     programs = session.build(programs)
-    origin = local.describe_origin(event, programs, Path(), None, session.limits)
+    origin = local_tournaments.describe_origin(event, programs, Path(), None, session.limits)
     with Database(session.data, create=True) as database:
         with database.writing() as connection:
-            tournament = local.create(connection, Kind.MATCH, event, origin, secret)
+            tournament = local_tournaments.create(connection, Kind.MATCH, event, origin, secret)
         session.play(database, tournament, programs, _AGAIN)
 
 
@@ -115,16 +115,18 @@ def _event(programs: dict[str, Program], matches: int) -> Event:
 def _resume(session: Session, programs: dict[str, Program], flags: MatchFlags) -> None:
     with Database(session.data) as database:
         with database.reading() as connection:
-            tournament = local.interrupted_match(connection, list(programs))
+            tournament = local_tournaments.interrupted_match(connection, list(programs))
         stored, before = tournament.event, tournament.row.origin
         if not programs:
             base = Path(before["base"])
             programs = {e.name: parse_bot(e.source, base)[1] for e in stored.entries}
         event = replace(flags.over(stored), entries=_event(programs, 2).entries)
         programs = session.build(programs)
-        origin = local.describe_origin(event, programs, Path(), None, session.limits)
+        origin = local_tournaments.describe_origin(event, programs, Path(), None, session.limits)
         origin["seeded"] |= before["seeded"]
-        local.require_unchanged(tournament.row, event, origin, "leave out --resume to start afresh")
+        local_tournaments.require_unchanged(
+            tournament.row, event, origin, "leave out --resume to start afresh"
+        )
         session.play(database, tournament, programs, _AGAIN)
 
 

@@ -11,8 +11,8 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from ..launch.sandbox import Sandbox
+from .errors import Venue
 from .settings import ClusterSettings
-from .venue import Venue
 
 __all__ = ["ClusterSettings", "open_cluster"]
 

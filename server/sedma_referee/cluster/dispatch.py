@@ -18,6 +18,7 @@ from ..errors import InputError, SedmaError
 from ..launch.processes import Launcher
 from ..launch.sandbox import Sandbox
 from ..logs import log
+from .errors import HeldError
 from .local_cluster import LocalCluster
 from .messages import Order
 from .placement import Placer
@@ -25,7 +26,6 @@ from .report_checks import Labels, log_folder
 from .scheduler_client import SchedulerClient
 from .settings import ClusterSettings
 from .transfer import PortableBot, make_portable, prune
-from .venue import HeldError
 
 MOST_LOSSES = 3
 PART_S = 30.0

@@ -15,11 +15,11 @@ from ..bots.program import Program
 from ..errors import SedmaError
 from ..logs import log
 from ..text import last_line, printable
+from .errors import HeldError
 from .messages import Order, Report
 from .referee import GO_ON, referee
 from .report_checks import FalseReportError, Labels, checked, keep_files, log_folder, mute_bots
 from .scheduler_client import RETRIES, SchedulerClient, UndeliveredError
-from .venue import HeldError
 
 _AVOID_S = 300
 _EVERY_BOT = ""

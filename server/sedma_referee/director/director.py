@@ -10,7 +10,7 @@ from time import monotonic
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
 from ..bots.changes import FileWatch
-from ..cluster.venue import HeldError, Venue
+from ..cluster.errors import HeldError, Venue
 from ..launch.processes import wait_briefly
 from ..logs import log
 from ..store import Database, matches, pairings

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 
 from ..arena import Arena
-from ..cluster.venue import Venue
+from ..cluster.errors import Venue
 from ..director import rulings
 from ..director.director import Casting, Director
 from ..director.tournament import Tournament

@@ -16,7 +16,7 @@ from sedma.v1 import tournaments_pb2 as pb
 from ..arena.rate_limit import RateLimit
 from ..bots.arguments import name_bot
 from ..director import dry_run, rulings
-from ..director.local import new_secret
+from ..director.local_tournaments import new_secret
 from ..director.tournament import stored_event
 from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
 from ..events.event import Event
