@@ -15,6 +15,7 @@ from sedma_referee.events.event import Entry, Event
 from sedma_referee.events.mode import Mode
 from sedma_referee.house import greedy
 from sedma_referee.house import random as random_bot
+from sedma_referee.store.origins import CommandOrigin
 from sedma_referee.store.tournaments import Kind
 from sedma_referee.table import Fault, FaultKind, Table
 from tests.table.playing import turn_of
@@ -88,7 +89,7 @@ class Organiser:
         with database.writing() as connection:
             secret = local_tournaments.new_secret(event)
             files = {name: {} for name in event.names}
-            origin = {"file": "", "seeded": True, "sandbox": False, "files": files}
+            origin = CommandOrigin(base="", file="", seeded=True, sandbox=None, files=files)
             self.id = local_tournaments.create(connection, Kind.RUN, event, origin, secret).id
             rulings.change_state(connection, self.id, "start")
 

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,9 +26,9 @@ def test_a_sandboxed_run_goes_on_only_with_all_that_its_bots_had(organise):
 
     def origin(**limits):
         described = local_tournaments.describe_origin(event, {}, Path(), None, Limits(**limits))
-        return described | {"files": {name: {} for name in event.names}}
+        return replace(described, files={name: {} for name in event.names})
 
-    row = SimpleNamespace(id="cup", event=tournament.row.event, origin=origin(mounts=["/tools"]))
+    row = replace(tournament.row, origin=origin(mounts=["/tools"]))
     local_tournaments.require_unchanged(row, event, origin(mounts=["/tools"], memory_mb=1024), "")
     with pytest.raises(ConflictError, match="played with --mount /tools --limit memory_mb=512"):
         local_tournaments.require_unchanged(row, event, origin(memory_mb=256), "")

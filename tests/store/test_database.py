@@ -12,6 +12,7 @@ from sedma_referee.errors import InputError, SedmaError
 from sedma_referee.formats import Stage
 from sedma_referee.records import outcome
 from sedma_referee.store import Database, matches, schema, tournaments
+from sedma_referee.store.origins import RequestOrigin
 from sedma_referee.store.tournaments import Kind
 from tests.director.playing import Organiser, new_event
 
@@ -142,9 +143,11 @@ def test_an_id_finds_its_own_and_a_repeated_name_is_refused(cup):
 
 
 def test_numbered_ids_go_on_from_the_latest_and_pass_over_those_of_events(cup):
+    origin = RequestOrigin(request="", asked="", warnings=())
+
     def create(stem, kind):
         with cup.database.writing() as connection:
-            fields = {"name": stem, "event": "", "secret": b"", "origin": {}}
+            fields = {"name": stem, "event": "", "secret": b"", "origin": origin}
             return tournaments.create(connection, stem, kind=kind, **fields).id
 
     assert create("practice", Kind.SERVED) == "practice-2"

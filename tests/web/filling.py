@@ -12,9 +12,12 @@ from sedma_referee.formats import Pairing, pairing_key
 from sedma_referee.operations.records_file import new_match
 from sedma_referee.ratings import MatchOutcome, expected_score
 from sedma_referee.store import matches, pairings, tournaments
+from sedma_referee.store.origins import CommandOrigin
 from sedma_referee.store.tournaments import Kind, State
 from sedma_referee.table import Fault, FaultKind
 from tests.table.playing import CLOCK, SECRET, new_table, play_on
+
+ORIGIN = CommandOrigin(base="", file="", seeded=True, sandbox=None, files={})
 
 FORFEIT_SHARE = 0.01
 
@@ -49,7 +52,13 @@ class Filler:
         event = Event(name, tuple(stages), entries, self.rules, CLOCK).to_json()
         with database.writing() as connection:
             self.row = tournaments.create(
-                connection, name, name=name, kind=Kind.RUN, event=event, secret=SECRET, origin={}
+                connection,
+                name,
+                name=name,
+                kind=Kind.RUN,
+                event=event,
+                secret=SECRET,
+                origin=ORIGIN,
             )
         self.set_state(State.RUNNING)
 

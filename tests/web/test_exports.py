@@ -11,7 +11,7 @@ from sedma.v1.tournaments_pb2 import GetStandingsRequest
 from sedma_referee.director.rulings import change_state, disqualify, void
 from sedma_referee.formats import Stage
 from sedma_referee.operations import PUBLIC, ResultOperations
-from sedma_referee.operations.exports import export, has_known_format
+from sedma_referee.operations.exports import export
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.records import to_json_line
 from sedma_referee.store import Database
@@ -80,7 +80,7 @@ def test_whatever_is_ruled_an_export_gives_its_standings(database, tmp_path, see
         lines = lines_of(database)
         chance.shuffle(lines)  # A server gives them in the order in which they were stored.
         tournament, again, exported_again = read_back(tmp_path, lines)
-        assert has_known_format(tournament), tournament.row.origin
+        assert tournament.event.format.is_known, tournament.row.origin
         assert again == standings(database)
         assert read_back(tmp_path, exported_again)[1] == again
 
@@ -107,7 +107,7 @@ def test_a_cancelled_ladder_s_export_gives_its_standings(database, tmp_path):
         change_state(connection, "ladder", "cancel")
         void(connection, "ladder", "r2-p1", "A dispute")
     tournament, again, _ = read_back(tmp_path, lines_of(database))
-    assert (again, tournament.row.origin["warnings"]) == (standings(database), [])
+    assert (again, list(tournament.row.origin.warnings)) == (standings(database), [])
 
 
 def without_summary(records):
@@ -139,7 +139,7 @@ def changed(**fields):
 def test_a_file_that_cannot_give_the_standings_says_why(database, tmp_path, spoil, why):
     Organiser(database, new_event(CUP, 5)).play()
     tournament, lines, again = read_back(tmp_path, spoil(list(map(json.loads, lines_of(database)))))
-    (warning,) = tournament.row.origin["warnings"]
+    (warning,) = tournament.row.origin.warnings
     assert why in warning
     assert {line.decided_by for line in lines} == {"rating, for lack of the format"}
     assert "tournament_summary" not in "".join(again)

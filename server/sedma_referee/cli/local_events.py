@@ -39,7 +39,7 @@ def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Progr
 
     event = read_event(path, name_bot)
     remote = event.everyone or any(not entry.mode.is_trusted for entry in event.entries)
-    if remote or event.stages[0].format == "ladder":
+    if remote or event.format.is_endless:
         what = "entrants and submissions need" if remote else "a ladder needs"
         raise InputError(f"{path}: {what} a server; see sedma serve and sedma tournaments create")
     programs = {}

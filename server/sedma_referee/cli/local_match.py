@@ -15,6 +15,7 @@ from ..events.mode import Mode
 from ..formats import Stage
 from ..ratings import Sprt
 from ..store import Database, matches
+from ..store.origins import CommandOrigin
 from ..store.tournaments import Kind
 from ..text import MAX_NAME_CHARACTERS
 from .flags import clock_from, duration_ms, rules_from
@@ -116,14 +117,14 @@ def _resume(session: Session, programs: dict[str, Program], flags: MatchFlags) -
     with Database(session.data) as database:
         with database.reading() as connection:
             tournament = local_tournaments.interrupted_match(connection, list(programs))
-        stored, before = tournament.event, tournament.row.origin
+        stored, before = tournament.event, tournament.row.origin_as(CommandOrigin)
         if not programs:
-            base = Path(before["base"])
+            base = Path(before.base)
             programs = {e.name: parse_bot(e.source, base)[1] for e in stored.entries}
         event = replace(flags.over(stored), entries=_event(programs, 2).entries)
         programs = session.build(programs)
         origin = local_tournaments.describe_origin(event, programs, Path(), None, session.limits)
-        origin["seeded"] |= before["seeded"]
+        origin = replace(origin, seeded=origin.seeded or before.seeded)
         local_tournaments.require_unchanged(
             tournament.row, event, origin, "leave out --resume to start afresh"
         )

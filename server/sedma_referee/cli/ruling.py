@@ -14,6 +14,7 @@ from ..errors import ConflictError, InputError, NotFoundError, SedmaError
 from ..operations import ADMIN
 from ..operations.rulings import ServedError, require_right_place
 from ..operations.tournament_messages import standings_message, tournament_message
+from ..store.origins import CommandOrigin
 from ..store.tournaments import Kind, State
 from ..text import count
 from .output.summary import commitments
@@ -98,7 +99,7 @@ def _report(data: Path, tournament: Tournament, is_json: bool) -> None:
     if row.state == State.RUNNING:
         tell(f"{row.id} is running, and follows the ruling.")
         return
-    file = Path(row.origin["file"])
+    file = Path(row.origin_as(CommandOrigin).file)
     # If its folder has been moved, the name alone is the better hint.
     run = ("run", str(file) if file.is_file() else file.name)
     words = ("match", "--resume") if row.kind == Kind.MATCH else run

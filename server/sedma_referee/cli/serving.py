@@ -87,7 +87,9 @@ class Server:
                 reader, arena, self.limits, self.check_times, refusal
             )
             participants = Participants(database, submissions)
-            host = TournamentRunner(database, arena, participants.cast, reader.troubles, cluster)
+            host = TournamentRunner(
+                database, arena, participants.bots_for, reader.troubles, cluster
+            )
             tournaments = TournamentOperations(reader, host, participants)
             operations = operations_by_rpc(reader, tournaments, roster, submissions)
             dispatcher, play = Dispatcher(access, reader, operations), PlayOperations(arena)

@@ -9,10 +9,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
 
 from ..launch.sandbox import Sandbox
-from .errors import Venue
 from .settings import ClusterSettings
+
+if TYPE_CHECKING:
+    from .dispatch import Cluster
 
 __all__ = ["ClusterSettings", "open_cluster"]
 
@@ -20,7 +23,7 @@ __all__ = ["ClusterSettings", "open_cluster"]
 @contextlib.asynccontextmanager
 async def open_cluster(
     settings: ClusterSettings | None, sandbox: Sandbox | None
-) -> AsyncIterator[Venue | None]:
+) -> AsyncIterator[Cluster | None]:
     """A scheduler that cannot be reached is an error of each `play`, which tries it again."""
     if settings is None:
         yield None

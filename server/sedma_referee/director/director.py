@@ -7,10 +7,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from ..arena import MAX_TABLES, PRACTICE, Arena, Bot, Commit, Job
 from ..bots.changes import FileWatch
-from ..cluster.errors import HeldError, Venue
+from ..cluster.errors import HeldError
 from ..launch.processes import wait_briefly
 from ..logs import log
 from ..store import Database, matches, pairings
@@ -24,7 +25,10 @@ from .results import Results, SequentialTest
 from .sizing import label_count, process_sets
 from .tournament import Tournament
 
-Casting = Callable[[Tournament], Awaitable[Mapping[str, Bot]]]
+if TYPE_CHECKING:
+    from ..cluster.dispatch import Cluster
+
+BotLookup = Callable[[Tournament], Awaitable[Mapping[str, Bot]]]
 """How each entrant plays, by name. A ladder asks again and again, and new names join it."""
 
 POLL_S = 0.25
@@ -45,16 +49,16 @@ class Director:
         database: Database,
         arena: Arena,
         tournament: Tournament,
-        casting: Casting,
+        bots_for: BotLookup,
         *,
-        cluster: Venue | None = None,
+        cluster: Cluster | None = None,
         max_tables: int = MAX_TABLES,
         watch: FileWatch | None = None,
     ) -> None:
         self.tournament = tournament
         """As it was stored a moment ago."""
         self._database, self._arena, self._cluster = database, arena, cluster
-        self._casting = casting
+        self._bots_for = bots_for
         self._max_tables = max_tables
         self._is_practice = tournament.row.kind == Kind.PRACTICE
         purpose = PRACTICE if self._is_practice else tournament.id
@@ -62,7 +66,7 @@ class Director:
         self._picker = PairingPicker(
             arena, purpose, no_show_s, is_resumed=bool(tournament.pairings)
         )
-        self._ladder = Ladder(database) if tournament.is_ladder else None
+        self._ladder = Ladder(database) if tournament.event.format.is_endless else None
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
         self._results = Results(database, tournament.id, self._on_stored, watch)
         self._watch = watch
@@ -88,7 +92,7 @@ class Director:
         """
         self._arena.lobby.listen(None, self.wake)
         try:
-            self._bots = await self._casting(self.tournament)
+            self._bots = await self._bots_for(self.tournament)
             for row in self.tournament.current.values() if self._ladder else ():
                 if not row.played.complete:
                     await self._database.write(schedule.close_short, row.seq)
@@ -174,7 +178,7 @@ class Director:
         return planned
 
     async def _climb(self, ladder: Ladder) -> None:
-        self._bots = await self._casting(self.tournament)
+        self._bots = await self._bots_for(self.tournament)
         present = {name: bot for name, bot in self._bots.items() if self._picker.is_present(bot)}
         known = self.tournament.pairings
         await ladder.pair(self.tournament, present, self._lineups(), self._room())

@@ -7,7 +7,6 @@ import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from ..bots.folders import file_digests
 from ..bots.manifest import MANIFEST
@@ -17,6 +16,7 @@ from ..events.event import Event
 from ..launch.sandbox import Limits
 from ..rules import secret_from_seed
 from ..store import Connection, tournaments
+from ..store.origins import CommandOrigin
 from ..store.tournaments import Kind, TournamentRow
 from ..text import slug
 from .tournament import Tournament, stored_event
@@ -34,19 +34,18 @@ def describe_origin(
     base: Path,
     file: Path | None,
     limits: Limits | None,
-) -> dict[str, Any]:
-    """What must be the same for a tournament to go on, besides its event."""
-    return {
-        "base": str(base.absolute()),
-        "file": str(file.resolve()) if file else "",
-        "seeded": event.seed is not None,
-        "sandbox": limits and asdict(limits),
-        "files": {name: file_digests(program) for name, program in programs.items()},
-    }
+) -> CommandOrigin:
+    return CommandOrigin(
+        base=str(base.absolute()),
+        file=str(file.resolve()) if file else "",
+        seeded=event.seed is not None,
+        sandbox=asdict(limits) if limits else None,
+        files={name: file_digests(program) for name, program in programs.items()},
+    )
 
 
 def create(
-    connection: Connection, kind: Kind, event: Event, origin: dict[str, Any], secret: bytes
+    connection: Connection, kind: Kind, event: Event, origin: CommandOrigin, secret: bytes
 ) -> Tournament:
     stem = "match" if kind is Kind.MATCH else slug(event.name, "event")
     row = tournaments.create(
@@ -62,13 +61,13 @@ def create(
 
 
 def find_or_create(
-    connection: Connection, event: Event, origin: dict[str, Any], *, fresh: bool
+    connection: Connection, event: Event, origin: CommandOrigin, *, fresh: bool
 ) -> Tournament:
     """The latest tournament made from this file, or else under this name, or a new one.
 
     An earlier one is taken when a ruling has reopened it and the latest cannot go on.
     """
-    alike = [] if fresh else made_from(connection, event.name, origin["file"])
+    alike = [] if fresh else made_from(connection, event.name, origin.file)
     if not alike:
         return create(connection, Kind.RUN, event, origin, new_secret(event))
     unfinished = [row for row in alike if (row is alike[0] or row.revealed) and not row.has_ended]
@@ -80,7 +79,8 @@ def find_or_create(
 def made_from(connection: Connection, name: str, file: str) -> list[TournamentRow]:
     """The tournaments of this event file, and then those of this name, each the latest first."""
     earlier = tournaments.latest(connection, kinds=[Kind.RUN])
-    of_file = [row for row in earlier if file and row.origin.get("file") == file]
+    whole = (row for row in earlier if not row.damage)
+    of_file = [row for row in whole if file and row.origin_as(CommandOrigin).file == file]
     return of_file + [row for row in earlier if row.name == name]
 
 
@@ -94,9 +94,7 @@ def interrupted_match(connection: Connection, names: list[str]) -> Tournament:
     raise NotFoundError(f"no match{bots} is stored, so there is nothing to resume")
 
 
-def require_unchanged(
-    row: TournamentRow, event: Event, origin: dict[str, Any], advice: str
-) -> None:
+def require_unchanged(row: TournamentRow, event: Event, origin: CommandOrigin, advice: str) -> None:
     changes = list(_changes(row, event, origin))
     if changes:
         more = len(changes) - _SHOWN_CHANGES
@@ -106,16 +104,16 @@ def require_unchanged(
         )
 
 
-def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterator[str]:
-    stored = stored_event(row)
-    if not {"seeded", "sandbox", "files"} <= row.origin.keys():
-        raise DamagedStoreError(f"the column origin of {row.id} is damaged")
+def _changes(row: TournamentRow, event: Event, origin: CommandOrigin) -> Iterator[str]:
+    if row.damage:
+        raise DamagedStoreError(row.damage)
+    stored, first = stored_event(row), row.origin_as(CommandOrigin)
     yield from _differences(_settings(stored), _settings(event))
-    if origin["seeded"] != row.origin["seeded"] or (
+    if origin.seeded != first.seeded or (
         event.seed is not None and new_secret(event) != row.secret
     ):
         yield "the seed"
-    earlier, limits = row.origin["sandbox"], origin["sandbox"]
+    earlier, limits = first.sandbox, origin.sandbox
     if earlier and limits and (flags := Limits(**limits).lacking(Limits(**earlier))):
         yield f"it was played with {' '.join(flags)}"
     for flag, was, now in (
@@ -132,7 +130,7 @@ def _changes(row: TournamentRow, event: Event, origin: dict[str, Any]) -> Iterat
         elif source != before[name]:
             yield f"{name} was {before[name]!r} and is {source!r}"
         else:
-            yield from _file_changes(name, row.origin["files"][name], origin["files"][name])
+            yield from _file_changes(name, first.files[name], origin.files[name])
     if before.keys() == after.keys() and list(before) != list(after):
         yield "the order of the bots"
 

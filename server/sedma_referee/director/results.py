@@ -108,7 +108,12 @@ class Results:
         """Keep the time left true for all who read the store, also while no result comes."""
         now_s, row = monotonic(), tournament.row
         is_due = is_last or now_s - self._forecast_at >= _FORECAST_EVERY_S
-        if not is_due or row.has_ended or tournament.is_ladder or tournament.event.sprt:
+        if (
+            not is_due
+            or row.has_ended
+            or tournament.event.format.is_endless
+            or tournament.event.sprt
+        ):
             return
         self._forecast_at = now_s
         left = await asyncio.to_thread(lambda: tournament.matches_left)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..errors import ConflictError, InputError, NotFoundError
 from ..store import Connection, pairings, tournaments
-from ..store.tournaments import State
+from ..store.tournaments import Disqualification, State
 from ..text import clean_name, did_you_mean
 from .schedule import is_played_out
 from .tournament import Tournament
@@ -42,7 +42,7 @@ def disqualify(connection: Connection, id_: str, name: str, reason: str) -> None
         advice = did_you_mean(name, tournament.event.names)
         raise NotFoundError(f"{row.id} has no entrant {name!r}{advice}")
     if name not in row.disqualified:
-        ruling = {name: {"stage": tournament.plan.stage, "reason": reason}}
+        ruling = {name: Disqualification(tournament.plan.stage, reason)}
         tournaments.update(
             connection, row.seq, is_ruling=True, disqualified=row.disqualified | ruling
         )
@@ -59,14 +59,15 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
         raise NotFoundError(f"{tournament.id} has no pairing {key[:64]!r}{advice}")
     if not stored.played.tally.matches and not stored.held:
         raise ConflictError(f"pairing {key} has no matches to set aside")
-    # A ladder ends by being cancelled, and never plays a void pairing again.
-    if tournament.row.state == State.CANCELLED and not tournament.is_ladder:
+    # A format with no schedule ends by being cancelled, and never plays a void pairing again.
+    is_replayed = not tournament.event.format.is_endless
+    if tournament.row.state == State.CANCELLED and is_replayed:
         raise ConflictError(
             f"{tournament.id} was cancelled, so {key} cannot be replayed, and its results stay; "
             "to replay it, create a new tournament of its entrants"
         )
     pairings.update(connection, stored, void_reason=reason, held="")
-    if not tournament.is_ladder:
+    if is_replayed:
         whole = tournament.event.stages[stored.pairing.stage].matches
         again = replace(stored.pairing, matches=whole)
         pairings.add(connection, tournament.row, [again], own_secrets=False)

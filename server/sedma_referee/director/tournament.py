@@ -16,6 +16,7 @@ from ..ratings import Standing, Tally
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.damage import parsing
 from ..store.matches import MatchRow
+from ..store.origins import RequestOrigin
 from ..store.pairings import PairingRow
 from ..store.tournaments import State, TournamentRow
 from ..text import count
@@ -60,10 +61,6 @@ class Tournament:
     def id(self) -> str:
         return self.row.id
 
-    @property
-    def is_ladder(self) -> bool:
-        return self.event.stages[0].format == "ladder"
-
     @cached_property
     def current(self) -> dict[str, PairingRow]:
         """The pairings that are not void, by key."""
@@ -75,8 +72,8 @@ class Tournament:
 
     @cached_property
     def disqualified(self) -> dict[str, int]:
-        """The stage during which each was."""
-        return {name: ruling["stage"] for name, ruling in self.row.disqualified.items()}
+        """For each disqualified entrant, the index of the stage at which it happened."""
+        return {name: ruling.stage for name, ruling in self.row.disqualified.items()}
 
     @cached_property
     def plan(self) -> formats.Plan:
@@ -142,7 +139,7 @@ class Tournament:
     @property
     def replays(self) -> dict[str, bytes]:
         """The secret of each pairing that was dealt after the tournament's had come out, by key."""
-        rows = () if self.is_ladder else self.current.items()
+        rows = () if self.event.format.has_pairing_secrets else self.current.items()
         return {key: row.secret for key, row in rows if row.secret and self._is_ever_played(row)}
 
     def _is_ever_played(self, row: PairingRow) -> bool:
@@ -154,7 +151,9 @@ class Tournament:
         record, pairing = stored.record, self.pairings[stored.pairing]
         if pairing.secret is None:
             record.shuffle.secret = self.revealed_secret
-        elif self.row.has_ended or (self.is_ladder and pairing.played.complete):
+        elif self.row.has_ended or (
+            self.event.format.has_pairing_secrets and pairing.played.complete
+        ):
             record.shuffle.secret = pairing.secret.hex()
         record.voided, record.void_reason = bool(pairing.void_reason), pairing.void_reason
         if self.disqualified:
@@ -195,14 +194,17 @@ def stored_event(row: TournamentRow) -> Event:
         return Event.from_json(row.event)
 
 
+def asked_event(row: TournamentRow) -> Event:
+    """Return a server's event as it was asked for, before its entrants were known."""
+    with parsing(f"the column origin of {row.id}"):
+        return Event.from_json(row.origin_as(RequestOrigin).asked)
+
+
 def _require_consistent(row: TournamentRow, event: Event, changed: list[PairingRow]) -> None:
     """Find the damage that leaves each stored form readable, but at odds with the others."""
     names, stages = set(event.names), range(len(event.stages))
     if not stages or row.state not in list(State):
         raise DamagedStoreError(f"the {'state' if stages else 'event'} of {row.id} is damaged")
-    with parsing(f"the list of those disqualified from {row.id}"):
-        if not all(r["stage"] >= 0 and r["reason"] is not None for r in row.disqualified.values()):
-            raise ValueError
     with parsing(f"the schedule of {row.id}"):
         for pairing in (each.pairing for each in changed):
             if pairing.stage not in stages or not names.issuperset(pairing.entrants):

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from sedma import Clock, Rules
 
-from ..formats import Stage
+from ..formats import Scheduler, Stage, scheduler_for
 from ..ratings import Sprt
+from ..stored_forms import from_stored, to_stored
 from .mode import Mode
 
 STARTUP_MS = 30_000
 MAX_MATCHES = 10_000_000
-"""In one pairing."""
+"""The most matches that one pairing may have."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Event:
+    __pydantic_config__: ClassVar = {"extra": "forbid"}  # A damaged key must not mean a default.
+
     name: str
     stages: tuple[Stage, ...]
     entries: tuple[Entry, ...]
@@ -57,22 +61,15 @@ class Event:
     def names(self) -> list[str]:
         return [entry.name for entry in self.entries]
 
+    @property
+    def format(self) -> type[Scheduler]:
+        """The format of the first stage. One that never ends is always the only stage."""
+        return scheduler_for(self.stages[0].format)
+
     def to_json(self) -> str:
-        """The stored form. Later releases must read it, so fields are only ever added."""
-        fields = asdict(self)
-        del fields["seed"]
-        return json.dumps(fields)
+        """Return the stored form. Later releases must read it, so fields are only ever added."""
+        return json.dumps(to_stored(replace(self, seed=None), "seed"))
 
     @staticmethod
     def from_json(text: str) -> Event:
-        fields = json.loads(text)
-        fields["stages"] = tuple(
-            Stage(**stage | {"challengers": tuple(stage["challengers"])})
-            for stage in fields["stages"]
-        )
-        fields["entries"] = tuple(Entry(**e | {"mode": Mode(e["mode"])}) for e in fields["entries"])
-        fields["everyone"] = fields["everyone"] and Mode(fields["everyone"])
-        fields["rules"] = Rules(**fields["rules"])
-        fields["clock"] = Clock(**fields["clock"])
-        fields["sprt"] = fields["sprt"] and Sprt(**fields["sprt"])
-        return Event(**fields)
+        return from_stored(Event, json.loads(text))

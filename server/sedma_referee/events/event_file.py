@@ -151,7 +151,7 @@ def _check(file: TomlFile, top: EventTable, event: Event) -> None:
     if event.everyone:
         names += dict.fromkeys(name for name in event.stages[0].challengers if name not in names)
         names += [f"\0{number}" for number in range(_UNKNOWN_FIELD - len(names))]
-    elif len(names) < 2 and event.stages[0].format != "ladder":
+    elif len(names) < 2 and not event.format.has_open_entry:
         raise file.error(
             (), f"an event needs at least 2 [[bots]] tables, and this has {len(names)}"
         )

@@ -13,10 +13,12 @@ from .model import (
     StageError,
     pairing_key,
 )
+from .scheduler import Scheduler
 from .tournament import (
     bracket,
     counted_tallies,
     plan,
+    scheduler_for,
     standings,
     swiss_rounds,
 )
@@ -29,6 +31,7 @@ __all__ = [
     "Plan",
     "Played",
     "RatingPoint",
+    "Scheduler",
     "Seating",
     "Stage",
     "StageError",
@@ -40,6 +43,7 @@ __all__ = [
     "pairing_key",
     "plan",
     "rating_history",
+    "scheduler_for",
     "standings",
     "swiss_rounds",
 ]

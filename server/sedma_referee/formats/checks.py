@@ -110,7 +110,7 @@ def expected_matches(stages: Sequence[Stage], entrant_count: int) -> int | None:
     total, count = 0, entrant_count
     for stage in stages:
         match stage.format:
-            case "ladder":
+            case "ladder" | "unknown":
                 return None
             case "round_robin" if stage.seating == "individual":
                 pairings = individual_tables(count)

@@ -58,6 +58,8 @@ def _title(slots: int) -> str:
 
 
 class Knockout(Scheduler):
+    keeps_struck_results = True
+
     @cached_property
     def _nodes(self) -> list[_Node]:
         count = len(self.entrants)

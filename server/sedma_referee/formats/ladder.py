@@ -10,6 +10,10 @@ from .scheduler import Criteria, Scheduler
 
 
 class Ladder(Scheduler):
+    is_endless = True
+    has_open_entry = True
+    has_pairing_secrets = True
+
     def pairings(self) -> list[Pairing]:
         listed = [
             played.pairing

@@ -13,7 +13,7 @@ Seating = Literal["sides", "individual"]
 class Stage:
     """One part of a tournament. `matches` is for each pairing; `advance` entrants go on."""
 
-    format: Format
+    format: Format | Literal["unknown"]
     matches: int
     rounds: int | None = None
     advance: int | None = None

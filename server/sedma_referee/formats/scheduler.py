@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from math import inf
+from typing import ClassVar
 
 from ..ratings import Tally, Totals, add_up, fit_ratings
 from .model import Pairing, Played, Stage, pairing_key
@@ -22,6 +23,17 @@ _TOTALS: dict[str, Callable[[Totals], int]] = {
 
 class Scheduler(ABC):
     """One stage as it stands, given its entrants in seeding order and its stored pairings."""
+
+    is_known: ClassVar = True
+    """Whether the ranking is that of the format which was really played."""
+    is_endless: ClassVar = False
+    """Whether pairings are made as play goes on, with no schedule, until it is cancelled."""
+    has_open_entry: ClassVar = False
+    """Whether entrants may join, and upload new versions, after the start."""
+    has_pairing_secrets: ClassVar = False
+    """Whether each pairing has a secret of its own, in place of the tournament's."""
+    keeps_struck_results: ClassVar = False
+    """Whether the results against a disqualified entrant still count."""
 
     def __init__(
         self,

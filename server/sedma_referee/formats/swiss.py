@@ -49,6 +49,8 @@ def _place(played: Played) -> tuple[int, str]:
 
 
 class Swiss(Scheduler):
+    keeps_struck_results = True
+
     @cached_property
     def _paired(self) -> _Rounds:
         """The stored rounds, which stand whatever has happened to the results before them."""

@@ -12,18 +12,24 @@ from collections.abc import Mapping, Sequence
 from ..ratings import Standing, Tally, summarise
 from .knockout import BracketPairing, Knockout
 from .ladder import Ladder
-from .model import Format, Plan, Played, Stage
+from .model import Plan, Played, Stage
 from .round_robin import Gauntlet, RoundRobin
 from .scheduler import Scheduler
 from .swiss import Swiss
+from .unknown import UnknownFormat
 
-_SCHEDULERS: dict[Format, type[Scheduler]] = {
+_SCHEDULERS: dict[str, type[Scheduler]] = {
     "round_robin": RoundRobin,
     "gauntlet": Gauntlet,
     "swiss": Swiss,
     "knockout": Knockout,
     "ladder": Ladder,
+    "unknown": UnknownFormat,
 }
+
+
+def scheduler_for(format_: str) -> type[Scheduler]:
+    return _SCHEDULERS[format_]
 
 
 def _begun(
@@ -63,7 +69,7 @@ def counted_tallies(
     """The tallies that standings count, and so the ones to give to `cross_table`."""
     struck = [
         {name for name, when in disqualified.items() if when <= index}
-        if stage.format not in ("swiss", "knockout")
+        if not _SCHEDULERS[stage.format].keeps_struck_results
         else set()
         for index, stage in enumerate(stages)
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from sedma.v1 import entrants_pb2 as pb
@@ -142,8 +143,8 @@ def _keep_for_ended_tournaments(
 ) -> None:
     """Give each tournament that has ever ended its own copy of the details that it showed."""
     for row in tournaments.latest(connection, kinds=[Kind.SERVED, Kind.PRACTICE]):
-        if row.revealed:
+        if row.revealed and not row.damage:
             sources = (entry.source for entry in Event.from_json(row.event).entries)
-            kept = row.origin.get("roster", {})
+            kept = row.origin.roster or {}
             if new := {n: replaced[n] for n in sources if n in replaced and n not in kept}:
-                tournaments.annotate(connection, row, roster=kept | new)
+                tournaments.set_origin(connection, row, replace(row.origin, roster=kept | new))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import cast
 
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
@@ -14,24 +14,25 @@ from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
 from ..events.event import Entry
 from ..events.mode import Mode
-from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages
+from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages, scheduler_for
 from ..store import Database
+from ..store.origins import FileOrigin
 from ..store.pairings import PairingRow
-from ..store.tournaments import State
+from ..store.tournaments import Disqualification, State
 from .tournament_messages import pairing_messages, tournament_message
 
 _KEY = re.compile(r"(?:s(\d{1,4})-)?r(\d{1,9})-p\d+")
 _PAIRED_AS_THEY_GO = ("swiss", "knockout")
 
 
-def has_known_format(tournament: Tournament) -> bool:
-    """It is unknown only for a records file that has no usable summary."""
-    return not tournament.row.origin.get("lacks_format")
+def file_origin(tournament: Tournament) -> FileOrigin | None:
+    """Return what a records file says of the tournament's secret, if it was read from one."""
+    return origin if isinstance(origin := tournament.row.origin, FileOrigin) else None
 
 
 def export(tournament: Tournament, database: Database) -> Iterator[MatchRecord]:
     records = tournament.records(database)
-    if not has_known_format(tournament):
+    if not tournament.event.format.is_known:
         return records
     rows = sorted(tournament.current.values(), key=lambda row: row.schedule_order)
     message = tournament_message(tournament)
@@ -92,7 +93,7 @@ class Summary:
     state: State
     stages: tuple[Stage, ...]
     entries: tuple[Entry, ...]
-    disqualified: dict[str, dict[str, Any]]
+    disqualified: dict[str, Disqualification]
     places: dict[int, Pairing]
     """Each pairing that has records, by its number in the store."""
     unplayed: list[Pairing]
@@ -133,7 +134,7 @@ def read_summary(
         _check(pairing, stages, known)
     entries = tuple(Entry(each.name, _mode(each), "") for each in summary.entrants)
     disqualified = {
-        each.name: {"stage": each.disqualified_stage, "reason": each.disqualified_reason}
+        each.name: Disqualification(each.disqualified_stage, each.disqualified_reason)
         for each in summary.entrants
         if each.HasField("disqualified_stage") or each.disqualified_reason
     }
@@ -178,7 +179,8 @@ def _place(
     index = int(key[1] or 1) - 1
     # An SPRT's verdict, or a bot that leaves a ladder, ends a pairing early.
     is_over = len(stages) == 1 and stages[0].format == "round_robin" and state == State.FINISHED
-    matches = played if is_over or stages[0].format == "ladder" else stages[index].matches
+    is_endless = scheduler_for(stages[0].format).is_endless
+    matches = played if is_over or is_endless else stages[index].matches
     return replace(pairing, stage=index, round=int(key[2]), matches=matches)
 
 

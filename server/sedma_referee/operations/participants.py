@@ -20,6 +20,7 @@ from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
+from ..store.origins import RequestOrigin
 from ..submissions import deadlines
 from ..text import timestamp, unused_name
 from .submissions import SubmissionOperations
@@ -30,7 +31,7 @@ class Participants:
         self._database = database
         self._submissions = submissions
 
-    def settle(
+    def resolve(
         self, connection: Connection, event: Event, *, is_final: bool = False
     ) -> tuple[Event, dict[str, str]]:
         """The event with everyone who would play if it began now, and why others are left out.
@@ -56,7 +57,7 @@ class Participants:
             for entry in hosted
             if entry.source not in current
         }
-        if is_final and event.stages[0].format == "ladder":
+        if is_final and event.format.has_open_entry:
             # It pins for each pairing, and takes an entrant's first upload at any time.
             return replace(event, entries=tuple(entries)), {}
         if is_final:
@@ -64,17 +65,17 @@ class Participants:
         entries = [_pinned(entry, current) for entry in entries if entry.name not in left_out]
         return replace(event, entries=tuple(entries)), left_out
 
-    def conditions(self, event: Event) -> dict[str, object]:
-        """What an event that begins now must remember of the sandbox."""
+    def sandbox_limits(self, event: Event) -> dict[str, object] | None:
+        """Return the limits that an event which begins now must keep, if it has hosted bots."""
         modes = {event.everyone, *(entry.mode for entry in event.entries)}
-        return {"limits": asdict(self._submissions.limits)} if Mode.HOSTED in modes else {}
+        return asdict(self._submissions.limits) if Mode.HOSTED in modes else None
 
-    async def cast(self, tournament: Tournament) -> Mapping[str, Bot]:
+    async def bots_for(self, tournament: Tournament) -> Mapping[str, Bot]:
         # A toolchain or memory that a restart took away would pass for the bots' crashes.
-        earlier = tournament.row.origin.get("limits")
+        earlier = tournament.row.origin_as(RequestOrigin).limits
         if earlier and (flags := self._submissions.limits.lacking(Limits(**earlier))):
             raise ConflictError(f"it began with {' '.join(flags)}; start the server with that")
-        if not tournament.is_ladder:
+        if not tournament.event.format.has_open_entry:
             barred = tournament.disqualified
             entries = tournament.event.entries
             return await self.bots([e for e in entries if not (e.digest and e.name in barred)])
@@ -128,7 +129,7 @@ def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]
 def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, str]]:
     """The name of each entrant whose extension a start would cut short, and a clause about it."""
     ends = deadlines.open_extensions(submissions.all_deadlines(connection), timestamp())
-    if not ends or asked.stages[0].format == "ladder":
+    if not ends or asked.format.has_open_entry:
         return []
     entries = [_checked(connection, entry) for entry in asked.entries]
     clause = "has an extension until {}, but nothing that it uploads after the start will play"

@@ -26,7 +26,7 @@ class Course:
 
 def course(tournament: Tournament) -> Course:
     event, history, barred = tournament.event, tournament.history, tournament.disqualified
-    if tournament.is_ladder:
+    if event.format.is_endless:
         return Course(rating_history=formats.rating_history(history, _HISTORY_POINTS, barred))
     so_far = (event.stages, event.names, history, barred)
     replays = [

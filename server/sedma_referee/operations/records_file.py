@@ -21,14 +21,14 @@ from ..records.conversions import clock_of, rules_of
 from ..records.outcomes import think_us_by_seat
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
-from ..store.tournaments import Kind, State, TournamentRow
+from ..store.origins import FileOrigin
+from ..store.tournaments import Disqualification, Kind, State, TournamentRow
 from ..text import slug
 from .exports import UnusableSummaryError, read_summary
 
 _BATCH = 500
 _NO_MEDALS = "The order is that of the ratings, and there are no medals. Export it again, whole."
-# For a file that does not give the format: a ladder takes any pairings, and ranks by rating.
-_STAGES = (Stage("ladder", 0),)
+_STAGES = (Stage("unknown", 0),)
 # In a pair's second leg, and in an odd-numbered single match, everyone has moved one seat on.
 _SECOND_SEATING = re.compile(r"\.\d*(\db|[13579])$")
 
@@ -59,7 +59,7 @@ def store_records(database: Database, path: Path) -> None:
 
 def _create(connection: Connection, record: MatchRecord, path: Path) -> TournamentRow:
     name = record.tournament or path.stem
-    origin = {"commitment": record.shuffle.commitment, "secret": record.shuffle.secret}
+    origin = FileOrigin(commitment=record.shuffle.commitment, secret=record.shuffle.secret)
     stem = slug(name, "records", 64)
     return tournaments.create(
         connection, stem, name=name, kind=Kind.FILE, event="", secret=b"", origin=origin
@@ -112,18 +112,17 @@ class _Filed:
         entries = tuple(Entry(name, Mode.LAUNCHED, "") for name in self.names)
         rules, clock = rules_of(self.first), clock_of(self.first)
         event = Event(self.row.name, _STAGES, entries, rules, clock, duplicate=self.has_pairs)
-        origin = self.row.origin if len(self.commitments) == 1 else {}
+        origin = self.row.origin if len(self.commitments) == 1 else FileOrigin()
         try:
             columns, warnings = self._follow_summary(event)
         except UnusableSummaryError as error:
-            rulings = {name: {"stage": 0, "reason": ""} for name in self.disqualified}
+            rulings = dict.fromkeys(self.disqualified, Disqualification(0, ""))
             columns = {"state": State.FINISHED, "event": event.to_json(), "disqualified": rulings}
             warnings = [f"These may not be the tournament's places: {error}. {_NO_MEDALS}"]
-            origin = origin | {"lacks_format": True}
         tournaments.update(
             self.connection,
             self.row.seq,
-            origin=origin | {"warnings": warnings},
+            origin=replace(origin, warnings=tuple(warnings)),
             created_at=self.first.started_at,
             **columns,
         )
@@ -145,7 +144,7 @@ class _Filed:
             "event": event.to_json(),
             "disqualified": told.disqualified,
         }
-        if told.state == State.FINISHED or told.stages[0].format == "ladder":
+        if told.state == State.FINISHED or event.format.is_endless:
             return columns, []
         return columns, [f"The tournament was {told.state} when this file was written."]
 

@@ -104,7 +104,7 @@ class ResultOperations:
             if caller.role is Role.ADMIN:
                 details = {each.name: each.details for each in accounts.everyone(connection)}
                 # An import adds to the origin with no new revision, so a kept row may lack this.
-                details |= tournaments.get(connection, tournament.id).origin.get("roster", {})
+                details |= tournaments.get(connection, tournament.id).origin.roster or {}
         return standings_message(tournament, details)
 
     def get_record(

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from typing import TYPE_CHECKING
 
 from ..arena import Arena
-from ..cluster.errors import Venue
 from ..director import rulings
-from ..director.director import Casting, Director
+from ..director.director import BotLookup, Director
 from ..director.tournament import Tournament
 from ..errors import SedmaError
 from ..logs import log
 from ..store import Database, tournaments
 from ..store.tournaments import Kind, State
+
+if TYPE_CHECKING:
+    from ..cluster.dispatch import Cluster
 
 RETRY_S = 5.0
 PRACTICES_AT_ONCE = 8
@@ -25,14 +28,14 @@ class TournamentRunner:
         self,
         database: Database,
         arena: Arena,
-        casting: Casting,
+        bots_for: BotLookup,
         troubles: dict[str, str],
-        cluster: Venue | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
         self.arena = arena
         self.cluster = cluster
         self._database = database
-        self._casting = casting
+        self._bots_for = bots_for
         self._troubles = troubles
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._directors: dict[str, Director] = {}
@@ -115,7 +118,7 @@ class TournamentRunner:
         if self._is_stopping:
             return
         director = Director(
-            self._database, self.arena, tournament, self._casting, cluster=self.cluster
+            self._database, self.arena, tournament, self._bots_for, cluster=self.cluster
         )
         self._directors[tournament.id] = director
         try:

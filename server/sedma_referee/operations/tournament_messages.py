@@ -19,7 +19,7 @@ from ..table.table import LARGEST_NUMBER
 
 def tournament_message(tournament: Tournament) -> pb.Tournament:
     row, event = tournament.row, tournament.event
-    reasons = {name: ruling["reason"] for name, ruling in row.disqualified.items()}
+    reasons = {name: ruling.reason for name, ruling in row.disqualified.items()}
     held = [f"Pairing {key} is held." for key, p in tournament.current.items() if p.held]
     return pb.Tournament(
         id=row.id,
@@ -41,15 +41,15 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         rules=play_pb2.Rules(**asdict(event.rules)),
         clock=play_pb2.Clock(**asdict(event.clock)),
         duplicate=event.duplicate,
-        commitment="" if tournament.is_ladder else commitment(row.secret),
-        secret="" if tournament.is_ladder else tournament.revealed_secret,
+        commitment="" if event.format.has_pairing_secrets else commitment(row.secret),
+        secret="" if event.format.has_pairing_secrets else tournament.revealed_secret,
         matches=tournament.matches,
         expected_matches=min(tournament.expected_matches or 0, LARGEST_NUMBER),
         seconds_left=tournament.seconds_left or 0,
         created_at=row.created_at,
         started_at=row.started_at,
         ended_at=row.ended_at,
-        warnings=[*row.origin.get("warnings", ()), *held],
+        warnings=[*row.origin.warnings, *held],
     )
 
 
@@ -61,7 +61,8 @@ def _stages(tournament: Tournament) -> Iterator[pb.Stage]:
             count = sum(line.stage >= index for line in tournament.standings) or count
         is_knockout = stage.format == "knockout"
         yield pb.Stage(
-            format=stage.format,
+            # Readers know only the released formats, and a ladder too ranks by rating alone.
+            format=stage.format if tournament.event.format.is_known else "ladder",
             matches=stage.matches,
             seating=stage.seating,
             advance=stage.advance or 0,
@@ -138,8 +139,6 @@ def standings_message(
     for standing in tournament.standings:
         entry = entries[standing.name]
         line = response.standings.add(**asdict(standing))
-        if tournament.row.origin.get("lacks_format") and not line.disqualified:
-            line.decided_by = "rating, for lack of the format"
         line.on_honour = fills_a_side and entry.mode.is_remote
         if not entry.mode.is_trusted:
             for column, value in details.get(entry.source, {}).items():

@@ -17,14 +17,14 @@ from ..arena.rate_limit import RateLimit
 from ..bots.arguments import name_bot
 from ..director import dry_run, rulings
 from ..director.local_tournaments import new_secret
-from ..director.tournament import stored_event
+from ..director.tournament import asked_event, stored_event
 from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
 from ..events.event import Event
 from ..events.event_file import parse_event
 from ..formats import StageError, check_stages
 from ..logs import log
 from ..store import Connection, tournaments
-from ..store.damage import parsing
+from ..store.origins import RequestOrigin
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
@@ -92,7 +92,7 @@ class TournamentOperations:
 
     async def dry_run(self, caller: Caller, request: pb.DryRunRequest) -> pb.DryRunResponse:
         asked = await _read_event(request.event, request.file_name)
-        event, left_out = await self._database.read(self._participants.settle, asked)
+        event, left_out = await self._database.read(self._participants.resolve, asked)
         _check_field(event)
         arena = self._host.arena
         bots = list((await self._participants.bots(event.entries)).values())
@@ -177,10 +177,10 @@ class TournamentOperations:
         request_id = f"{caller.name}\n{retry}" if retry else None
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         if request_id and (earlier := tournaments.by_request(connection, request_id)):
-            if earlier.origin["request"] != digest:
+            if earlier.origin_as(RequestOrigin).request != digest:
                 raise InputError(f"this request id was used for another request, for {earlier.id}")
             return earlier.id, False
-        settled, left_out = self._participants.settle(connection, event)
+        settled, left_out = self._participants.resolve(connection, event)
         row = tournaments.create(
             connection,
             Kind.PRACTICE if caller.name else slug(event.name, "event"),
@@ -188,7 +188,9 @@ class TournamentOperations:
             kind=Kind.PRACTICE if caller.name else Kind.SERVED,
             event=settled.to_json(),
             secret=new_secret(event),
-            origin={"request": digest, "asked": event.to_json(), "warnings": _warnings(left_out)},
+            origin=RequestOrigin(
+                request=digest, asked=event.to_json(), warnings=_warnings(left_out)
+            ),
             owner=caller.name,
             request_id=request_id,
         )
@@ -199,19 +201,18 @@ class TournamentOperations:
     ) -> None:
         row = tournaments.get(connection, id_)
         if row.state == State.PREPARED:
-            with parsing(f"the column origin of {row.id}"):
-                asked = Event.from_json(row.origin["asked"])
-            if asked.stages[0].format == "ladder":
+            asked = asked_event(row)
+            if asked.format.has_open_entry:
                 asked = replace(asked, everyone=None)  # They join as they come.
-            event, left_out = self._participants.settle(connection, asked, is_final=True)
+            event, left_out = self._participants.resolve(connection, asked, is_final=True)
             _check_field(event)
             if respects_extensions and (extensions := _open_extensions(connection, id_)):
                 raise OpenExtensionError("\n".join(extensions))
             event = replace(event, everyone=stored_event(row).everyone)
-            origin = (
-                row.origin
-                | {"warnings": _warnings(left_out)}
-                | self._participants.conditions(event)
+            origin = replace(
+                row.origin_as(RequestOrigin),
+                warnings=_warnings(left_out),
+                limits=self._participants.sandbox_limits(event),
             )
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
         rulings.change_state(connection, id_, "start")
@@ -235,15 +236,15 @@ def _check_field(event: Event) -> None:
 
 def _open_extensions(connection: Connection, id_: str) -> list[str]:
     """These warnings are never stored: the pages would show everyone who has an extension."""
-    asked = Event.from_json(tournaments.get(connection, id_).origin["asked"])
+    asked = asked_event(tournaments.get(connection, id_))
     return [f"{name} {clause}." for name, clause in extension_warnings(connection, asked)]
 
 
-def _warnings(left_out: dict[str, str]) -> list[str]:
+def _warnings(left_out: dict[str, str]) -> tuple[str, ...]:
     """One for each reason, or a class's absentees would push the standings off the screen."""
     warnings = []
     for why in dict.fromkeys(left_out.values()):
         names = [name for name in left_out if left_out[name] == why]
         verdict = "is left out: it" if len(names) == 1 else "are left out: each"
         warnings.append(f"{', '.join(names)} {verdict} {why}.")
-    return warnings
+    return tuple(warnings)

@@ -6,13 +6,15 @@ import enum
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, or_, select
 
 from ..errors import DamagedStoreError, NotFoundError
+from ..stored_forms import from_stored, to_stored
 from ..text import did_you_mean, slug, timestamp
-from .damage import damaged_column
+from .damage import damaged_column, parsing
+from .origins import CommandOrigin, FileOrigin, Origin, RequestOrigin
 from .schema import tournaments
 
 
@@ -25,7 +27,6 @@ class Kind(enum.StrEnum):
     SERVED = "served"
     PRACTICE = "practice"
     FILE = "file"
-    """Read from a records file to be viewed. Its `origin` has what the file says of its secret."""
 
 
 class State(enum.StrEnum):
@@ -38,6 +39,27 @@ class State(enum.StrEnum):
 
 ENDED = (State.FINISHED, State.CANCELLED)
 _LISTED = 10
+_ORIGINS: dict[str, type[Origin]] = {
+    Kind.DEMO: CommandOrigin,
+    Kind.MATCH: CommandOrigin,
+    Kind.RUN: CommandOrigin,
+    Kind.SERVED: RequestOrigin,
+    Kind.PRACTICE: RequestOrigin,
+    Kind.FILE: FileOrigin,
+}
+
+_O = TypeVar("_O", bound=Origin)
+
+
+@dataclass(frozen=True)
+class Disqualification:
+    stage: int
+    """The index of the stage that was being played."""
+    reason: str
+
+    def __post_init__(self) -> None:
+        if self.stage < 0:
+            raise ValueError("stages count from 0")
 
 
 @dataclass(frozen=True)
@@ -51,13 +73,11 @@ class TournamentRow:
     secret: bytes = field(repr=False)
     revealed: bool
     """Whether it has ever ended. A ruling may reopen it, but cannot hide the secret again."""
-    origin: dict[str, Any]
-    """What it was made from, by which a command or a request knows it again."""
+    origin: Origin
     owner: str
     """The entrant whose practice it is."""
     request_id: str | None = field(repr=False)
-    disqualified: dict[str, dict[str, Any]]
-    """The `stage` and `reason` for each name."""
+    disqualified: dict[str, Disqualification]
     revision: int
     """Grows with every change, to its pairings too."""
     rulings: int
@@ -69,25 +89,31 @@ class TournamentRow:
     created_at: str
     started_at: str
     ended_at: str
-    damaged_column: str = ""
+    damage: str = ""
     """Only `latest` returns a damaged row, so that one of them does not hide the others."""
 
     @property
     def has_ended(self) -> bool:
         return self.state in ENDED
 
+    def origin_as(self, kind: type[_O]) -> _O:
+        """Return the origin, for a caller that knows what made the tournament."""
+        assert isinstance(self.origin, kind)
+        return self.origin
+
 
 def next_id(connection: Connection, stem: str, kind: Kind) -> str:
-    """`stem`, with a number if that is taken or if there will be many of its kind."""
+    """Return `stem`, with a number if that is taken or if there will be many of its kind."""
+    ids_of = select(tournaments.c.id).order_by(tournaments.c.seq.desc()).limit(1).where
     if kind in (Kind.MATCH, Kind.PRACTICE):
-        last = latest(connection, kinds=[kind], limit=1)
-        first = int(last[0].id.rpartition("-")[2]) + 1 if last else 1
+        last = connection.scalar(ids_of(tournaments.c.kind == kind))
+        first = int(last.rpartition("-")[2]) + 1 if last else 1
         ids = (f"{stem}-{number}" for number in itertools.count(first))
     else:
         ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
     # A bot's hello says `practice` in place of an id.
     usable = (id_ for id_ in ids if id_ != Kind.PRACTICE)
-    return next(id_ for id_ in usable if not _select(connection, [tournaments.c.id == id_], 1))
+    return next(id_ for id_ in usable if not connection.scalar(ids_of(tournaments.c.id == id_)))
 
 
 def create(
@@ -98,7 +124,7 @@ def create(
     kind: Kind,
     event: str,
     secret: bytes,
-    origin: dict[str, Any],
+    origin: Origin,
     owner: str = "",
     request_id: str | None = None,
 ) -> TournamentRow:
@@ -112,7 +138,7 @@ def create(
             event=event,
             secret=secret,
             revealed=False,
-            origin=origin,
+            origin=origin.to_stored(),
             owner=owner,
             request_id=request_id,
             disqualified={},
@@ -207,7 +233,11 @@ def visible_to(entrant: str) -> ColumnElement[bool]:
 
 
 def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **values: Any) -> int:
-    """Change columns, or just note that a pairing is changing. Returns the new revision."""
+    """Change columns, or just note that a pairing is changing. Return the new revision."""
+    if "origin" in values:
+        values["origin"] = values["origin"].to_stored()
+    if "disqualified" in values:
+        values["disqualified"] = {name: to_stored(d) for name, d in values["disqualified"].items()}
     statement = tournaments.update().where(tournaments.c.seq == seq)
     statement = statement.values(
         revision=tournaments.c.revision + 1,
@@ -217,10 +247,10 @@ def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **va
     return int(connection.execute(statement.returning(tournaments.c.revision)).scalar_one())
 
 
-def annotate(connection: Connection, row: TournamentRow, **notes: Any) -> None:
-    """Add to its origin without a new revision, since nothing that it shows changes."""
+def set_origin(connection: Connection, row: TournamentRow, origin: Origin) -> None:
+    """Replace the origin without a new revision, for a change to nothing that is shown."""
     statement = tournaments.update().where(tournaments.c.seq == row.seq)
-    connection.execute(statement.values(origin=row.origin | notes))
+    connection.execute(statement.values(origin=origin.to_stored()))
 
 
 def set_state(connection: Connection, row: TournamentRow, state: State) -> None:
@@ -245,12 +275,20 @@ def _select(
 
 def _row(row: RowMapping) -> TournamentRow:
     values = {**row}
-    if column := damaged_column(tournaments, row):
-        values |= {"origin": {}, "disqualified": {}, "damaged_column": column}
+    try:
+        if column := damaged_column(tournaments, row):
+            raise DamagedStoreError(f"the column {column} of {row['id']} is damaged")
+        with parsing(f"the column origin of {row['id']}"):
+            values["origin"] = from_stored(_ORIGINS[row["kind"]], row["origin"])
+        with parsing(f"the list of those disqualified from {row['id']}"):
+            rulings = row["disqualified"].items()
+            values["disqualified"] = {name: from_stored(Disqualification, d) for name, d in rulings}
+    except DamagedStoreError as error:
+        values |= {"origin": Origin(), "disqualified": {}, "damage": error.damage}
     return TournamentRow(**values)
 
 
 def _whole(row: TournamentRow) -> TournamentRow:
-    if row.damaged_column:
-        raise DamagedStoreError(f"the column {row.damaged_column} of {row.id} is damaged")
+    if row.damage:
+        raise DamagedStoreError(row.damage)
     return row

@@ -17,10 +17,9 @@ from ..bots.starters import LANGUAGES
 from ..director.tournament import Tournament
 from ..errors import NotFoundError, SedmaError
 from ..operations import PUBLIC, Caller, ResultOperations, public_tournament
-from ..operations.exports import has_known_format
+from ..operations.exports import file_origin
 from ..operations.paging import page_of
 from ..operations.tournament_messages import standings_message, tournament_message
-from ..store.tournaments import Kind
 from . import charts
 from .page_request import PageRequest, needs
 from .renderer import compile_templates, link, render
@@ -72,11 +71,10 @@ def tournament_page(visit: PageRequest, caller: Caller) -> Response:
 def _draw(tournament: Tournament, first: int, round_: int) -> _Drawing:
     everyone = standings_message(tournament, {})
     summary, lines = everyone.tournament, everyone.standings[first : first + LINES]
-    has_places = has_known_format(tournament)
+    has_places = tournament.event.format.is_known
     course = public_tournament.course(tournament) if has_places else public_tournament.Course()
-    if summary.kind == Kind.FILE:
-        summary.commitment = tournament.row.origin.get("commitment", "")
-        summary.secret = tournament.row.origin.get("secret", "")
+    if file := file_origin(tournament):
+        summary.commitment, summary.secret = file.commitment, file.secret
         course.replays.clear()  # A file's pairings all have secrets of their own.
     ranking, history = [line.name for line in everyone.standings], course.rating_history
     html = render(
