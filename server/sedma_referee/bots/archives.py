@@ -71,7 +71,7 @@ def unpack(file: IO[bytes], folder: Path, limits: ArchiveLimits, *, only: str = 
     folder.chmod(0o755)
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as zipped:
-            return _Unpacking(zipped, folder, limits, only).run()
+            return _Unpacker(zipped, folder, limits, only).run()
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, IndexError):
         raise InputError("the archive is not a whole .tar.gz file") from None
 
@@ -127,7 +127,7 @@ def _refusal(path: str, complaint: str) -> InputError:
     return InputError(printable(f"{path[:200]} {complaint}"))
 
 
-class _Unpacking:
+class _Unpacker:
     def __init__(
         self, stream: gzip.GzipFile, folder: Path, limits: ArchiveLimits, only: str
     ) -> None:
@@ -154,13 +154,13 @@ class _Unpacking:
     def run(self) -> Contents:
         with tarfile.open(fileobj=cast("IO[bytes]", self), mode="r|", bufsize=4096) as archive:
             for member in archive:
-                self._take(archive, member)
+                self._extract(archive, member)
         # Only reading to the end tests the checksum.
         if len(self._stream.read(MB)) == MB:
             raise InputError("the archive goes on after its last file")
         return Contents(digest_of(self._digests), len(self._digests), self._size)
 
-    def _take(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> None:
+    def _extract(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> None:
         path = _clean_path(member.name)
         self._members += 1
         self._size += max(member.size, 0) if member.isreg() else 0

@@ -84,7 +84,7 @@ def default_name(source: str, base: Path | None = None) -> str:
             name = read_manifest(folder).name
             if name != folder.name or name.lower() not in _COMMON_PARTS:
                 return name
-        return _telling_part(PurePath(os.path.relpath(folder, base.resolve())).parts or ["bot"])
+        return _distinctive_part(PurePath(os.path.relpath(folder, base.resolve())).parts or ["bot"])
     try:
         line = _without_stdio(source)
         words = _words_of(line, base) if base else commands.split_words(line)
@@ -95,12 +95,12 @@ def default_name(source: str, base: Path | None = None) -> str:
     parts = [*path.parts[bool(path.anchor) : -1], path.stem]
     if commands.is_interpreter(program) and "-m" in arguments[:-1]:
         parts = arguments[arguments.index("-m") + 1].split(".")
-    return _telling_part(parts)
+    return _distinctive_part(parts)
 
 
-def _telling_part(parts: Sequence[str]) -> str:
-    telling = [part for part in parts if part.lower() not in _COMMON_PARTS]
-    name = (telling or parts)[-1].strip(". ") or "bot"
+def _distinctive_part(parts: Sequence[str]) -> str:
+    distinctive = [part for part in parts if part.lower() not in _COMMON_PARTS]
+    name = (distinctive or parts)[-1].strip(". ") or "bot"
     return clean_name(printable(name)[:MAX_NAME_CHARACTERS])
 
 

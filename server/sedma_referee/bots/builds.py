@@ -72,7 +72,7 @@ def ensure_built(
         return program
     if not _is_built(folder, manifest):
         try:
-            _build_alone(folder, manifest, announce, run)
+            _build_under_lock(folder, manifest, announce, run)
         except OSError as error:
             raise SedmaError(printable(f"cannot build {folder}: {error}")) from None
         except BuildError as error:
@@ -89,18 +89,18 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
     """Run one of the `build` or `vendor` commands of the bot `name`, and explain a failure."""
     line = printable(shlex.join(words))
     try:
-        outcome = run(commands.resolve(words, folder), folder)
+        result = run(commands.resolve(words, folder), folder)
     except FileNotFoundError:
         cause = "is not installed, or not on the PATH"
         if os.path.isfile(folder / words[0]):
             cause = "names an interpreter in its first line that is not there"
         problem = f"cannot build {name}: {printable(words[0])} {cause} (needed for `{line}`)"
         raise BuildError(with_hint(problem, folder_hint(folder))) from None
-    if outcome.status:
-        lines = _COLOUR.sub("", outcome.output).expandtabs().splitlines()[-SHOWN_LINES:]
+    if result.status:
+        lines = _COLOUR.sub("", result.output).expandtabs().splitlines()[-SHOWN_LINES:]
         raise BuildError(
             f"cannot build {name}: `{line}` in {printable(str(folder))} ended with status "
-            f"{outcome.status}"
+            f"{result.status}"
             + (". Its last lines:" if lines else " and no output")
             + "".join(f"\n  {printable(one)}" for one in lines)
             + f"\n{folder_hint(folder)}".rstrip()
@@ -115,7 +115,7 @@ def _vendor_advice(source: str) -> str:
     )
 
 
-def _build_alone(
+def _build_under_lock(
     folder: Path, manifest: Manifest, announce: Callable[[str], None], run: Runner
 ) -> None:
     from filelock import FileLock, Timeout
@@ -155,22 +155,22 @@ def _build(
     finally:
         # Output that `exclude` forgot would otherwise pass for a change to the bot.
         made = set(folders.unexcluded_files(folder, manifest)) - sources
-        stamp = BuildMark(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
-        stamp.write(folder)
+        mark = BuildMark(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
+        mark.write(folder)
     after = _identity(folder, manifest)
     if after != before and not is_last_try:
         return False
     outputs = [path for path in folders.all_files(folder) if path not in sources]
-    replace(stamp, built=after, outputs=outputs).write(folder)
+    replace(mark, built=after, outputs=outputs).write(folder)
     return True
 
 
 def _is_built(folder: Path, manifest: Manifest) -> bool:
-    stamp = BuildMark.read(folder)
+    mark = BuildMark.read(folder)
     return (
-        bool(stamp.built)
-        and all(os.path.lexists(os.path.join(folder, path)) for path in stamp.outputs)
-        and stamp.built == _identity(folder, manifest)
+        bool(mark.built)
+        and all(os.path.lexists(os.path.join(folder, path)) for path in mark.outputs)
+        and mark.built == _identity(folder, manifest)
     )
 
 

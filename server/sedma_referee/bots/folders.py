@@ -21,11 +21,13 @@ from .program import Program
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_NEVER_THE_BOTS = frozenset(
+_ALWAYS_EXCLUDED = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", MARK_FOLDER)
 )
 VENV_MARK = "pyvenv.cfg"
-_DATA_MARK = "sedma.db"  # A data folder by another name changes with every match, and has secrets.
+_DATA_FOLDER_FILE = (
+    "sedma.db"  # A data folder by another name changes with every match, and has secrets.
+)
 
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
@@ -115,7 +117,7 @@ def _walk(folder: Path, excluded: GitIgnoreSpec | None) -> Iterator[str]:
         prefix = waiting.pop()
         try:
             entries = [
-                one for one in os.scandir(folder / prefix) if one.name not in _NEVER_THE_BOTS
+                one for one in os.scandir(folder / prefix) if one.name not in _ALWAYS_EXCLUDED
             ]
         except OSError as error:
             raise InputError(printable(f"cannot read {error.filename}: {error.strerror}")) from None
@@ -128,7 +130,7 @@ def _walk(folder: Path, excluded: GitIgnoreSpec | None) -> Iterator[str]:
                 if excluded is None:
                     yield f"{prefix}{entry.name}/{VENV_MARK}"
             elif is_folder:
-                if not os.path.isfile(os.path.join(entry.path, _DATA_MARK)):
+                if not os.path.isfile(os.path.join(entry.path, _DATA_FOLDER_FILE)):
                     waiting.append(path)
             elif entry.is_symlink() or entry.is_file():
                 yield path

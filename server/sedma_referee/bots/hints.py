@@ -35,7 +35,7 @@ def start_hint(program: Program, clause: str, output: str = "") -> str:
     if program.kind == "folder":
         windows_hint = folder_hint(program.folder)
     else:
-        windows_hint = _windows_lines([command], program.folder)
+        windows_hint = _line_endings_hint([command], program.folder)
         windows_hint = windows_hint or commands.backslash_hint(program.source)
     if windows_hint or program.is_stdio:
         return library_hint or windows_hint
@@ -62,7 +62,7 @@ def folder_hint(folder: Path) -> str:
             return (
                 f"{manifest.backslash_hint} In {MANIFEST}, commands for Windows go under [windows]."
             )
-        return _windows_lines(lines, folder, within=folder.resolve())
+        return _line_endings_hint(lines, folder, within=folder.resolve())
     return ""
 
 
@@ -92,11 +92,13 @@ def _missing_library(program: Program, command: Sequence[str], module: str) -> s
     return lacks
 
 
-def _windows_lines(lines: Sequence[Sequence[str]], folder: Path, within: Path | None = None) -> str:
+def _line_endings_hint(
+    lines: Sequence[Sequence[str]], folder: Path, within: Path | None = None
+) -> str:
     """A shell takes a carriage return for part of a word, and so does the system after `#!`."""
     waiting = [name for words in lines for name in _scripts_named(words)]
     for name in waiting:
-        text = _start_of(folder / name, within)
+        text = _read_start(folder / name, within)
         first_line = text.partition("\n")[0]
         is_for_shell = name.endswith(".sh") or not text.startswith("#!") or "sh" in first_line
         if "\r\n" in text and "\0" not in text and (is_for_shell or first_line.endswith("\r")):
@@ -118,7 +120,7 @@ def _scripts_named(words: Sequence[str]) -> Iterator[str]:
         yield from [word for word in arguments if not word.startswith("-")][:1]
 
 
-def _start_of(path: Path, within: Path | None) -> str:
+def _read_start(path: Path, within: Path | None) -> str:
     """An upload must learn nothing of the host's files, so a folder's are read only `within` it."""
     with contextlib.suppress(OSError):
         if os.path.isfile(path) and (within is None or path.resolve().is_relative_to(within)):

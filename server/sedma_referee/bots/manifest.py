@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..events.toml_file import Place, TomlFile, read_text, shown, spelling, unknown_key
+from ..events.toml_file import Place, TomlFile, quote_value, read_text, spelling, unknown_key
 from ..text import clean_name, did_you_mean
 from . import commands
 
@@ -61,7 +61,7 @@ def read_manifest(folder: Path) -> Manifest:
     if protocol not in _PROTOCOLS:
         advice = did_you_mean(protocol, _PROTOCOLS)
         raise file.error(
-            ("protocol",), f"protocol must be grpc or stdio, not {shown(protocol)}{advice}"
+            ("protocol",), f"protocol must be grpc or stdio, not {quote_value(protocol)}{advice}"
         )
     name = _text(file, ("name",), top.get("name", folder.name[:60] or "bot"))
     try:
@@ -95,7 +95,7 @@ def _commands(file: TomlFile, at: Place, table: dict[str, Any]) -> dict[str, tup
 
 def _text(file: TomlFile, place: Place, value: object) -> str:
     if not isinstance(value, str):
-        raise file.error(place, f"{place[-1]} must be text in quotes, not {shown(value)}")
+        raise file.error(place, f"{place[-1]} must be text in quotes, not {quote_value(value)}")
     return value
 
 

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..formats import Format, Seating
 from ..text import clean_name, did_you_mean, parse_duration_ms
 from .event import MAX_MATCHES, Event
-from .toml_file import Place, shown, spelling, unknown_key
+from .toml_file import Place, quote_value, spelling, unknown_key
 
 MAX_BOTS = 2000
 MAX_STAGES = 16
@@ -26,7 +26,7 @@ def _one_of(*choices: str) -> BeforeValidator:
             if word.replace("_", "") == choice.replace("_", ""):
                 return choice
         listed = " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))
-        raise ValueError(f"must be {listed}, not {shown(value)}{did_you_mean(word, choices)}")
+        raise ValueError(f"must be {listed}, not {quote_value(value)}{did_you_mean(word, choices)}")
 
     return BeforeValidator(choose)
 
@@ -47,7 +47,7 @@ def _duration(value: object) -> int:
 
 def _not_a_truth(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError(f"must be a whole number, not {shown(value)}")
+        raise ValueError(f"must be a whole number, not {quote_value(value)}")
     return value
 
 
@@ -164,7 +164,7 @@ def explain(error: ValidationError) -> tuple[Place, str]:
     if key in ("bots", "stages"):
         return place, f"each of the {key} needs a table of its own, headed [[{key}]]"
     expected = _EXPECTED.get(kind.partition("_")[0], "something else")
-    return place, f"{key} must be {expected}, not {shown(value)}"
+    return place, f"{key} must be {expected}, not {quote_value(value)}"
 
 
 def _misplaced(key: str, table: str) -> str:

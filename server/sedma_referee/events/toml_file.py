@@ -29,7 +29,7 @@ def spelling(word: str) -> str:
     return "_".join(word.lower().replace("-", " ").split())
 
 
-def shown(value: object) -> str:
+def quote_value(value: object) -> str:
     """A value as an error message quotes it."""
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
@@ -39,7 +39,7 @@ def shown(value: object) -> str:
 
 def unknown_key(key: str, known: Collection[str]) -> str:
     advice = did_you_mean(key[:60], known) or f"; the keys here are {', '.join(known)}"
-    return f"unknown key {shown(key)}{advice}"
+    return f"unknown key {quote_value(key)}{advice}"
 
 
 def read_text(path: Path) -> str:
@@ -92,7 +92,7 @@ class TomlFile:
         for written, item in value.items():
             key = spelling(written)
             if key in table:
-                raise self.error((*place, key), f"{shown(key)} is set twice")
+                raise self.error((*place, key), f"{quote_value(key)} is set twice")
             table[key] = self._respell(item, (*place, key))
         return table
 
@@ -131,7 +131,7 @@ class TomlFile:
         elif "=" in line and not re.search("[\"']", line):
             cause += '; text and durations need "quotes"'
         return InputError(
-            printable(f"{self._source}, line {found[2]}: cannot read {shown(line)}: {cause}")
+            printable(f"{self._source}, line {found[2]}: cannot read {quote_value(line)}: {cause}")
         )
 
 

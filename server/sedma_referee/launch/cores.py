@@ -15,7 +15,7 @@ from pathlib import Path
 Cores = frozenset[int]
 
 _CLAIM = "\0sedma-core-{}"
-_AT_REST = (b"T", b"Z", b"X", b"")
+_STOPPED_STATES = (b"T", b"Z", b"X", b"")
 _RECHECK_S = 0.0001
 _before_confinement: list[Cores] = []
 
@@ -97,13 +97,13 @@ def confined_to(cores: Cores) -> Iterator[None]:
         _before_confinement.pop()
 
 
-def move_tree(root: int, cores: Cores, patience_s: float) -> bool:
+def move_tree(root: int, cores: Cores, timeout_s: float) -> bool:
     """Put each thread of the process `root`, and of its descendants, on `cores`.
 
     The tree should have been sent SIGSTOP. A thread that still runs may be making another, which
     will have the old cores, so it is waited for. Says whether all were seen to have stopped.
     """
-    give_up_at = time.monotonic() + patience_s
+    give_up_at = time.monotonic() + timeout_s
     states: dict[int, bytes] = {}
     while unsettled := [each for each in _threads(root) if states.get(each, b"R") == b"R"]:
         for thread in unsettled:
@@ -114,7 +114,7 @@ def move_tree(root: int, cores: Cores, patience_s: float) -> bool:
             states[thread] = _read(f"/proc/{thread}/task/{thread}/stat").rpartition(b") ")[2][:1]
         if b"R" in states.values():
             time.sleep(_RECHECK_S)
-    return all(state in _AT_REST for state in states.values())
+    return all(state in _STOPPED_STATES for state in states.values())
 
 
 def can_list_children() -> bool:

@@ -20,19 +20,22 @@ FAILURE_KEPT_S = 30
 
 class BuildQueue:
     def __init__(self, submission_store: SubmissionStore, arena: Arena) -> None:
-        self.room = max(1, arena.concurrency // 2)
+        self.concurrency = max(1, arena.concurrency // 2)
         """How many builds, or checks, go on at once. The other slots are left to play."""
-        self._submission_store = submission_store
+        self._files = submission_store
         self._arena = arena
-        self._benches = asyncio.Semaphore(self.room)
-        self._threads = ThreadPoolExecutor(self.room, "build")
+        self._slots = asyncio.Semaphore(self.concurrency)
+        self._threads = ThreadPoolExecutor(self.concurrency, "build")
         self._tasks: dict[str, asyncio.Task[Program]] = {}
         self._failures: dict[str, asyncio.Task[None]] = {}
-        self._lent: weakref.WeakValueDictionary[str, Program] = weakref.WeakValueDictionary()
+        self._programs: weakref.WeakValueDictionary[str, Program] = weakref.WeakValueDictionary()
 
     def in_use(self) -> set[str]:
         """The digests that are being built, and those whose programs someone still holds."""
-        return {*self._lent, *(digest for digest, task in self._tasks.items() if not task.done())}
+        return {
+            *self._programs,
+            *(digest for digest, task in self._tasks.items() if not task.done()),
+        }
 
     async def program(self, digest: str) -> Program:
         """Waits for a build if there is none. Raises BuildError if the bot is at fault."""
@@ -40,13 +43,13 @@ class BuildQueue:
 
     async def program_if_built(self, digest: str) -> Program | None:
         """Otherwise its build is begun."""
-        if digest not in self._lent and digest not in self._tasks:
-            if program := await asyncio.to_thread(self._submission_store.built, digest):
-                return self._lent.setdefault(digest, program)
+        if digest not in self._programs and digest not in self._tasks:
+            if program := await asyncio.to_thread(self._files.built, digest):
+                return self._programs.setdefault(digest, program)
             if digest not in self._tasks:
                 self._tasks[digest] = task = asyncio.create_task(self._build(digest))
                 task.add_done_callback(lambda _: self._forget(digest))
-        return self._lent.get(digest)
+        return self._programs.get(digest)
 
     def forget_failure(self, digest: str) -> None:
         """Let a build that failed a moment ago be tried again."""
@@ -65,11 +68,9 @@ class BuildQueue:
         sandbox, loop = self._arena.sandbox, asyncio.get_running_loop()
         if sandbox is None:
             raise SandboxError("the sandbox does not work on this server")
-        async with self._benches, build_slot(self._arena):
-            program = await loop.run_in_executor(
-                self._threads, self._submission_store.build, digest, sandbox
-            )
-        return self._lent.setdefault(digest, program)
+        async with self._slots, build_slot(self._arena):
+            program = await loop.run_in_executor(self._threads, self._files.build, digest, sandbox)
+        return self._programs.setdefault(digest, program)
 
     def _forget(self, digest: str) -> None:
         task = self._tasks[digest]
@@ -81,5 +82,5 @@ class BuildQueue:
             self._failures[digest] = asyncio.create_task(self._keep_failure(digest))
 
     async def _keep_failure(self, digest: str) -> None:
-        await wait_for_room(self._submission_store.data, FAILURE_KEPT_S)
+        await wait_for_room(self._files.data, FAILURE_KEPT_S)
         del self._failures[digest], self._tasks[digest]

@@ -53,15 +53,15 @@ class CheckQueue:
         times: CheckTimes,
         tidy: Callable[[str], Awaitable[None]],
     ) -> None:
-        self._database, self._arena, self._submission_store, self._build_queue = (
+        self._database, self._arena, self._files, self._build_queue = (
             database,
             arena,
             submission_store,
             build_queue,
         )
         self._times, self._tidy = times, tidy
-        self._places: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._room = asyncio.Semaphore(build_queue.room)
+        self._entrant_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._slots = asyncio.Semaphore(build_queue.concurrency)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_closed = False
         self.line: tuple[int, ...] = ()
@@ -72,12 +72,12 @@ class CheckQueue:
     async def resume(self) -> None:
         for row in reversed(await self._database.read(submissions.undecided)):
             if row.seq not in self._tasks:
-                await self._show(row, State.QUEUED)
+                await self._set_state(row, State.QUEUED)
                 self.add(row)
 
     def add(self, row: Version) -> None:
         if not self._is_closed and row.seq not in self._tasks:
-            self._tasks[row.seq] = task = asyncio.create_task(self._keep_trying(row))
+            self._tasks[row.seq] = task = asyncio.create_task(self._check_with_retries(row))
             task.add_done_callback(lambda _: self._tasks.pop(row.seq))
 
     async def close(self) -> None:
@@ -86,35 +86,35 @@ class CheckQueue:
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    async def _keep_trying(self, row: Version) -> None:
+    async def _check_with_retries(self, row: Version) -> None:
         """An upload that is held gives up its place, so that the entrant's next can be checked."""
         retry_s = FIRST_RETRY_S
-        while not await self._take_turn(row):
+        while not await self._try_check(row):
             await disk.wait_for_room(self._database.folder, retry_s)
             retry_s = min(2 * retry_s, LONGEST_RETRY_S)
         await self._tidy(row.entrant)
 
-    async def _take_turn(self, row: Version) -> bool:
+    async def _try_check(self, row: Version) -> bool:
         """Says whether the upload needs no further try."""
-        async with self._places[row.entrant]:
+        async with self._entrant_locks[row.entrant]:
             self.line += (row.seq,)
-            async with self._room:
+            async with self._slots:
                 try:
-                    await self._decide(row)
+                    await self._check_and_store(row)
                 except Exception as error:
                     await self._hold(row, error)
                     return False
         return True
 
-    async def _decide(self, row: Version) -> None:
+    async def _check_and_store(self, row: Version) -> None:
         try:
             if (await self._database.read(submissions.get, row.entrant, row.version)).expired:
                 return
-            await self._show(row, State.CHECKING)
+            await self._set_state(row, State.CHECKING)
         finally:
             self.line = tuple(seq for seq in self.line if seq != row.seq)
         state, report, built_bytes = await self._check(row)
-        report = self._submission_store.without_paths(report)
+        report = self._files.without_paths(report)
         await self._database.write(
             submissions.update, row, state=state, report=report, built_bytes=built_bytes
         )
@@ -123,7 +123,7 @@ class CheckQueue:
 
     async def _hold(self, row: Version, error: Exception) -> None:
         is_full = isinstance(error, disk.DiskFullError) or disk.is_full(self._database.folder)
-        await self._show(row, State.HELD, _HELD.format(_FULL if is_full else _FAILED))
+        await self._set_state(row, State.HELD, _HELD.format(_FULL if is_full else _FAILED))
         log.error(
             f"an upload is held, and will be checked again: {error}",
             entrant=row.entrant,
@@ -131,7 +131,7 @@ class CheckQueue:
             exc_info=not isinstance(error, SedmaError | OSError),
         )
 
-    async def _show(self, row: Version, state: State, report: str = "") -> None:
+    async def _set_state(self, row: Version, state: State, report: str = "") -> None:
         """Only a verdict has to be stored: a restart takes up an upload in any other state."""
         try:
             await self._database.write(submissions.update, row, state=state, report=report)
@@ -154,5 +154,5 @@ class CheckQueue:
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
         if not report.passed:
             return State.FAILED, "\n".join(report.lines()), 0
-        built_bytes = await asyncio.to_thread(self._submission_store.built_bytes, row.digest)
+        built_bytes = await asyncio.to_thread(self._files.built_bytes, row.digest)
         return State.PASSED, "\n".join(report.lines()), built_bytes

@@ -17,8 +17,8 @@ FULL_BYTES = MB
 """With less room a disk counts as full, since writes begin to fail before the last block."""
 
 _BYTES_FOR_A_FILE = 64 << 10
-_LOOK_S = 0.02
-_COMPLAINT = re.compile("no space left on device|disk quota exceeded", re.IGNORECASE)
+_POLL_S = 0.02
+_NO_SPACE = re.compile("no space left on device|disk quota exceeded", re.IGNORECASE)
 
 
 class DiskFullError(SedmaError):
@@ -63,7 +63,7 @@ def watch_for_full_disk(folder: Path, allowed_bytes: int) -> Iterator[list[str]]
 
     def watch() -> None:
         nonlocal least
-        while not ended.wait(_LOOK_S):
+        while not ended.wait(_POLL_S):
             least = min(least, free_bytes(folder))
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -74,5 +74,5 @@ def watch_for_full_disk(folder: Path, allowed_bytes: int) -> Iterator[list[str]]
         ended.set()
         watcher.join()
         least = min(least, free_bytes(folder))
-        if least < (allowed_bytes if any(map(_COMPLAINT.search, outputs)) else FULL_BYTES):
+        if least < (allowed_bytes if any(map(_NO_SPACE.search, outputs)) else FULL_BYTES):
             raise DiskFullError

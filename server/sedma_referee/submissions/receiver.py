@@ -35,7 +35,7 @@ class UploadReceiver:
         build_queue: BuildQueue,
         limits: Limits,
     ) -> None:
-        self._database, self._submission_store, self._build_queue = (
+        self._database, self._files, self._build_queue = (
             database,
             submission_store,
             build_queue,
@@ -52,11 +52,11 @@ class UploadReceiver:
         try:
             await self._database.read(_admit, entrant, self._arriving[entrant])
             with (
-                self._submission_store.scratch() as scratch,
+                self._files.scratch() as scratch,
                 Path(scratch, "archive").open("w+b") as file,
             ):
                 await self._read(requests, file)
-                return await self._take(entrant, file, timestamp())
+                return await self._accept(entrant, file, timestamp())
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -74,31 +74,31 @@ class UploadReceiver:
     async def _read(self, requests: AsyncIterator[SubmitRequest], file: IO[bytes]) -> None:
         loop, most = asyncio.get_running_loop(), self._limits.upload_mb
         try:
-            async with asyncio.timeout(LONGEST_SILENCE_S) as patience:
+            async with asyncio.timeout(LONGEST_SILENCE_S) as timeout:
                 async for request in requests:
                     if not request.chunk:
                         continue
                     if file.tell() + len(request.chunk) > most * MB:
                         raise InputError(f"the archive is larger than {most:,} MB")
                     await asyncio.to_thread(file.write, request.chunk)
-                    patience.reschedule(loop.time() + LONGEST_SILENCE_S)
+                    timeout.reschedule(loop.time() + LONGEST_SILENCE_S)
         except TimeoutError:
             raise InputError(f"nothing of the upload came for {LONGEST_SILENCE_S} s") from None
 
-    async def _take(self, entrant: str, file: IO[bytes], received_at: str) -> Version:
+    async def _accept(self, entrant: str, file: IO[bytes], received_at: str) -> Version:
         limits = ArchiveLimits(self._limits.upload_unpacked_mb, self._limits.upload_files)
         size = file.tell()
         self.unnumbered[entrant] += 1
         try:
             async with self.lock:
                 await self._database.read(deadlines.require_open, entrant, received_at)
-                contents = await asyncio.to_thread(self._submission_store.inspect, file, limits)
+                contents = await asyncio.to_thread(self._files.inspect, file, limits)
                 if not await self._make_room(entrant, size):
                     raise ConflictError(
                         "with the versions that play, or have played in a tournament, this one "
                         f"would be over your {self._limits.stored_mb:,} MB; ask the organiser"
                     )
-                size = await asyncio.to_thread(self._submission_store.keep, file, contents.digest)
+                size = await asyncio.to_thread(self._files.add_archive, file, contents.digest)
                 return await self._database.write(
                     submissions.add,
                     entrant,
@@ -123,7 +123,7 @@ class UploadReceiver:
         builds = {digest for digest, state in kept if state != State.FAILED}
         archives = {digest for digest, _ in kept}
         await asyncio.to_thread(
-            self._submission_store.sweep, archives, builds | self._build_queue.in_use()
+            self._files.remove_unused, archives, builds | self._build_queue.in_use()
         )
         return fits
 

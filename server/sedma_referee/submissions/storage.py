@@ -24,7 +24,7 @@ from ..bots.program import Program
 from ..bots.uploads import NO_LIMITS, read_upload
 from ..errors import InputError
 from ..launch.sandbox import Sandbox
-from ..launch.sandbox.build_folder import discard, seal
+from ..launch.sandbox.build_folder import finish_build, remove_build
 from ..launch.sandbox.monitor import NOT_FOUND
 from .disk import watch_for_full_disk
 
@@ -67,7 +67,7 @@ class SubmissionStore:
                 raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
         return contents
 
-    def keep(self, file: IO[bytes], digest: str) -> int:
+    def add_archive(self, file: IO[bytes], digest: str) -> int:
         """Move `file`, which is in a scratch folder, here for good. Returns the archive's size."""
         path = self.archive(digest)
         if not path.exists():
@@ -96,7 +96,7 @@ class SubmissionStore:
         """Raises BuildError if the bot is at fault, and never if the disk was full."""
         home = self._builds / digest
         folder = home / "bot"
-        discard(home)
+        remove_build(home)
         try:
             with watch_for_full_disk(self._builds, sandbox.limits.build_disk_mb * MB) as outputs:
                 with self.archive(digest).open("rb") as file:
@@ -104,13 +104,13 @@ class SubmissionStore:
                 manifest = read_upload(folder)
                 for words in manifest.build:
                     run_step(words, folder, "the upload", partial(_run_build, sandbox, outputs))
-            (home / "built").write_bytes(os.fsencode(f"{folder}\n{seal(folder)}"))
+            (home / "built").write_bytes(os.fsencode(f"{folder}\n{finish_build(folder)}"))
         except BaseException:
-            discard(home)
+            remove_build(home)
             raise
         return folder_program(folder, digest, manifest, digest)
 
-    def sweep(self, archives: Collection[str], builds: Collection[str]) -> None:
+    def remove_unused(self, archives: Collection[str], builds: Collection[str]) -> None:
         """Remove all but these."""
         for path in self._archives.iterdir():
             if path.name.removesuffix(_ARCHIVE) not in archives:
@@ -118,7 +118,7 @@ class SubmissionStore:
         for path in self._builds.iterdir():
             if path.name not in builds:
                 (path / "built").unlink(missing_ok=True)
-                discard(path)
+                remove_build(path)
 
     def without_paths(self, text: str) -> str:
         """For an entrant, who knows its bot's folder as `.` and has no use for the rest."""
@@ -129,12 +129,12 @@ class SubmissionStore:
 def _run_build(
     sandbox: Sandbox, outputs: list[str], command: Sequence[str], folder: Path
 ) -> CommandResult:
-    outcome = sandbox.run_build(command, folder)
-    outputs.append(outcome.output)
-    if outcome.status != NOT_FOUND:
-        return outcome
+    result = sandbox.run_build(command, folder)
+    outputs.append(result.output)
+    if result.status != NOT_FOUND:
+        return result
     # The sandbox's own last line names a flag, which an entrant cannot set.
-    return replace(outcome, output=outcome.output.rpartition("\n")[0] + f"\n{_NO_TOOLCHAIN}")
+    return replace(result, output=result.output.rpartition("\n")[0] + f"\n{_NO_TOOLCHAIN}")
 
 
 def copy_uploads(data: Path, backup: Path) -> None:

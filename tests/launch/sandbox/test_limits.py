@@ -10,7 +10,7 @@ import pytest
 from sedma_referee.errors import InputError
 from sedma_referee.launch.output import READS_PER_S, Throttle
 from sedma_referee.launch.sandbox import Limits, Sandbox
-from sedma_referee.launch.sandbox.usage import Meter
+from sedma_referee.launch.sandbox.usage import UsageReader
 from tests.launch.sandbox.sandboxing import bot_folder, finish, printed, run, starter
 from tests.support import wait_until
 
@@ -92,7 +92,7 @@ def test_pages_that_forks_share_count_once(tmp_path):
 @pytest.mark.parametrize("leaver", [2, 3], ids=["parent", "child"])
 def test_a_fork_that_ends_while_it_is_measured_is_not_counted_twice(tmp_path, monkeypatch, leaver):
     """Processes 2 and 3 share 50 MB. One ends just before the share of 3 is read."""
-    gate, read, looks = tmp_path / "gate", Meter._read, itertools.count()
+    gate, read, looks = tmp_path / "gate", UsageReader._read, itertools.count()
     gate.mkdir()
     code = f"""
         kept = b"x" * (45 << 20)
@@ -109,7 +109,7 @@ def test_a_fork_that_ends_while_it_is_measured_is_not_counted_twice(tmp_path, mo
             (gate / "2").touch()
         return read(meter, path)
 
-    monkeypatch.setattr(Meter, "_read", read_late)
+    monkeypatch.setattr(UsageReader, "_read", read_late)
     sandbox = Sandbox(replace(SMALL, mounts=[str(gate)]))
     process = run(sandbox, bot_folder(tmp_path / "bot", code))
     assert (process.exceeded_limit(), process.ending()) == (None, "exited with status 0")

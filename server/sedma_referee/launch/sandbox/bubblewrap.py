@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ...bots.archives import MB
 from .limits import SandboxError
-from .monitor import INIT, Allowance
-from .mounts import Shown, View
+from .monitor import INIT, RunLimits
+from .mounts import MountKind, MountPlan
 from .syscalls import seccomp_filter
 
 NOBODY = 65534
@@ -61,7 +61,7 @@ def tool(name: str) -> str:
     raise SandboxError(f"the sandbox needs {name}, which is not installed; install {package}")
 
 
-class Invocation(ExitStack):
+class BubblewrapCommand(ExitStack):
     """`words` to execute with `descriptors` passed on. Leaving the context closes those."""
 
     def __init__(self) -> None:
@@ -73,10 +73,10 @@ class Invocation(ExitStack):
         self._read_only = ["/"]
         self._copies: list[str] = []
 
-    def show(self, view: View, allowance: Allowance, to_copy: Collection[Path]) -> None:
+    def mount_all(self, plan: MountPlan, run_limits: RunLimits, to_copy: Collection[Path]) -> None:
         """`to_copy` are paths in the view that the sandbox's user could not read as they are."""
         # A little more than is allowed, so that going over can be seen.
-        size = str((allowance.tmp_mb + 1) * MB)
+        size = str((run_limits.tmp_mb + 1) * MB)
         self.words += ["--perms", "1777", "--size", size, "--tmpfs", "/tmp"]
         for folder in ("/dev", "/etc", "/proc", os.path.dirname(SOCKET)):
             self.words += ["--dir", folder]
@@ -85,34 +85,34 @@ class Invocation(ExitStack):
         for name, target in _DEVICE_LINKS.items():
             self.words += ["--symlink", target, f"/dev/{name}"]
         for name, text in _FILES.items():
-            self.words += ["--perms", "0644", "--file", self._holding(text.encode()), name]
-        copied = [path for path in view if path in to_copy and path.is_dir()]
+            self.words += ["--perms", "0644", "--file", self._pipe_with(text.encode()), name]
+        copied = [path for path in plan if path in to_copy and path.is_dir()]
         if copied:
             self.words += ["--perms", "0700", "--dir", _ORIGINALS]
-        for path, how in view.items():
+        for path, kind in plan.items():
             if any(parent in copied for parent in path.parents):
-                if how is Shown.EMPTY:
+                if kind is MountKind.EMPTY:
                     self._empty(f"{_ORIGINALS}{path}")
                 continue
             self._add_parents(path)
             if path in to_copy:
                 self._copy(path)
             else:
-                self._mount(path, how)
+                self._mount(path, kind)
 
-    def show_socket(self, socket: Path) -> None:
+    def mount_socket(self, socket: Path) -> None:
         self.words += ["--ro-bind", str(socket), SOCKET]
 
-    def run(self, command: Sequence[str], folder: Path, allowance: Allowance) -> None:
+    def run(self, command: Sequence[str], folder: Path, run_limits: RunLimits) -> None:
         self._add_parents(folder)
         self.words += ["--dir", str(folder)]
         for path in self._read_only:
             self.words += ["--remount-ro", path]
         if is_root():
             self._drop_root()
-        rules = self._holding(seccomp_filter(building=allowance.folder is not None))
+        rules = self._pipe_with(seccomp_filter(building=run_limits.folder is not None))
         self.words += [*_ISOLATION, "--seccomp", rules, "--chdir", str(folder), "--"]
-        self.words += [tool("prlimit"), *allowance.hard_limits(), "--", *INIT, *command]
+        self.words += [tool("prlimit"), *run_limits.hard_limits(), "--", *INIT, *command]
 
     def _drop_root(self) -> None:
         """Root mounts what only root can reach. A second bubblewrap, as nobody, shuts the door."""
@@ -125,13 +125,17 @@ class Invocation(ExitStack):
         """Bubblewrap would make some of them for root alone."""
         self.words += ["--dir", str(path.parent)]
 
-    def _mount(self, path: Path, how: Shown) -> None:
-        if how is Shown.EMPTY:
+    def _mount(self, path: Path, kind: MountKind) -> None:
+        if kind is MountKind.EMPTY:
             self._empty(str(path))
-        elif how is Shown.LINK:
+        elif kind is MountKind.LINK:
             self.words += ["--symlink", str(path.resolve()), str(path)]
         else:
-            self.words += ["--bind" if how is Shown.WRITABLE else "--ro-bind", str(path), str(path)]
+            self.words += [
+                "--bind" if kind is MountKind.WRITABLE else "--ro-bind",
+                str(path),
+                str(path),
+            ]
 
     def _empty(self, path: str) -> None:
         self.words += ["--tmpfs", path]
@@ -143,16 +147,16 @@ class Invocation(ExitStack):
             self.words += ["--ro-bind", str(path), original, "--tmpfs", str(path)]
             self._copies += [original, str(path)]
         else:
-            source = self._passing(os.open(path, os.O_RDONLY))
+            source = self._pass_descriptor(os.open(path, os.O_RDONLY))
             self.words += ["--perms", "0755", "--ro-bind-data", source, str(path)]
 
-    def _holding(self, data: bytes) -> str:
-        near_end, far_end = os.pipe()
-        with open(far_end, "wb") as pipe:
+    def _pipe_with(self, data: bytes) -> str:
+        read_end, write_end = os.pipe()
+        with open(write_end, "wb") as pipe:
             pipe.write(data)  # Less than a page, so it cannot block.
-        return self._passing(near_end)
+        return self._pass_descriptor(read_end)
 
-    def _passing(self, descriptor: int) -> str:
+    def _pass_descriptor(self, descriptor: int) -> str:
         self.callback(os.close, descriptor)
         self.descriptors.append(descriptor)
         return str(descriptor)

@@ -20,8 +20,8 @@ _LONGEST_PATH = 3000
 
 
 @contextlib.contextmanager
-def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]:
-    """`shown` are the paths that the sandbox shows, and so those that new links may lead to."""
+def owned_by_build(folder: Path, mounted: Iterable[Path], most_bytes: int) -> Iterator[None]:
+    """`mounted` are the paths that the sandbox shows, and so those that new links may lead to."""
     owner, old_files, old_links = folder.stat(), _find(folder), _links(folder)
     try:
         if is_root():
@@ -38,7 +38,7 @@ def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]
         # The referee goes on to hash what was made, and would follow a link or read any amount.
         if (folder_bytes(folder) or 0) > most_bytes:
             _remove(_find(folder) - old_files)
-        allowed = {folder, *shown}
+        allowed = {folder, *mounted}
         _remove(
             link
             for link, target in _links(folder) - old_links
@@ -46,14 +46,14 @@ def lent(folder: Path, shown: Iterable[Path], most_bytes: int) -> Iterator[None]
         )
 
 
-def seal(folder: Path) -> int:
+def finish_build(folder: Path) -> int:
     """Let the sandbox's user read a finished build, and put it on disk. Returns its size."""
     _call("chmod", "-R", "a+rX,go-w", folder)
     _call("sync", "--file-system", folder)
     return folder_bytes(folder) or 0
 
 
-def discard(folder: Path) -> None:
+def remove_build(folder: Path) -> None:
     """Remove what a build has been in, even one that was cut short."""
     if folder.exists():
         _call("chmod", "-R", "u+rwX", folder)

@@ -18,8 +18,8 @@ from ...logs import log
 HEADROOM_MB = 64
 """A cgroup also counts the kernel's memory, which the limit does not."""
 
-_OWN_LEAF = "sedma-referee"
-_MARKS = ("user.delegate", "trusted.delegate")
+_REFEREE_CGROUP = "sedma-referee"
+_DELEGATION_ATTRIBUTES = ("user.delegate", "trusted.delegate")
 _REMOVAL_TRIES, _REMOVAL_PAUSE_S = 200, 0.01
 
 
@@ -36,16 +36,18 @@ def delegated_cgroup() -> Path | None:
 
 def prepare(own: Path) -> Path | None:
     """Let the referee's cgroup have children with a cap, if systemd has marked it as ours."""
-    parent = own.parent if own.name == _OWN_LEAF else own
-    if not (parent / "cgroup.controllers").exists() or set(_MARKS).isdisjoint(os.listxattr(parent)):
+    parent = own.parent if own.name == _REFEREE_CGROUP else own
+    if not (parent / "cgroup.controllers").exists() or set(_DELEGATION_ATTRIBUTES).isdisjoint(
+        os.listxattr(parent)
+    ):
         return None
     if "memory" not in (parent / "cgroup.controllers").read_text().split():
         return None
     # A cgroup that shares out memory can have no processes of its own.
-    (parent / _OWN_LEAF).mkdir(exist_ok=True)
+    (parent / _REFEREE_CGROUP).mkdir(exist_ok=True)
     for pid in (parent / "cgroup.procs").read_text().split():
         with contextlib.suppress(ProcessLookupError):
-            (parent / _OWN_LEAF / "cgroup.procs").write_text(pid)
+            (parent / _REFEREE_CGROUP / "cgroup.procs").write_text(pid)
     (parent / "cgroup.subtree_control").write_text("+memory")
     for left in parent.glob("sedma-bot-*"):
         if not psutil.pid_exists(int(left.name.rpartition("-")[2])):

@@ -16,7 +16,7 @@ from time import monotonic
 from ...bots.archives import MB
 from ..cores import CorePool, move_tree
 from .cgroup import MemoryCap, delegated_cgroup
-from .usage import Meter, Usage, folder_bytes
+from .usage import Usage, UsageReader, folder_bytes
 
 NOT_FOUND = 127
 # The sandbox's first process, with the watch on its standard input. It waits before the command,
@@ -27,14 +27,14 @@ INIT = (
     "sandbox",
 )
 
-_LOOK_S = 0.1
-_DISK_LOOK_S = 2.0
+_POLL_S = 0.1
+_DISK_POLL_S = 2.0
 _CREDENTIALS = struct.Struct("iII")
 _STOPPING_S = 0.02
 
 
 @dataclass(frozen=True)
-class Allowance:
+class RunLimits:
     """The limits of one sandbox. Only a build has a `folder` to write in, and an end."""
 
     memory_mb: int
@@ -59,23 +59,23 @@ class Allowance:
 
 
 class Monitor:
-    """`far_end` is to be the sandbox's standard input, and `cores` are where it is to start.
+    """`sandbox_end` is to be the sandbox's standard input, and `cores` are where it is to start.
 
     It has cores from the pool whenever it is not paused, until `give_up_cores`.
     """
 
-    def __init__(self, allowance: Allowance, pool: CorePool) -> None:
+    def __init__(self, run_limits: RunLimits, pool: CorePool) -> None:
         self.has_started = False
         self.status: int | None = None
         """The command's, as a shell gives it, if it ended by itself."""
         self.exceeded: str | None = None
         """The limit that it went over, as a clause."""
-        self._allowance = allowance
-        self._line, self.far_end = socket.socketpair()
-        self._line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        self._limits = run_limits
+        self._socket, self.sandbox_end = socket.socketpair()
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self._lock = threading.RLock()
         self._group: int | None = None
-        self._meter: Meter | None = None
+        self._reader: UsageReader | None = None
         self._is_killed = False
         self._is_paused = False
         self._has_run = True
@@ -83,9 +83,9 @@ class Monitor:
         self._pool = pool
         self.cores = pool.take()
         self._is_over = False
-        self._may_have_strays = False
+        self._has_unmoved_threads = False
         """Whether a thread may have been missed when it was last moved to other cores."""
-        self._began = self._disk_looked_at = self._paused_at = monotonic()
+        self._began = self._disk_checked_at = self._paused_at = monotonic()
 
     def pause(self) -> None:
         with self._lock:
@@ -100,8 +100,8 @@ class Monitor:
                 self._began += monotonic() - self._paused_at
                 self._is_paused, self._has_run = False, True
                 before, self.cores = self.cores, self._pool.take(self.cores)
-                if self.cores != before or self._may_have_strays:
-                    self._may_have_strays = not self._move(_STOPPING_S)
+                if self.cores != before or self._has_unmoved_threads:
+                    self._has_unmoved_threads = not self._move(_STOPPING_S)
                 self._send(signal.SIGCONT)
 
     def give_up_cores(self) -> None:
@@ -114,8 +114,8 @@ class Monitor:
     def at_hard_limit(self) -> str | None:
         """The limit that may just have made one of its calls fail, without waiting for a look."""
         with self._lock, contextlib.suppress(OSError):
-            if self._meter is not None and self.exceeded is None:
-                return self._beyond_counts(self._meter.read())
+            if self._reader is not None and self.exceeded is None:
+                return self._check_counts(self._reader.read())
         return self.exceeded
 
     def kill(self) -> None:
@@ -126,14 +126,14 @@ class Monitor:
 
     def close(self) -> None:
         self.kill()
-        self._line.close()
-        self.far_end.close()
+        self._socket.close()
+        self.sandbox_end.close()
 
     def run(self) -> None:
         """Return when the sandbox is no more. Raises OSError if it cannot be watched."""
-        self.far_end.close()
+        self.sandbox_end.close()
         with contextlib.ExitStack() as last, contextlib.closing(self):
-            ready, extras, _, _ = self._line.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+            ready, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
             with self._lock:
                 if not ready or self._is_killed:
                     return
@@ -143,43 +143,43 @@ class Monitor:
                 if self._is_paused:
                     self._send(signal.SIGSTOP)
             if cgroup := delegated_cgroup():
-                cap = MemoryCap(cgroup, pid, self._allowance.memory_mb)
+                cap = MemoryCap(cgroup, pid, self._limits.memory_mb)
                 last.callback(cap.remove)
                 last.callback(self._note_cap, cap)
-            with contextlib.closing(Meter(pid)) as meter:
+            with contextlib.closing(UsageReader(pid)) as reader:
                 # If the machine runs out of memory all the same, the kernel picks a bot.
                 with contextlib.suppress(OSError):
                     Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
-                self._line.sendall(b"\n")
+                self._socket.sendall(b"\n")
                 self.has_started = True
-                self._meter = meter
+                self._reader = reader
                 try:
-                    self._keep_looking(meter)
+                    self._poll(reader)
                 finally:
                     with self._lock:
-                        self._meter = None
+                        self._reader = None
 
-    def _keep_looking(self, meter: Meter) -> None:
-        self._line.settimeout(_LOOK_S)
+    def _poll(self, reader: UsageReader) -> None:
+        self._socket.settimeout(_POLL_S)
         while self.exceeded is None:
             try:
-                said = self._line.recv(16).strip()
+                reply = self._socket.recv(16).strip()
             except TimeoutError:
                 with self._lock:
                     has_run, self._has_run = self._has_run, not self._is_paused
-                    if self._may_have_strays and has_run:
+                    if self._has_unmoved_threads and has_run:
                         self._move(0)
-                        self._may_have_strays = False
+                        self._has_unmoved_threads = False
                 if has_run:
-                    self.exceeded = self._look(meter)
+                    self.exceeded = self._check_limits(reader)
             else:
-                self.status = int(said) if said.isdigit() else None
-                self._disk_looked_at = -math.inf
-                self.exceeded = self._look(meter)
+                self.status = int(reply) if reply.isdigit() else None
+                self._disk_checked_at = -math.inf
+                self.exceeded = self._check_limits(reader)
                 return
 
-    def _beyond_counts(self, usage: Usage) -> str | None:
-        allowed = self._allowance
+    def _check_counts(self, usage: Usage) -> str | None:
+        allowed = self._limits
         if usage.tmp_bytes > allowed.tmp_mb * MB:
             return f"went over its limit of {allowed.tmp_mb:,} MB in /tmp"
         if usage.threads > allowed.processes:
@@ -188,26 +188,26 @@ class Monitor:
             return f"went over its limit of {allowed.open_files:,} open files"
         return None
 
-    def _look(self, meter: Meter) -> str | None:
-        allowed, usage = self._allowance, meter.read()
-        if clause := self._beyond_counts(usage):
+    def _check_limits(self, reader: UsageReader) -> str | None:
+        allowed, usage = self._limits, reader.read()
+        if clause := self._check_counts(usage):
             return clause
         room = allowed.memory_mb * MB - usage.tmp_bytes
         # Twice: a fork that ends during a reading leaves its share to one that is yet to be read.
-        if usage.memory_bytes > room and all(meter.exact_memory_bytes() > room for _ in range(2)):
+        if usage.memory_bytes > room and all(reader.exact_memory_bytes() > room for _ in range(2)):
             return self._over_memory()
         with self._lock:
             ran_s = (self._paused_at if self._is_paused else monotonic()) - self._began
         if self.status is None and ran_s > allowed.seconds:
             return f"went over its limit of {allowed.seconds:,} s"
-        return self._look_at_disk()
+        return self._check_disk()
 
-    def _look_at_disk(self) -> str | None:
-        allowed = self._allowance
-        if allowed.folder is None or monotonic() - self._disk_looked_at < _DISK_LOOK_S:
+    def _check_disk(self) -> str | None:
+        allowed = self._limits
+        if allowed.folder is None or monotonic() - self._disk_checked_at < _DISK_POLL_S:
             return None
         used = folder_bytes(allowed.folder)
-        self._disk_looked_at = monotonic()
+        self._disk_checked_at = monotonic()
         if used is None:
             return "made a folder that cannot be read, so its disk space cannot be counted"
         if used > allowed.tmp_mb * MB:
@@ -215,14 +215,14 @@ class Monitor:
         return None
 
     def _over_memory(self) -> str:
-        return f"went over its limit of {self._allowance.memory_mb:,} MB of memory"
+        return f"went over its limit of {self._limits.memory_mb:,} MB of memory"
 
     def _note_cap(self, cap: MemoryCap) -> None:
         if self.exceeded is None and cap.was_hit():
             self.exceeded = self._over_memory()
 
-    def _move(self, patience_s: float) -> bool:
-        return self._group is None or move_tree(self._group, self.cores, patience_s)
+    def _move(self, timeout_s: float) -> bool:
+        return self._group is None or move_tree(self._group, self.cores, timeout_s)
 
     def _send(self, number: int) -> None:
         if self._group is not None:

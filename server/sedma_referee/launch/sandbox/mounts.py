@@ -23,42 +23,42 @@ _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 _LONGEST_CHAIN = 8
 
 
-class Shown(enum.Enum):
-    READABLE = enum.auto()
+class MountKind(enum.Enum):
+    READ_ONLY = enum.auto()
     WRITABLE = enum.auto()
     EMPTY = enum.auto()
     LINK = enum.auto()
 
 
-View = dict[Path, Shown]
+MountPlan = dict[Path, MountKind]
 """Parents come before their children, which they do not overrule."""
 
 
-def plan_view(shared: Iterable[Path], hidden: Iterable[Path], own: View) -> View:
+def plan_mounts(shared: Iterable[Path], hidden: Iterable[Path], own: MountPlan) -> MountPlan:
     """Show `shared`, without what is `hidden` inside it, and the bot's `own` wherever they are."""
-    wanted: View = {}
+    wanted: MountPlan = {}
     for path in filter(os.path.exists, shared):
-        _want(wanted, path, Shown.READABLE)
-    wanted |= {path.resolve(): Shown.EMPTY for path in hidden if path.is_dir()}
-    for path, how in own.items():
-        _want(wanted, path, how)
-    view: View = {}
-    for path, how in sorted(wanted.items()):
-        around = next((view[parent] for parent in path.parents if parent in view), Shown.EMPTY)
-        if how is Shown.LINK and around is not Shown.EMPTY:
+        _add_mount(wanted, path, MountKind.READ_ONLY)
+    wanted |= {path.resolve(): MountKind.EMPTY for path in hidden if path.is_dir()}
+    for path, kind in own.items():
+        _add_mount(wanted, path, kind)
+    plan: MountPlan = {}
+    for path, kind in sorted(wanted.items()):
+        around = next((plan[parent] for parent in path.parents if parent in plan), MountKind.EMPTY)
+        if kind is MountKind.LINK and around is not MountKind.EMPTY:
             continue  # The folder around it has the link already.
-        if how is not around or path in own:
-            view[path] = how
-    return view
+        if kind is not around or path in own:
+            plan[path] = kind
+    return plan
 
 
-def _want(wanted: View, path: Path, how: Shown) -> None:
-    wanted[path.resolve()] = how
+def _add_mount(wanted: MountPlan, path: Path, kind: MountKind) -> None:
+    wanted[path.resolve()] = kind
     if path.resolve() != path:
-        wanted[path] = Shown.LINK
+        wanted[path] = MountKind.LINK
 
 
-def can_be_shown(path: Path) -> bool:
+def can_be_mounted(path: Path) -> bool:
     """The sandbox has a /tmp, a /proc and a /dev of its own."""
     real = path.resolve()
     return real not in (Path("/"), Path("/tmp")) and real.parts[1] not in ("proc", "dev", "sys")
@@ -101,7 +101,7 @@ def own_paths(program: Program) -> list[Path]:
     return [
         path
         for path in paths
-        if (os.path.isfile(path) or os.path.isdir(path)) and can_be_shown(path)
+        if (os.path.isfile(path) or os.path.isdir(path)) and can_be_mounted(path)
     ]
 
 

@@ -26,35 +26,35 @@ class SandboxedProcess(Process):
         popen: subprocess.Popen[bytes],
         mark: str,
         output: OutputLog,
-        watch: Monitor,
+        monitor: Monitor,
         throttle: Throttle,
     ) -> None:
         self._throttle = throttle
-        self._watch = watch
+        self._monitor = monitor
         self._failure = ""
         self._earlier_oom_kills = _oom_kills()
         super().__init__(popen, mark, output)
 
     def pause(self) -> None:
-        self._watch.pause()
+        self._monitor.pause()
 
     def resume(self) -> None:
-        self._watch.resume()
+        self._monitor.resume()
 
     def exceeded_limit(self) -> str | None:
         """Raises SandboxError if it was the sandbox that failed, which is no fault of the bot's."""
-        if self._failure or (self.exited.is_set() and not self._watch.has_started):
+        if self._failure or (self.exited.is_set() and not self._monitor.has_started):
             raise cannot_start(self._failure or last_line(self.output.last_lines()))
-        was_killed = self.exited.is_set() and self._watch.status in (None, _KILLED)
-        if was_killed and self._watch.exceeded is None and _oom_kills() > self._earlier_oom_kills:
+        was_killed = self.exited.is_set() and self._monitor.status in (None, _KILLED)
+        if was_killed and self._monitor.exceeded is None and _oom_kills() > self._earlier_oom_kills:
             raise SandboxError("this machine ran out of memory, and ended a bot within its limit")
-        return self._watch.exceeded
+        return self._monitor.exceeded
 
     def at_hard_limit(self) -> str | None:
-        return self._watch.at_hard_limit()
+        return self._monitor.at_hard_limit()
 
     def ending(self) -> str:
-        status = self._watch.status
+        status = self._monitor.status
         if status is None:
             return describe_status(-signal.SIGKILL)
         if status == NOT_FOUND:
@@ -63,24 +63,24 @@ class SandboxedProcess(Process):
         return describe_status(_SIGNALLED - status if is_signal else status)
 
     def kill(self) -> None:
-        self._watch.kill()
+        self._monitor.kill()
         super().kill()
 
     def _wait(self) -> None:
         try:
-            self._watch.run()
+            self._monitor.run()
         except OSError as error:
             self._failure = str(error)
         self.popen.wait()
         # The sandbox is always killed, however the command in it ended.
-        if self._watch.status is not None:
-            self.popen.returncode = self._watch.status
+        if self._monitor.status is not None:
+            self.popen.returncode = self._monitor.status
         super()._wait()
 
     def _drain(self) -> None:
         drain(self.popen, self.output, self._throttle)
         # The sandbox's first process holds the pipe open, and is the last to go.
-        self._watch.give_up_cores()
+        self._monitor.give_up_cores()
         self._signal(self.drained)
 
 

@@ -34,11 +34,11 @@ from ..cores import (
 from ..output import OutputLog, Throttle
 from ..processes import Launcher, Process, drain
 from . import mounts
-from .bubblewrap import SOCKET, Invocation, is_root
-from .build_folder import lent
+from .bubblewrap import SOCKET, BubblewrapCommand, is_root
+from .build_folder import owned_by_build
 from .limits import Limits, SandboxError
-from .monitor import NOT_FOUND, Allowance, Monitor
-from .mounts import Shown, View
+from .monitor import NOT_FOUND, Monitor, RunLimits
+from .mounts import MountKind, MountPlan
 from .process import SandboxedProcess, cannot_start
 
 OPEN_FILES = 1024
@@ -108,14 +108,14 @@ class Sandbox:
 
     def self_test(self) -> None:
         """Run Python in a sandbox. Raises SandboxError, with what to do, if that does not work."""
-        allowance = replace(Sandbox(Limits())._for_play(), seconds=_SELF_TEST_S)
+        run_limits = replace(Sandbox(Limits())._play_limits(), seconds=_SELF_TEST_S)
         # It holds no slot, so it must not be tied to cores that another worker may be using.
         anywhere = Sandbox(self.limits, self.hidden, [machine_cores()])
-        outcome = anywhere._run([sys.executable, "-Pc", _SELF_TEST], Path("/tmp"), {}, allowance)
-        if outcome.status:
+        result = anywhere._run([sys.executable, "-Pc", _SELF_TEST], Path("/tmp"), {}, run_limits)
+        if result.status:
             raise SandboxError(
                 "the referee's Python does not work in the sandbox "
-                f"({printable(last_line(outcome.output))}). Its files must be readable by every "
+                f"({printable(last_line(result.output))}). Its files must be readable by every "
                 "user, and any folder that it needs outside /usr must be named with --mount"
             )
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < _OLDEST_LINUX:
@@ -126,7 +126,7 @@ class Sandbox:
     def run_build(self, command: Sequence[str], folder: Path) -> CommandResult:
         """A `Runner` that can write in `folder`. It blocks until the command has ended."""
         limits, folder = self.limits, folder.resolve()
-        allowance = Allowance(
+        run_limits = RunLimits(
             memory_mb=limits.build_memory_mb,
             processes=BUILD_PROCESSES,
             open_files=BUILD_OPEN_FILES,
@@ -138,114 +138,120 @@ class Sandbox:
         kept = [folder / MANIFEST, folder / MARK_FOLDER]
         if link := next(filter(Path.is_symlink, kept), None):
             return CommandResult(1, f"sandbox: {link.name} must not be a link")
-        own = {folder: Shown.WRITABLE} | {path: Shown.READABLE for path in kept if path.exists()}
-        outcome = self._run(command, folder, own, allowance)
-        if outcome.status == NOT_FOUND:
+        own = {folder: MountKind.WRITABLE} | {
+            path: MountKind.READ_ONLY for path in kept if path.exists()
+        }
+        result = self._run(command, folder, own, run_limits)
+        if result.status == NOT_FOUND:
             hint = "sandbox: a toolchain outside /usr needs the host's --mount DIR"
-            return CommandResult(NOT_FOUND, f"{outcome.output}\n{hint}")
-        return outcome
+            return CommandResult(NOT_FOUND, f"{result.output}\n{hint}")
+        return result
 
     def pause_builds(self) -> bool:
         """Stop the build commands and their clocks, if one is running. Says whether one was."""
         self._builds_are_paused = bool(self._builds)
-        for watch in list(self._builds):
-            watch.pause()
+        for monitor in list(self._builds):
+            monitor.pause()
         return self._builds_are_paused
 
     def resume_builds(self) -> None:
         self._builds_are_paused = False
-        for watch in list(self._builds):
-            watch.resume()
+        for monitor in list(self._builds):
+            monitor.resume()
 
     def stop_builds(self) -> None:
         """From any thread, make each `run_build`, now or later, raise SandboxError at once."""
         self._is_stopping = True
-        for watch in list(self._builds):
-            watch.kill()
+        for monitor in list(self._builds):
+            monitor.kill()
 
     def start(
         self, launcher: Launcher, program: Program, socket: Path, token: str, output: OutputLog
     ) -> Process:
         """Start a bot that can reach the unix socket `socket`, and nothing else."""
-        allowance = self._for_play()
-        own = dict.fromkeys(mounts.own_paths(program), Shown.READABLE)
+        run_limits = self._play_limits()
+        own = dict.fromkeys(mounts.own_paths(program), MountKind.READ_ONLY)
         variables = {"SEDMA_ADDRESS": f"unix://{SOCKET}", "SEDMA_TOKEN": token}
         # A turn that a kit saved would end with the sandbox, so it is given nowhere to save one.
-        environment = {**self._environment(allowance), **variables, "SEDMA_TURN_DIR": ""}
-        with self._invocation(own, allowance) as invocation:
+        environment = {**self._environment(run_limits), **variables, "SEDMA_TURN_DIR": ""}
+        with self._bubblewrap(own, run_limits) as bwrap:
             socket.chmod(0o666)  # Its folder keeps other users out.
-            invocation.show_socket(socket)
-            invocation.run(program.command, program.folder.resolve(), allowance)
-            watch = Monitor(allowance, self._pool)
+            bwrap.mount_socket(socket)
+            bwrap.run(program.command, program.folder.resolve(), run_limits)
+            monitor = Monitor(run_limits, self._pool)
             try:
-                with children_on(watch.cores):
+                with children_on(monitor.cores):
                     popen, mark = launcher.spawn(
-                        invocation.words,
+                        bwrap.words,
                         Path("/"),
                         environment,
-                        stdin=watch.far_end.fileno(),
-                        pass_fds=invocation.descriptors,
+                        stdin=monitor.sandbox_end.fileno(),
+                        pass_fds=bwrap.descriptors,
                     )
             except BaseException:
-                watch.close()
-                watch.give_up_cores()
+                monitor.close()
+                monitor.give_up_cores()
                 raise
         throttle = Throttle(self.limits.output_mb)
-        return launcher.adopt(SandboxedProcess(popen, mark, output, watch, throttle))
+        return launcher.adopt(SandboxedProcess(popen, mark, output, monitor, throttle))
 
     @functools.cached_property
     def _shared(self) -> list[Path]:
         return [*mounts.system_paths(), *mounts.python_paths(), *map(Path, self.limits.mounts)]
 
-    def _for_play(self) -> Allowance:
+    def _play_limits(self) -> RunLimits:
         limits = self.limits
-        return Allowance(limits.memory_mb, limits.processes, OPEN_FILES, limits.tmp_mb)
+        return RunLimits(limits.memory_mb, limits.processes, OPEN_FILES, limits.tmp_mb)
 
     def _run(
-        self, command: Sequence[str], cwd: Path, own: View, allowance: Allowance
+        self, command: Sequence[str], cwd: Path, own: MountPlan, run_limits: RunLimits
     ) -> CommandResult:
         output = OutputLog(Path(os.devnull))
-        with self._invocation(own, allowance) as invocation:
-            watch = Monitor(allowance, self._pool)
-            invocation.callback(watch.give_up_cores)
-            invocation.callback(watch.close)
-            invocation.run(command, cwd, allowance)
-            if allowance.folder is not None:
-                shown = map(Path.resolve, self._shared)
-                invocation.enter_context(lent(allowance.folder, shown, allowance.tmp_mb * MB))
-            self._builds.add(watch)
-            invocation.callback(self._builds.remove, watch)
+        with self._bubblewrap(own, run_limits) as bwrap:
+            monitor = Monitor(run_limits, self._pool)
+            bwrap.callback(monitor.give_up_cores)
+            bwrap.callback(monitor.close)
+            bwrap.run(command, cwd, run_limits)
+            if run_limits.folder is not None:
+                mounted = map(Path.resolve, self._shared)
+                bwrap.enter_context(
+                    owned_by_build(run_limits.folder, mounted, run_limits.tmp_mb * MB)
+                )
+            self._builds.add(monitor)
+            bwrap.callback(self._builds.remove, monitor)
             if self._builds_are_paused:
-                watch.pause()
+                monitor.pause()
             if not self._is_stopping:
                 throttle = Throttle(self.limits.output_mb)
-                _run_watched(invocation, self._environment(allowance), watch, output, throttle)
+                _run_monitored(bwrap, self._environment(run_limits), monitor, output, throttle)
         if self._is_stopping:
             raise SandboxError("the build was given up, because the referee is stopping")
-        if not watch.has_started:
+        if not monitor.has_started:
             raise cannot_start(last_line(output.last_lines()))
-        if watch.exceeded:
-            return CommandResult(1, f"{output.last_lines()}\nsandbox: the command {watch.exceeded}")
-        return CommandResult(1 if watch.status is None else watch.status, output.last_lines())
+        if monitor.exceeded:
+            return CommandResult(
+                1, f"{output.last_lines()}\nsandbox: the command {monitor.exceeded}"
+            )
+        return CommandResult(1 if monitor.status is None else monitor.status, output.last_lines())
 
     @contextlib.contextmanager
-    def _invocation(self, own: View, allowance: Allowance) -> Iterator[Invocation]:
-        with Invocation() as invocation:
+    def _bubblewrap(self, own: MountPlan, run_limits: RunLimits) -> Iterator[BubblewrapCommand]:
+        with BubblewrapCommand() as bwrap:
             try:
                 for path in (*map(Path, self.limits.mounts), *own):
                     _check_mount(path)
-                plan = mounts.plan_view(self._shared, self.hidden, own)
-                needs_copy = is_root() and allowance.folder is None
+                plan = mounts.plan_mounts(self._shared, self.hidden, own)
+                needs_copy = is_root() and run_limits.folder is None
                 real = [path.resolve() for path in own if needs_copy]
-                invocation.show(plan, allowance, list(filter(mounts.is_closed_to_others, real)))
-                yield invocation
+                bwrap.mount_all(plan, run_limits, list(filter(mounts.is_closed_to_others, real)))
+                yield bwrap
             except OSError as error:
                 raise cannot_start(str(error)) from None
 
-    def _environment(self, allowance: Allowance) -> dict[str, str]:
+    def _environment(self, run_limits: RunLimits) -> dict[str, str]:
         toolchains = [f"{folder}/bin" for folder in self.limits.mounts]
         # The JVM would size its heap by the machine's memory, and fill it before collecting.
-        java = f"-XX:MaxRAM={allowance.memory_mb}m -XX:MaxRAMPercentage=50"
+        java = f"-XX:MaxRAM={run_limits.memory_mb}m -XX:MaxRAMPercentage=50"
         environment = {
             "PATH": ":".join((*toolchains, os.path.dirname(sys.executable), *_PATH)),
             "HOME": "/tmp",
@@ -259,35 +265,35 @@ class Sandbox:
         return environment
 
 
-def _run_watched(
-    invocation: Invocation,
+def _run_monitored(
+    bwrap: BubblewrapCommand,
     environment: dict[str, str],
-    watch: Monitor,
+    monitor: Monitor,
     output: OutputLog,
     throttle: Throttle,
 ) -> None:
-    with children_on(watch.cores):
+    with children_on(monitor.cores):
         popen = subprocess.Popen(
-            invocation.words,
+            bwrap.words,
             bufsize=0,
             env=environment,
-            stdin=watch.far_end.fileno(),
+            stdin=monitor.sandbox_end.fileno(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            pass_fds=invocation.descriptors,
+            pass_fds=bwrap.descriptors,
             start_new_session=True,
         )
     with popen:
         reader = threading.Thread(target=drain, args=(popen, output, throttle), daemon=True)
         reader.start()
-        watch.run()
+        monitor.run()
         reader.join()
 
 
 def _check_mount(path: Path) -> None:
     if not path.exists():
         raise SandboxError(printable(f"the sandbox cannot mount {path}: it does not exist"))
-    if not mounts.can_be_shown(path):
+    if not mounts.can_be_mounted(path):
         raise SandboxError(
             printable(f"the sandbox cannot mount {path}: it has its own; name a folder inside it")
         )

@@ -24,7 +24,7 @@ class Usage:
     open_files: int = 0
 
 
-class Meter:
+class UsageReader:
     """Holds both folders open. `pid` is the sandbox's first process, which is not counted."""
 
     def __init__(self, pid: int) -> None:
