@@ -43,6 +43,12 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in PAGES[1:] if f"{page.name})" not in text] == []
 
 
+def test_the_pages_that_messages_name_exist():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "server").rglob("*.py"))
+    named = set(re.findall(r"docs/[\w/]+\.md", source))
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
+
+
 def test_the_page_of_commands_is_up_to_date():
     committed = command_reference.PAGE.read_text("utf-8")
     assert committed == command_reference.render(), "The page is stale. Run: make docs"

@@ -172,6 +172,7 @@ def test_an_unreadable_file(tmp_path):
 
 def test_the_manuals_examples_are_events():
     page = (ROOT / "docs/reference/events.md").read_text(encoding="utf-8")
+    page += (ROOT / "docs/organisers.md").read_text(encoding="utf-8")
     events = [parse_event(text, "x") for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
     formats = {stage.format for event in events for stage in event.stages}
     assert formats == {"round_robin", "gauntlet", "swiss", "knockout", "ladder"}
