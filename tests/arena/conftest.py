@@ -5,7 +5,7 @@ import itertools
 import pytest
 from structlog.testing import capture_logs
 
-from sedma_referee.arena import clocks, lobby, player, remote
+from sedma_referee.arena import clocks, lobby, player, remote_player
 
 
 @pytest.fixture
@@ -49,6 +49,6 @@ class Loop:
 def loop(monkeypatch):
     loop = Loop()
     monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
-    for module in (clocks, lobby, remote):
+    for module in (clocks, lobby, remote_player):
         monkeypatch.setattr(module, "monotonic", lambda: loop.now)
     return loop

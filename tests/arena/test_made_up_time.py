@@ -10,7 +10,7 @@ from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.clocks import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
 from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
-from sedma_referee.arena.waves import Share, Slots, Wave
+from sedma_referee.arena.slots import FrameQueue, Share, Slots
 from sedma_referee.events.mode import Mode
 from sedma_referee.table import Table
 
@@ -75,8 +75,8 @@ def test_a_seized_slot_is_owed_before_any_is_granted():
 class Seat(Player):
     """A player whose stream is a list."""
 
-    def __init__(self, arena, name, wave, tables):
-        super().__init__(arena, name, Mode.LAUNCHED, wave)
+    def __init__(self, arena, name, frame_queue, tables):
+        super().__init__(arena, name, Mode.LAUNCHED, frame_queue)
         self.frames, self.has_hung = [], False
         connection = SimpleNamespace(
             hello=Hello(max_tables=tables),
@@ -106,8 +106,8 @@ class Seat(Player):
 def seated(loop, matches, tables=8, slots=None):
     """Ann leads at every table. A turn may take 1.05 s, and 5 s more from the bank."""
     arena = SimpleNamespace(clock=FairClock(), turn_ids=Ids(), epoch=1, pace_s={}, decisions=0)
-    wave = Wave(slots or Slots(2))
-    players, records = [Seat(arena, name, wave, tables) for name in ("ann", "bob")], []
+    frame_queue = FrameQueue(slots or Slots(2))
+    players, records = [Seat(arena, name, frame_queue, tables) for name in ("ann", "bob")], []
     for n in range(matches):
         table = Table(Rules(players=2), Clock(), bytes(32), f"t{n}", (2 * n + 1, 2 * n + 2))
         records.append(table.record)

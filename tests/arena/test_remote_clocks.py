@@ -6,7 +6,7 @@ import pytest
 
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse
-from sedma_referee.arena import remote
+from sedma_referee.arena import remote_player
 from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.clocks import FairClock
 from sedma_referee.arena.live_match import LiveMatch
@@ -157,10 +157,10 @@ def test_dropping_its_link_gains_a_bot_no_time(loop, lobby, links):
 def test_only_a_bot_that_asked_for_heartbeats_gets_them(loop, lobby):
     ann, bob = Link(loop, lobby, heartbeats=True), Link(loop, lobby, "bob")
     deal(loop, ann, bob, Clock(move_time_ms=60_000))
-    assert ann.frames[0].silence_limit_ms == remote.SILENCE_LIMIT_MS
+    assert ann.frames[0].silence_limit_ms == remote_player.SILENCE_LIMIT_MS
     for _ in range(300):
         loop.run(0.1)
-        assert loop.now - ann.sent_at < remote.SILENCE_LIMIT_MS / 2000
+        assert loop.now - ann.sent_at < remote_player.SILENCE_LIMIT_MS / 2000
     assert not any(frame.HasField("silence_limit_ms") for frame in bob.frames)
 
 
@@ -168,16 +168,16 @@ def test_only_a_bot_that_asked_for_heartbeats_gets_them(loop, lobby):
 def test_an_idle_bot_rests_and_is_seated_only_once_its_link_has_answered(loop, lobby, is_silent):
     ann = Link(loop, lobby, heartbeats=True)
     assert lobby.free_player("ann", "cup") is ann.player
-    loop.run(remote.IDLE_S + 1)
+    loop.run(remote_player.IDLE_S + 1)
     resting = len(ann.frames)
     assert ann.frames[-1] == PlayResponse(silence_limit_ms=0)
     loop.run(3)
     assert len(ann.frames) == resting
 
     assert lobby.free_player("ann", "cup") is None
-    assert ann.frames[-1].silence_limit_ms == remote.SILENCE_LIMIT_MS
+    assert ann.frames[-1].silence_limit_ms == remote_player.SILENCE_LIMIT_MS
     if not is_silent:
         ann.player.receive(PlayRequest(pong=ann.frames[-1].ping))
-    loop.run(remote.PONG_LIMIT_S + 0.1)
+    loop.run(remote_player.PONG_LIMIT_S + 0.1)
     assert ann.is_closed == is_silent
     assert lobby.free_player("ann", "cup") is (None if is_silent else ann.player)

@@ -8,7 +8,7 @@ import pytest
 
 from sedma import Clock
 from sedma_referee.arena import Arena, Bot
-from sedma_referee.arena.waves import Share
+from sedma_referee.arena.slots import Share
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.check import ThinkTimes, advice, check_bot, log_file
 from sedma_referee.events.mode import Mode

@@ -4,7 +4,7 @@ import pytest
 
 from sedma import Clock
 from sedma_referee.check import Report, ThinkTimes
-from sedma_referee.check.pace import clock_warning
+from sedma_referee.check.clock_fit import clock_warning
 
 TURNS = 126
 FAST = Clock(move_time_ms=200)

@@ -24,10 +24,10 @@ from ..text import slug
 from .clocks import FairClock
 from .connection import Context, Refusal, TokenHolder, play_handler
 from .job import Bot, Commit, Job
-from .launched import LaunchedPlayer
+from .launched_player import LaunchedPlayer
 from .lobby import Lobby
 from .pairing import PairingRun
-from .waves import Share, Slots, Wave
+from .slots import FrameQueue, Share, Slots
 
 # A bot that is paused between its turns cannot answer a ping, and would be dropped for that.
 _NO_PINGS = (("grpc.http2.bdp_probe", 0), ("grpc.keepalive_time_ms", LARGEST_NUMBER))
@@ -136,8 +136,10 @@ class Arena:
         """Start the job's first bot, and end it after its hello. Says what went wrong, if any."""
         bot, share, settled = job.lineup[0], Share(), asyncio.Event()
         log_file = job.logs / f"{slug(bot.name, 'bot')}.log"
-        wave = Wave(self.slots, share)
-        player = LaunchedPlayer(self, job, bot, wave, share, log_file, lambda _: settled.set())
+        frame_queue = FrameQueue(self.slots, share)
+        player = LaunchedPlayer(
+            self, job, bot, frame_queue, share, log_file, lambda _: settled.set()
+        )
         supervisor = asyncio.create_task(player.supervise())
         supervisor.add_done_callback(lambda _: settled.set())
         try:

@@ -32,7 +32,7 @@ class LiveMatch:
         """Queue the match with the player who is to move."""
         player = self.players[self.table.match.deal.seat]
         if not player.waiting:
-            player.wave.poke()
+            player.frame_queue.wake()
         player.waiting.append(self)
 
     def play(self, move: Move, used_us: int) -> None:

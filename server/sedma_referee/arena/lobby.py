@@ -16,7 +16,7 @@ from ..logs import log
 from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, Connection, Refusal, Violation
 from .rate_limit import RateLimit
-from .remote import RemotePlayer
+from .remote_player import RemotePlayer
 
 if TYPE_CHECKING:
     from .arena import Arena

@@ -16,10 +16,10 @@ from ..logs import log
 from ..table import Fault, FaultKind, Table
 from ..text import format_duration, slug, timestamp
 from .job import PRACTICE, Bot, Commit, Job, Result
-from .launched import LaunchedPlayer
+from .launched_player import LaunchedPlayer
 from .live_match import LiveMatch
 from .player import Player
-from .waves import Share, Wave
+from .slots import FrameQueue, Share
 
 if TYPE_CHECKING:
     from .arena import Arena
@@ -100,12 +100,18 @@ class PairingRun:
     def _new_set(self, number: int) -> _Set:
         legs = [_Leg(index, self.job.seats(index)) for index in (0, 1)]
         for leg in legs:
-            wave = Wave(self._arena.slots, self._share)
+            frame_queue = FrameQueue(self._arena.slots, self._share)
             for seat, bot in enumerate(leg.bots):
                 if bot.program is not None and not self.job.no_shows:
                     log_file = self.job.logs / log_name(self.job, bot, seat, number)
                     leg.launched[seat] = LaunchedPlayer(
-                        self._arena, self.job, bot, wave, self._share, log_file, self._on_process
+                        self._arena,
+                        self.job,
+                        bot,
+                        frame_queue,
+                        self._share,
+                        log_file,
+                        self._on_process,
                     )
         return _Set(legs)
 

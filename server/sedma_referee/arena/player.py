@@ -15,7 +15,7 @@ from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
 from .clocks import FrameTimer
 from .connection import MAX_TABLES, Connection
-from .waves import Wave
+from .slots import FrameQueue
 
 if TYPE_CHECKING:
     from .arena import Arena
@@ -38,10 +38,15 @@ class Player(ABC):
     """A launched process, or one instance of a remote bot. It has at most one frame out."""
 
     def __init__(
-        self, arena: Arena, name: str, mode: Mode, wave: Wave, timer: FrameTimer | None = None
+        self,
+        arena: Arena,
+        name: str,
+        mode: Mode,
+        frame_queue: FrameQueue,
+        timer: FrameTimer | None = None,
     ) -> None:
         self.name = name
-        self.wave = wave
+        self.frame_queue = frame_queue
         self.waiting: list[LiveMatch] = []
         """Matches in which it is this bot's turn, not yet sent and so not on its clock."""
         self.notices: list[bytes] = []
@@ -55,7 +60,7 @@ class Player(ABC):
         self._stray_id: int | None = None
         self._timer = timer or FrameTimer(arena.clock)
         self._frame_turns = 0
-        wave.players.append(self)
+        frame_queue.players.append(self)
 
     def turns_ready(self) -> int:
         # A bot that is still busy with a turn that it lost would lose the next ones as well.
@@ -67,7 +72,7 @@ class Player(ABC):
         self.waiting = matches[self.max_tables :]
         del matches[self.max_tables :]
         if not matches:
-            self.wave.frame_done()
+            self.frame_queue.frame_done()
             return
         self._pending = dict(zip(self._arena.turn_ids.take(len(matches)), matches, strict=True))
         self._frame_turns = len(matches)
@@ -148,7 +153,7 @@ class Player(ABC):
         if self._overdue:
             # No sooner: other turns of the frame may have had more in their banks.
             self._clock.set_alarm(self._hang, HANG_S)
-        self.wave.frame_done()
+        self.frame_queue.frame_done()
 
     def _check_clocks(self) -> None:
         """Rule on the turns whose time had run out when this alarm was due, and set the next."""
@@ -182,7 +187,7 @@ class Player(ABC):
     def _forget_overdue(self) -> None:
         self._overdue.clear()
         self._clock.clear_alarm(self._hang)
-        self.wave.poke()
+        self.frame_queue.wake()
 
     def _ignore(self, turn_ids: list[int]) -> None:
         if self.connection is None:

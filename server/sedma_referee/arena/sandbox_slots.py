@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
 from ..launch.processes import Process
-from .waves import Share
+from .slots import Share
 
 if TYPE_CHECKING:
     from .arena import Arena

@@ -12,7 +12,7 @@ from ..arena import Arena
 from ..table import wire
 from ..table.table import LARGEST_NUMBER
 from .advice import Failure
-from .candidate import Candidate
+from .checked_player import CheckedPlayer
 from .games import Game
 
 # So that a frame of a thousand tables does not hold up a server's clocks.
@@ -32,7 +32,7 @@ def with_unknown_fields(frame: bytes) -> bytes:
 
 
 class Dealer:
-    def __init__(self, arena: Arena, candidate: Candidate, clock: Clock) -> None:
+    def __init__(self, arena: Arena, candidate: CheckedPlayer, clock: Clock) -> None:
         self.kinds: dict[int, str] = {}
         """What kind of position each turn that was sent alone was, by id."""
         self.turns = 0

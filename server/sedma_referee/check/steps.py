@@ -17,7 +17,7 @@ from ..launch.output import HEAD_BYTES
 from ..text import count, format_duration, slug
 from . import advice
 from .advice import Failure
-from .candidate import Candidate
+from .checked_player import CheckedPlayer
 from .dealer import Dealer, with_unknown_fields
 from .games import deck_with_hand
 from .report import Report, Step, StepStatus, ThinkTimes
@@ -47,9 +47,9 @@ async def check_bot(
     """
     path = log_file(logs, bot)
     path.unlink(missing_ok=True)
-    candidate = Candidate(arena, bot, path, startup_ms / 1000)
+    candidate = CheckedPlayer(arena, bot, path, startup_ms / 1000)
     dealer = Dealer(arena, candidate, clock)
-    walk = _Walk(bot, candidate, dealer, on_step)
+    walk = _Steps(bot, candidate, dealer, on_step)
     try:
         await walk.run()
     finally:
@@ -73,9 +73,13 @@ class _Skip(Exception):
     """The step does not apply to this bot, for this reason."""
 
 
-class _Walk:
+class _Steps:
     def __init__(
-        self, bot: Bot, candidate: Candidate, dealer: Dealer, on_step: Callable[[Step], None] | None
+        self,
+        bot: Bot,
+        candidate: CheckedPlayer,
+        dealer: Dealer,
+        on_step: Callable[[Step], None] | None,
     ) -> None:
         self.steps: list[Step] = []
         self._bot, self._candidate, self._dealer, self._on_step = bot, candidate, dealer, on_step

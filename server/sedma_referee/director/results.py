@@ -12,7 +12,7 @@ from itertools import islice
 from time import monotonic
 
 from ..arena import Result
-from ..arena.launched import COULD_NOT_START
+from ..arena.launched_player import COULD_NOT_START
 from ..bots.changes import FileWatch
 from ..errors import SedmaError
 from ..ratings import Sprt

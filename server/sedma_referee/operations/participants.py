@@ -12,7 +12,7 @@ from .. import house
 from ..arena import Bot
 from ..bots.arguments import builtin_name, parse_bot
 from ..bots.program import Program
-from ..check.pace import clock_warning
+from ..check.clock_fit import clock_warning
 from ..director.dry_run import turns_per_match
 from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, SedmaError

@@ -8,7 +8,7 @@ import pytest
 
 from sedma import Clock
 from sedma_referee.arena import Arena, sandbox_slots
-from sedma_referee.arena.waves import MOST_PASSES, Share, Slots
+from sedma_referee.arena.slots import MOST_PASSES, Share, Slots
 from sedma_referee.cli import flags
 from sedma_referee.launch import cores
 from sedma_referee.launch.output import OutputLog
@@ -59,7 +59,7 @@ def test_no_core_is_shared_while_bots_start_overrun_crash_and_end(
 
 
 def test_a_bot_may_run_after_the_goodbye(sandbox, tmp_path, users, monkeypatch):
-    monkeypatch.setattr("sedma_referee.arena.launched.GOODBYE_S", PATIENCE_S)
+    monkeypatch.setattr("sedma_referee.arena.launched_player.GOODBYE_S", PATIENCE_S)
     monkeypatch.setattr(sandbox_slots, "_LONGEST_WAIT_S", PATIENCE_S)
     bot = bot_folder(tmp_path / "bot", UNRULY.format("pass"))
     play(sandbox, tmp_path / "logs", bot, bot, concurrency=1)

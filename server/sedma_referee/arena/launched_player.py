@@ -24,7 +24,7 @@ from .connection import Connection, Refusal, Violation
 from .job import Bot, Job
 from .player import Player
 from .sandbox_slots import stop_in_slot
-from .waves import Share, Wave
+from .slots import FrameQueue, Share
 
 if TYPE_CHECKING:
     from .arena import Arena
@@ -49,12 +49,12 @@ class LaunchedPlayer(Player):
         arena: Arena,
         job: Job,
         bot: Bot,
-        wave: Wave,
+        frame_queue: FrameQueue,
         share: Share,
         log_file: Path,
         changed: Callable[[LaunchedPlayer], None],
     ) -> None:
-        super().__init__(arena, bot.name, bot.mode, wave)
+        super().__init__(arena, bot.name, bot.mode, frame_queue)
         assert bot.program is not None
         self.about.digest = bot.program.digest
         self.has_started = False
@@ -97,7 +97,7 @@ class LaunchedPlayer(Player):
         if self.verdict is None:
             self.verdict = verdict
             self._settled.set()
-            self.wave.poke()
+            self.frame_queue.wake()
 
     def turns_ready(self) -> int:
         if self.verdict is not None:
@@ -114,7 +114,7 @@ class LaunchedPlayer(Player):
         waiting, self.waiting = self.waiting, []
         for match in waiting:
             match.forfeit(fault)
-        self.wave.frame_done()
+        self.frame_queue.frame_done()
 
     def match_over(self, match: LiveMatch) -> None:
         if not match.table.record.forfeit:

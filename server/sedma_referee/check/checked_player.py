@@ -14,7 +14,7 @@ from sedma.v1.play_pb2 import Action, Hello, PlayRequest
 from ..arena import MAX_TABLES, Arena, Bot
 from ..arena.connection import Connection, Refusal, Violation
 from ..arena.sandbox_slots import stop_in_slot
-from ..arena.waves import Share
+from ..arena.slots import Share
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process
 from ..text import describe_status, format_duration
@@ -27,7 +27,7 @@ EXIT_S = 5.0
 _LAST_WORDS_S = 2.0
 
 
-class Candidate:
+class CheckedPlayer:
     hello_limit_s: float | None = None
 
     def __init__(self, arena: Arena, bot: Bot, log_file: Path, startup_s: float) -> None:
@@ -167,7 +167,7 @@ class Candidate:
             await stop_in_slot(self._arena, self._share, process, 0)
         self.output.close()
 
-    def greet(self, connection: Connection) -> Candidate:
+    def greet(self, connection: Connection) -> CheckedPlayer:
         if not self._awaits_hello:
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this process is no longer wanted")
         self._awaits_hello = False

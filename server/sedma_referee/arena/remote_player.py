@@ -17,7 +17,7 @@ from .clocks import RemoteFrameTimer
 from .connection import MAX_TABLES, Connection, Refusal, Violation
 from .job import PRACTICE
 from .player import Player
-from .waves import Wave
+from .slots import FrameQueue
 
 if TYPE_CHECKING:
     from .arena import Arena
@@ -48,7 +48,7 @@ class RemotePlayer(Player):
     def __init__(
         self, arena: Arena, account: str, purpose: str, changed: Callable[[], None]
     ) -> None:
-        super().__init__(arena, account, Mode.REMOTE, Wave(), RemoteFrameTimer(arena.clock))
+        super().__init__(arena, account, Mode.REMOTE, FrameQueue(), RemoteFrameTimer(arena.clock))
         self.purpose = purpose
         self.instance = ""
         self.tables = 0

@@ -87,13 +87,13 @@ class Slots:
             granted()
 
 
-class Thinker(Protocol):
+class Sender(Protocol):
     def turns_ready(self) -> int: ...
 
     def send_frame(self) -> None: ...
 
 
-class Wave:
+class FrameQueue:
     """Keeps one frame out at a time among players that share tables.
 
     The next frame goes to the player with most turns waiting. That keeps frames large, which is
@@ -102,13 +102,13 @@ class Wave:
     """
 
     def __init__(self, slots: Slots | None = None, share: Share | None = None) -> None:
-        self.players: list[Thinker] = []
+        self.players: list[Sender] = []
         self._slots = slots
         self._share = share or Share()
         self._loop = asyncio.get_running_loop()
         self._is_busy = False
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         """There may be turns to send. Those that come in the same moment go in the same frame."""
         if not self._is_busy:
             self._is_busy = True
