@@ -1,4 +1,4 @@
-"""The clock, the slots, the waves and a player's frames, on a loop whose time the test moves."""
+"""The clock, the slots and the players' frames, on a loop whose time the test moves."""
 
 from types import SimpleNamespace
 
@@ -6,11 +6,12 @@ import pytest
 
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse
-from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.clocks import BEAT_S, STALL_S, Backlog, FairClock, Stopwatch
+from sedma_referee.arena.frame_queue import FrameQueue
 from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.player import HANG_S, Player
-from sedma_referee.arena.slots import FrameQueue, Share, Slots
+from sedma_referee.arena.resources import Ids
+from sedma_referee.arena.slots import Share, Slots
 from sedma_referee.events.mode import Mode
 from sedma_referee.table import Table
 
@@ -87,7 +88,7 @@ class Seat(Player):
         )
         self._welcome(connection, tables)
 
-    def match_over(self, match):
+    def match_over(self, is_forfeit):
         pass
 
     def _hang(self):
@@ -116,7 +117,7 @@ def seated(loop, matches, tables=8, slots=None):
     return *players, records
 
 
-def test_a_wave_has_one_frame_out_until_all_of_it_is_answered(loop):
+def test_a_queue_has_one_frame_out_until_all_of_it_is_answered(loop):
     ann, bob, _ = seated(loop, 3)
     [(first, *others)] = ann.batches
     ann.answer(first)

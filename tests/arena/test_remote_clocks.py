@@ -7,10 +7,10 @@ import pytest
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse
 from sedma_referee.arena import remote_player
-from sedma_referee.arena.arena import Ids
 from sedma_referee.arena.clocks import FairClock
 from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.lobby import Lobby
+from sedma_referee.arena.resources import Ids
 from sedma_referee.table import Table
 from tests.server.remote_bots import first_cards
 

@@ -8,6 +8,7 @@ import pytest
 
 from sedma import Clock
 from sedma_referee.arena import Arena, Bot
+from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.arena.slots import Share
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.check import ThinkTimes, advice, check_bot, log_file
@@ -41,7 +42,7 @@ def check(tmp_path):
             return await check_bot(arena, launched(text), tmp_path, **options)
 
     def run(text, clock=PATIENT, startup_ms=100_000):
-        report = asyncio.run(walk(text, clock=clock, startup_ms=startup_ms))
+        report = run_loop(walk(text, clock=clock, startup_ms=startup_ms))
         assert [step.name for step in report.steps] == list(advice.FOR_STEP)
         assert all(step.fix for step in report.failures)
         return report
@@ -234,7 +235,7 @@ def test_a_check_waits_for_a_slot_and_leaves_nothing_when_cancelled(tmp_path):
             assert [step.name for step in steps] == ["start", "hello"]
             return process
 
-    assert not psutil.wait_procs([asyncio.run(scene())], timeout=60)[1]
+    assert not psutil.wait_procs([run_loop(scene())], timeout=60)[1]
 
 
 def test_the_log_is_of_the_latest_check_alone(check, tmp_path):

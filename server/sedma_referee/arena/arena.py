@@ -1,33 +1,30 @@
-"""Where matches are played: one life of the referee's Play service."""
+"""The arena, in which pairings are played for as long as the referee runs."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import secrets
 import sys
-from collections import Counter
 from types import TracebackType
 from typing import Any
 
 import grpc
 
 from ..errors import SedmaError
-from ..grpc_server import SERVER_OPTIONS, bearer_token
-from ..launch.output import OutputLog
-from ..launch.processes import Launcher, Process
+from ..grpc_server import SERVER_OPTIONS
+from ..launch.processes import Launcher
 from ..launch.sandbox import Sandbox
 from ..logs import log
 from ..table.public import PublicTable
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
-from .clocks import FairClock
-from .connection import Context, Refusal, TokenHolder, play_handler
-from .job import Bot, Commit, Job
+from .connection import play_handler
+from .frame_queue import FrameQueue
+from .job import Commit, Job
 from .launched_player import LaunchedPlayer
 from .lobby import Lobby
 from .pairing import PairingRun
-from .slots import FrameQueue, Share, Slots
+from .resources import ArenaResources
 
 # A bot that is paused between its turns cannot answer a ping, and would be dropped for that.
 _NO_PINGS = (("grpc.http2.bdp_probe", 0), ("grpc.keepalive_time_ms", LARGEST_NUMBER))
@@ -37,51 +34,17 @@ _LONGEST_FRAME_SEEN = 256 << 20
 _LONGEST_HOSTED_FRAME_SEEN = 4 << 20
 
 
-class Ids:
-    """Opaque ids that fit in 31 bits. They start again at 1 long after the last was of any use."""
-
-    def __init__(self) -> None:
-        self._next = 1
-
-    def take(self, count: int) -> range:
-        first = self._next if self._next + count <= LARGEST_NUMBER else 1
-        self._next = first + count
-        return range(first, self._next)
-
-
-class Arena:
-    """An async context. Launched bots reach it on a private socket that serves Play alone.
-
-    `is_public` says that others may read the log, so that it must name no card. Hosted bots
-    are started in `sandbox`.
-    """
+class Arena(ArenaResources):
+    """An async context that plays pairings. Launched bots reach it on a private socket."""
 
     def __init__(
         self, concurrency: int, *, sandbox: Sandbox | None = None, is_public: bool = False
     ) -> None:
-        self.sandbox = sandbox
-        self.is_public = is_public
-        self.is_stopping = False
-        """Set when the referee is told to stop. The same signal may be killing its bots."""
-        self.epoch = secrets.randbelow(LARGEST_NUMBER) + 1
-        self.clock = FairClock()
-        self.slots = Slots(min(concurrency, sandbox.most_slots) if sandbox else concurrency)
-        self._cores = contextlib.ExitStack()
-        self.turn_ids, self.table_ids = Ids(), Ids()
+        super().__init__(concurrency, sandbox, is_public)
         self.lobby = Lobby(self)
-        self.decisions = 0
-        """How many turns have been answered or ruled on."""
-        self.matches_ended = 0
-        self.faults: Counter[str] = Counter()
-        self.pace_s: dict[str, float] = {}
-        """How long each entrant took over its latest frame, or may take to start."""
-        self._tokens: dict[str, TokenHolder] = {}
+        self._cores = contextlib.ExitStack()
         self._runs: dict[PairingRun, asyncio.Task[Any] | None] = {}
         self._failure: BaseException | None = None
-
-    @property
-    def concurrency(self) -> int:
-        return self.slots.count
 
     async def __aenter__(self) -> Arena:
         asyncio.get_running_loop().set_exception_handler(self._on_failure)
@@ -120,7 +83,7 @@ class Arena:
         Cancelling abandons the matches in progress. So does a failure of the referee, which is
         raised: neither is ever a result.
         """
-        run = PairingRun(self, job, commit, draining)
+        run = PairingRun(self, self.lobby, job, commit, draining)
         self._runs[run] = asyncio.current_task()
         failure_before = self._failure
         try:
@@ -134,11 +97,10 @@ class Arena:
 
     async def try_start(self, job: Job) -> str:
         """Start the job's first bot, and end it after its hello. Says what went wrong, if any."""
-        bot, share, settled = job.lineup[0], Share(), asyncio.Event()
+        bot, settled = job.lineup[0], asyncio.Event()
         log_file = job.logs / f"{slug(bot.name, 'bot')}.log"
-        frame_queue = FrameQueue(self.slots, share)
         player = LaunchedPlayer(
-            self, job, bot, frame_queue, share, log_file, lambda _: settled.set()
+            self, bot, FrameQueue(self.slots), log_file, lambda _: settled.set(), job.startup_s
         )
         supervisor = asyncio.create_task(player.supervise())
         supervisor.add_done_callback(lambda _: settled.set())
@@ -161,37 +123,6 @@ class Arena:
 
     def match_count(self) -> int:
         return sum(len(run.matches) for run in self._runs)
-
-    def issue_token(self, guest: TokenHolder, token: str = "") -> str:
-        """A token that opens one stream. Give a used one to let it open another."""
-        token = token or secrets.token_urlsafe(24)
-        self._tokens[token] = guest
-        return token
-
-    def revoke_token(self, token: str) -> bool:
-        """Says whether it was still unused."""
-        return self._tokens.pop(token, None) is not None
-
-    def start(self, bot: Bot, token: str, output: OutputLog) -> Process:
-        assert bot.program is not None
-        if not bot.mode.is_trusted:
-            if self.sandbox is None:
-                raise SedmaError(f"{bot.name} must run in a sandbox, and this referee has none")
-            socket = self.launcher.scratch / "play"
-            return self.sandbox.start(self.launcher, bot.program, socket, token, output)
-        variables = {
-            "SEDMA_ADDRESS": self.address,
-            "SEDMA_TOKEN": token,
-            "SEDMA_TURN_DIR": str(output.path.parent.absolute()),
-        }
-        return self.launcher.start(bot.program, variables, output)
-
-    async def _admit(self, context: Context) -> TokenHolder:
-        guest = self._tokens.pop(bearer_token(context), None)
-        if guest is None:
-            details = "the token is wrong or has been used: a launched bot's opens one stream"
-            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, details)
-        return guest
 
     def _on_failure(self, _loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """A callback of the referee's raised, so a turn may be lost: no bot must pay for that."""

@@ -1,10 +1,9 @@
-"""Time as bots are charged for it."""
+"""A clock that leaves out the referee's own stalls, and alarms on it."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -155,55 +154,3 @@ class FairClock:
             if self._alarms.get(ring, settled) < settled:
                 del self._alarms[ring]
                 ring()
-
-
-class FrameTimer:
-    """Times the frame that a bot on this machine has out.
-
-    No stall is charged, since what stopped the referee may have stopped the bot as well.
-    """
-
-    def __init__(self, clock: FairClock) -> None:
-        self.started_at = 0.0
-        self._clock = clock
-
-    def start(self) -> None:
-        self.started_at = self._clock.now()
-
-    def frame_left(self) -> None:
-        """The frame has been written to the bot's connection."""
-
-    def used_s(self, now: float) -> float:
-        """What the bot is charged at `now`, which is a time of the fair clock."""
-        return now - self.started_at
-
-
-class RemoteFrameTimer(FrameTimer):
-    """Times the frame that a bot on another machine has out.
-
-    A stall delays such a turn only if it comes before the frame has left, or if the answer arrives
-    during it. The bot has had the use of any other, and is charged for it.
-    """
-
-    def __init__(self, clock: FairClock) -> None:
-        super().__init__(clock)
-        self._stalls_when_left, self._on_earlier_links = math.inf, 0.0
-
-    def start(self) -> None:
-        super().start()
-        self._stalls_when_left, self._on_earlier_links = math.inf, 0.0
-
-    def frame_left(self) -> None:
-        self._stalls_when_left = self._clock.stalls()
-
-    def used_s(self, now: float) -> float:
-        return now - self.started_at + self.charged_stalls()
-
-    def link_lost(self) -> None:
-        """Any stall from now on may delay the bot's return. Earlier ones stay charged."""
-        self._stalls_when_left, self._on_earlier_links = math.inf, self.charged_stalls()
-
-    def charged_stalls(self) -> float:
-        return self._on_earlier_links + max(
-            0.0, self._clock.settled_stalls - self._stalls_when_left
-        )

@@ -15,7 +15,8 @@ from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse, Welcome
 
 from .. import __version__
 from ..logs import log
-from .clocks import FairClock, FrameTimer
+from .clocks import FairClock
+from .timeouts import FrameTimer
 
 MAX_FRAME_BYTES = 1 << 20
 MAX_TABLES = 1024

@@ -70,6 +70,11 @@ class Job:
     def __repr__(self) -> str:
         return f"Job({self.tournament}.{self.prefix})"  # Never the secret.
 
+    @property
+    def startup_s(self) -> float | None:
+        """How long a launched bot may take to say hello, if there is a limit."""
+        return None if self.clock.unlimited else self.startup_ms / 1000
+
     def label(self, number: int) -> str:
         return self.fixed_label or f"{self.prefix}.{number}"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import shlex
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import grpc
 
@@ -15,60 +15,60 @@ from sedma.v1.play_pb2 import Action
 
 from ..bots.hints import start_hint
 from ..errors import SedmaError
+from ..events.event import STARTUP_MS
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, wait_briefly
-from ..logs import log
 from ..table import Fault, FaultKind
 from ..text import format_duration
-from .connection import Connection, Refusal, Violation
-from .job import Bot, Job
+from .connection import MAX_TABLES, Connection, Refusal, Violation
+from .frame_queue import FrameQueue
+from .job import Bot
 from .player import Player
+from .resources import ArenaResources
 from .sandbox_slots import stop_in_slot
-from .slots import FrameQueue, Share
-
-if TYPE_CHECKING:
-    from .arena import Arena
-    from .live_match import LiveMatch
 
 MAX_STRIKES = 3
 COULD_NOT_START = "could not start"
 """What follows the bot's name in the explanation of such a forfeit. An SPRT looks for it."""
 GOODBYE_S = 1.0
 """How long a bot has to exit by itself when its pairing is over."""
+CLOSED_STREAM = "closed its stream"
 _LAST_WORDS_S = 1.0
 _SAME_SIGNAL_S = 0.1
 
 
 class LaunchedPlayer(Player):
-    """`changed` is called when it has said hello, and when a process of its has failed."""
+    """It calls `changed` when a process has said hello, and when one has failed."""
 
     hello_limit_s: float | None = None
 
     def __init__(
         self,
-        arena: Arena,
-        job: Job,
+        arena: ArenaResources,
         bot: Bot,
         frame_queue: FrameQueue,
-        share: Share,
         log_file: Path,
         changed: Callable[[LaunchedPlayer], None],
+        startup_s: float | None,
+        most_tables: int = MAX_TABLES,
     ) -> None:
         super().__init__(arena, bot.name, bot.mode, frame_queue)
         assert bot.program is not None
         self.about.digest = bot.program.digest
         self.has_started = False
+        self.start_s = self._started_at = 0.0
+        self.log = OutputLog(log_file)
         self.verdict: Fault | None = None
         """Why it forfeits the rest of the pairing, once it does."""
         self.cause = ""
         """How its latest process failed, as a clause."""
         self.unrecorded: Fault | None = None
         """Its latest failure that forfeited no match, and so shows in no record."""
-        self._job, self._bot, self._program = job, bot, bot.program
-        self._share = share
+        self._bot, self._program = bot, bot.program
+        self._startup_s, self._most_tables = startup_s, most_tables
+        self._share = frame_queue.share
+        self._token = ""
         self._changed = changed
-        self._output = OutputLog(log_file)
-        self._log = log.bind(tournament=job.tournament, pairing=job.pairing, entrant=bot.name)
         self._process: Process | None = None
         self._strikes = 0
         self._limit_seen: tuple[float, str | None] = 0.0, None
@@ -84,13 +84,17 @@ class LaunchedPlayer(Player):
         self._broken = asyncio.Event()
         self._hung_up = asyncio.Event()
 
+    @property
+    def is_being_replaced(self) -> bool:
+        return bool(self.cause) and self._broken.is_set() and self.verdict is None
+
     async def supervise(self) -> None:
         """Keep a process running until this is cancelled or the bot has failed for good."""
         try:
             while self.verdict is None:
                 await self._run_one_process()
         finally:
-            self._output.close()
+            self.log.close()
 
     def give_up(self, verdict: Fault) -> None:
         """Forfeit each match as its turn comes, and start no other process."""
@@ -116,8 +120,8 @@ class LaunchedPlayer(Player):
             match.forfeit(fault)
         self.frame_queue.frame_done()
 
-    def match_over(self, match: LiveMatch) -> None:
-        if not match.table.record.forfeit:
+    def match_over(self, is_forfeit: bool) -> None:
+        if not is_forfeit:
             self._strikes = 0
 
     def output(self) -> dict[str, str]:
@@ -127,8 +131,8 @@ class LaunchedPlayer(Player):
             self._process.catch_up()
         return {
             "command": shlex.join(self._program.command),
-            "log": str(self._output.path) if self._output.total_bytes else "",
-            "output": "" if is_secret else self._output.last_lines(),
+            "log": str(self.log.path) if self.log.total_bytes else "",
+            "output": "" if is_secret else self.log.last_lines(),
         }
 
     def hint(self) -> str:
@@ -142,8 +146,9 @@ class LaunchedPlayer(Player):
         self._awaits_hello = False
         self._clock.clear_alarm(self._too_slow_to_start)
         self._arena.pace_s[self.name] = 0.0
+        self.start_s = self._clock.now() - self._started_at
         self._takes_turns = not self._broken.is_set()
-        self._welcome(connection, self._job.max_tables)
+        self._welcome(connection, self._most_tables)
         self._settled.set()
         return self
 
@@ -182,7 +187,7 @@ class LaunchedPlayer(Player):
         self._break(Fault(FaultKind.TIMEOUT, "stopped answering"))
 
     def _too_slow_to_start(self) -> None:
-        limit = format_duration(self._job.startup_ms / 1000)
+        limit = format_duration(self._startup_s or 0)
         self._break(Fault(FaultKind.NO_SHOW, f"did not connect and say hello within {limit}"))
 
     def _break(self, trouble: Fault | None) -> None:
@@ -196,7 +201,6 @@ class LaunchedPlayer(Player):
             self._settled.set()
 
     async def _run_one_process(self) -> None:
-        token = self._arena.issue_token(self)
         watcher = None
         grace_s = 0.0
         try:
@@ -204,7 +208,7 @@ class LaunchedPlayer(Player):
             async with self._arena.slots.held(self._share):
                 if self.verdict is not None:
                     return
-                watcher = self._start(token)
+                watcher = self._start()
                 try:
                     await wait_briefly(self._settled, self._bot.starting_slot_s)
                 finally:
@@ -225,7 +229,7 @@ class LaunchedPlayer(Player):
             grace_s = GOODBYE_S if self.connection and not self._overdue else 0.0
             raise
         finally:
-            self._arena.revoke_token(token)
+            self._arena.revoke_token(self._token)
             if watcher is not None:
                 watcher.cancel()
             await self._dismiss(grace_s)
@@ -248,18 +252,23 @@ class LaunchedPlayer(Player):
             finally:
                 process.pause()
 
-    def _start(self, token: str) -> asyncio.Task[None] | None:
-        for event in (self._settled, self._broken, self._hung_up):
-            event.clear()
+    def _expect_hello(self, token: str = "") -> None:
+        self._token = self._arena.issue_token(self, token)
         self._awaits_hello = True
-        self._arena.pace_s[self.name] = self._job.startup_ms / 1000
+        self._settled.clear()
+
+    def _start(self) -> asyncio.Task[None] | None:
+        self._broken.clear()
+        self._hung_up.clear()
+        self._expect_hello()
+        self._arena.pace_s[self.name] = self._startup_s or STARTUP_MS / 1000
         try:
-            self._process = self._arena.start(self._bot, token, self._output)
+            self._process = self._arena.start(self._bot, self._token, self.log)
         except CannotExecuteError as error:
             self._break(Fault(FaultKind.CRASH, f"could not be executed ({error})"))
             return None
-        if not self._job.clock.unlimited:
-            self._clock.set_alarm(self._too_slow_to_start, self._job.startup_ms / 1000)
+        self._clock.set_alarm(self._too_slow_to_start, self._startup_s or math.inf)
+        self._started_at = self._clock.now()
         return asyncio.create_task(self._watch(self._process))
 
     async def _watch(self, process: Process) -> None:
@@ -281,7 +290,7 @@ class LaunchedPlayer(Player):
                         trouble = Fault(FaultKind.CRASH, process.ending())
             if limit := process.exceeded_limit():
                 trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
-        return trouble or Fault(FaultKind.CRASH, "closed its stream")
+        return trouble or Fault(FaultKind.CRASH, CLOSED_STREAM)
 
     async def _excuse_if_stopping(self) -> None:
         """A shutdown signals every process, and may reach the bot a moment before the referee."""
@@ -305,7 +314,6 @@ class LaunchedPlayer(Player):
             self._forfeit_pending(fault, self._trouble_us)
             self._strikes += 1
             if self._strikes < MAX_STRIKES:
-                self._log.info("a bot's process is being replaced", cause=clause)
                 return
             story = (
                 f"{self.name} failed {MAX_STRIKES} times with no match played out in between, "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from sedma import Move
 from sedma.v1 import play_pb2
@@ -11,9 +10,7 @@ from sedma.v1 import play_pb2
 from ..rules import IllegalMoveError
 from ..table import Fault, FaultKind, Table, wire
 from ..table.public import PublicTable
-
-if TYPE_CHECKING:
-    from .player import Player
+from .player import Player
 
 
 class LiveMatch:
@@ -89,4 +86,4 @@ class LiveMatch:
         for player, notice in zip(self.players, notices, strict=True):
             player.tell(notice)
         for player in dict.fromkeys(self.players):
-            player.match_over(self)
+            player.match_over(self.table.record.forfeit)

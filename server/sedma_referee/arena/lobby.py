@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING
 
 import grpc
 
@@ -17,9 +16,7 @@ from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, Connection, Refusal, Violation
 from .rate_limit import RateLimit
 from .remote_player import RemotePlayer
-
-if TYPE_CHECKING:
-    from .arena import Arena
+from .resources import ArenaResources
 
 MAX_STREAMS_PER_ENTRANT = 32
 MAX_STREAMS = 4096
@@ -66,7 +63,7 @@ class RemoteStream:
 
 
 class Lobby:
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: ArenaResources) -> None:
         self.arena = arena
         self._visitors: set[RemoteStream] = set()
         self._streams: Counter[str] = Counter()

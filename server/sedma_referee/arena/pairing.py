@@ -7,7 +7,6 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sedma.v1.records_pb2 import BotRecord
 
@@ -15,14 +14,14 @@ from .. import __version__
 from ..logs import log
 from ..table import Fault, FaultKind, Table
 from ..text import format_duration, slug, timestamp
+from .frame_queue import FrameQueue
 from .job import PRACTICE, Bot, Commit, Job, Result
 from .launched_player import LaunchedPlayer
 from .live_match import LiveMatch
+from .lobby import Lobby
 from .player import Player
-from .slots import FrameQueue, Share
-
-if TYPE_CHECKING:
-    from .arena import Arena
+from .resources import ArenaResources
+from .slots import Share
 
 _SPARE_WINDOW = 8
 _FORFEIT_WINDOW = 512
@@ -49,10 +48,12 @@ class _Set:
 
 
 class PairingRun:
-    def __init__(self, arena: Arena, job: Job, commit: Commit, draining: asyncio.Event) -> None:
+    def __init__(
+        self, arena: ArenaResources, lobby: Lobby, job: Job, commit: Commit, draining: asyncio.Event
+    ) -> None:
         self.job = job
         self.matches: dict[LiveMatch, None] = {}
-        self._arena = arena
+        self._arena, self._lobby = arena, lobby
         self._commit = commit
         self._draining = draining
         self._purpose = PRACTICE if job.is_practice else job.tournament
@@ -75,7 +76,7 @@ class PairingRun:
 
     async def play(self) -> None:
         for bot in self._absences:
-            self._arena.lobby.listen(bot.account, self._changed.set)
+            self._lobby.listen(bot.account, self._changed.set)
         try:
             async with self._tasks:
                 helpers = [self._tasks.create_task(p.supervise()) for p in self._launched]
@@ -90,7 +91,7 @@ class PairingRun:
             raise group.exceptions[0] from None
         finally:
             for bot, alarm in self._absences.items():
-                self._arena.lobby.unlisten(bot.account, self._changed.set)
+                self._lobby.unlisten(bot.account, self._changed.set)
                 self._arena.clock.clear_alarm(alarm)
 
     def abandon(self) -> None:
@@ -106,12 +107,12 @@ class PairingRun:
                     log_file = self.job.logs / log_name(self.job, bot, seat, number)
                     leg.launched[seat] = LaunchedPlayer(
                         self._arena,
-                        self.job,
                         bot,
                         frame_queue,
-                        self._share,
                         log_file,
                         self._on_process,
+                        self.job.startup_s,
+                        self.job.max_tables,
                     )
         return _Set(legs)
 
@@ -181,7 +182,7 @@ class PairingRun:
     def _find_players(self, leg: _Leg) -> list[Player] | None:
         remote = {}
         for bot in self._absences:
-            if (player := self._arena.lobby.free_player(bot.account, self._purpose)) is None:
+            if (player := self._lobby.free_player(bot.account, self._purpose)) is None:
                 return None
             remote[bot] = player
         for player in remote.values():
@@ -233,6 +234,9 @@ class PairingRun:
         self._changed.set()
 
     def _on_process(self, player: LaunchedPlayer) -> None:
+        if player.is_being_replaced:
+            news = "a bot's process is being replaced"
+            self._log.info(news, entrant=player.name, cause=player.cause)
         if player.verdict is not None and player.name not in self._out:
             self._out[player.name] = player.verdict
             self._log.warning(player.verdict.explanation, entrant=player.name, **player.output())
@@ -260,7 +264,7 @@ class PairingRun:
 
     def _mind_absences(self) -> None:
         for bot, alarm in self._absences.items():
-            if self._arena.lobby.is_online(bot.account, self._purpose):
+            if self._lobby.is_online(bot.account, self._purpose):
                 self._absent.discard(bot)
                 self._arena.clock.clear_alarm(alarm)
             elif bot not in self._absent:

@@ -1,10 +1,9 @@
-"""A bot as the arena deals with it: frames out, actions in, and the clock in between."""
+"""One bot's side of play: sending it frames, and taking its actions or ruling on their lack."""
 
 from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 from sedma import STOP, Card
 from sedma.v1 import play_pb2, records_pb2
@@ -13,13 +12,10 @@ from ..events.mode import Mode
 from ..table import Fault, FaultKind, wire
 from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
-from .clocks import FrameTimer
 from .connection import MAX_TABLES, Connection
-from .slots import FrameQueue
-
-if TYPE_CHECKING:
-    from .arena import Arena
-    from .live_match import LiveMatch
+from .frame_queue import FrameQueue
+from .resources import ArenaResources
+from .timeouts import FrameTimer, PendingTurn
 
 HANG_S = 3.0
 """How long after its frame has been ruled on a bot may still answer, before it counts as hung."""
@@ -39,7 +35,7 @@ class Player(ABC):
 
     def __init__(
         self,
-        arena: Arena,
+        arena: ArenaResources,
         name: str,
         mode: Mode,
         frame_queue: FrameQueue,
@@ -47,15 +43,16 @@ class Player(ABC):
     ) -> None:
         self.name = name
         self.frame_queue = frame_queue
-        self.waiting: list[LiveMatch] = []
+        self.waiting: list[PendingTurn] = []
         """Matches in which it is this bot's turn, not yet sent and so not on its clock."""
         self.notices: list[bytes] = []
         self.max_tables = 1
         self.about = records_pb2.BotRecord(mode=mode)
+        self.hello = play_pb2.Hello()
         self.connection: Connection | None = None
         self._arena = arena
         self._clock = arena.clock
-        self._pending: dict[int, LiveMatch] = {}
+        self._pending: dict[int, PendingTurn] = {}
         self._overdue: set[int] = set()
         self._stray_id: int | None = None
         self._timer = timer or FrameTimer(arena.clock)
@@ -116,7 +113,7 @@ class Player(ABC):
             self.notices.clear()
 
     @abstractmethod
-    def match_over(self, match: LiveMatch) -> None:
+    def match_over(self, is_forfeit: bool) -> None:
         """A match at which this player sat has ended, and its last notices have been told."""
 
     @abstractmethod
@@ -128,7 +125,7 @@ class Player(ABC):
         return {}
 
     def _welcome(self, connection: Connection, most_tables: int, also: bytes = b"") -> None:
-        hello = connection.hello
+        self.hello = hello = connection.hello
         self.connection = connection
         self.about.name, self.about.version = hello.name, hello.version
         self.max_tables = max(1, min(hello.max_tables, most_tables, MAX_TABLES))
@@ -137,10 +134,13 @@ class Player(ABC):
 
     def _send_pending(self) -> None:
         if self.connection is not None:
-            turns = [match.table.turn(turn_id) for turn_id, match in self._pending.items()]
-            self.connection.allow(2 * len(turns))
-            self.connection.send(b"".join(self.notices + turns), self._timer)
+            self.connection.allow(2 * len(self._pending))
+            self.connection.send(self._frame(), self._timer)
             self.notices.clear()
+
+    def _frame(self) -> bytes:
+        turns = [match.table.turn(turn_id) for turn_id, match in self._pending.items()]
+        return b"".join(self.notices + turns)
 
     def _used_us(self) -> int:
         return _microseconds(self._timer.used_s(self._clock.now()))
@@ -158,23 +158,15 @@ class Player(ABC):
     def _check_clocks(self) -> None:
         """Rule on the turns whose time had run out when this alarm was due, and set the next."""
         used_us = self._used_us()
-        settled_us = self._timer.used_s(self._clock.settled) * 1e6
-        soonest_us = None
-        for turn_id, match in list(self._pending.items()):
-            allowed_us = match.allowed_us()
-            if allowed_us is None:
-                continue
-            if allowed_us > settled_us:
-                soonest_us = min(allowed_us, soonest_us or allowed_us)
-                continue
-            del self._pending[turn_id]
+        late, next_due_s = self._timer.late_turns(self._pending)
+        for turn_id, allowed_us in late.items():
             if self.connection is not None:
                 self._overdue.add(turn_id)
-            match.forfeit(self._timeout(turn_id, allowed_us), used_us)
+            self._pending.pop(turn_id).forfeit(self._timeout(turn_id, allowed_us), used_us)
         if not self._pending:
             self._end_frame()
-        elif soonest_us is not None:
-            self._clock.set_alarm(self._check_clocks, (soonest_us - used_us) / 1e6)
+        elif next_due_s is not None:
+            self._clock.set_alarm(self._check_clocks, next_due_s)
         self.flush()
 
     def _forfeit_pending(self, fault: Fault, used_us: int) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from time import monotonic
-from typing import TYPE_CHECKING
 
 import grpc
 
@@ -13,15 +12,12 @@ from sedma.v1.play_pb2 import PlayRequest, PlayResponse
 
 from ..events.mode import Mode
 from ..table import Fault, FaultKind
-from .clocks import RemoteFrameTimer
 from .connection import MAX_TABLES, Connection, Refusal, Violation
+from .frame_queue import FrameQueue
 from .job import PRACTICE
 from .player import Player
-from .slots import FrameQueue
-
-if TYPE_CHECKING:
-    from .arena import Arena
-    from .live_match import LiveMatch
+from .resources import ArenaResources
+from .timeouts import RemoteFrameTimer
 
 SILENCE_LIMIT_MS = 2000
 HEARTBEAT_S = 0.5
@@ -46,7 +42,7 @@ class RemotePlayer(Player):
     _timer: RemoteFrameTimer
 
     def __init__(
-        self, arena: Arena, account: str, purpose: str, changed: Callable[[], None]
+        self, arena: ArenaResources, account: str, purpose: str, changed: Callable[[], None]
     ) -> None:
         super().__init__(arena, account, Mode.REMOTE, FrameQueue(), RemoteFrameTimer(arena.clock))
         self.purpose = purpose
@@ -144,7 +140,7 @@ class RemotePlayer(Player):
             self.connection.send(_HEARTBEAT)
         return self._gets_heartbeats
 
-    def match_over(self, match: LiveMatch) -> None:
+    def match_over(self, is_forfeit: bool) -> None:
         self.tables -= 1
         asyncio.get_running_loop().call_soon(self.flush)
         self._changed()

@@ -5,19 +5,18 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
 
 from ..launch.processes import Process
+from .resources import ArenaResources
 from .slots import Share
-
-if TYPE_CHECKING:
-    from .arena import Arena
 
 BUILD_SLICE_S = 1.0
 _LONGEST_WAIT_S = 5.0
 
 
-async def stop_in_slot(arena: Arena, share: Share, process: Process, grace_s: float) -> None:
+async def stop_in_slot(
+    arena: ArenaResources, share: Share, process: Process, grace_s: float
+) -> None:
     """End a paused process. If no slot comes free soon, it is killed without running again."""
     async with contextlib.AsyncExitStack() as slot:
         allowed_s = 0.0
@@ -34,7 +33,7 @@ async def stop_in_slot(arena: Arena, share: Share, process: Process, grace_s: fl
 
 
 @contextlib.asynccontextmanager
-async def build_slot(arena: Arena) -> AsyncIterator[None]:
+async def build_slot(arena: ArenaResources) -> AsyncIterator[None]:
     """Hold a slot for a build. If it is the only one, the build and play take turns in it."""
     slots, sandbox, granted = arena.slots, arena.sandbox, asyncio.Event()
     assert sandbox is not None

@@ -1,4 +1,4 @@
-"""Who thinks when: waves of frames, and the slots that bound how many are out at once."""
+"""The slots that bound how many launched bots run at once."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 MOST_PASSES = 8
 """How many slots in a row may go to tournaments while a practice or a check waits."""
@@ -85,52 +84,3 @@ class Slots:
             self._free -= 1
             share.held += 1
             granted()
-
-
-class Sender(Protocol):
-    def turns_ready(self) -> int: ...
-
-    def send_frame(self) -> None: ...
-
-
-class FrameQueue:
-    """Keeps one frame out at a time among players that share tables.
-
-    The next frame goes to the player with most turns waiting. That keeps frames large, which is
-    what makes gRPC cheap, and leaves one bot thinking. A remote bot has a wave to itself and, since
-    it thinks on its own machine, no slots.
-    """
-
-    def __init__(self, slots: Slots | None = None, share: Share | None = None) -> None:
-        self.players: list[Sender] = []
-        self._slots = slots
-        self._share = share or Share()
-        self._loop = asyncio.get_running_loop()
-        self._is_busy = False
-
-    def wake(self) -> None:
-        """There may be turns to send. Those that come in the same moment go in the same frame."""
-        if not self._is_busy:
-            self._is_busy = True
-            self._loop.call_soon(self._begin)
-
-    def frame_done(self) -> None:
-        """Every turn of the frame has been answered or ruled on."""
-        self._is_busy = any(player.turns_ready() for player in self.players)
-        if self._slots is not None:
-            self._slots.release(self._share, self._send if self._is_busy else None)
-        elif self._is_busy:
-            self._send()
-
-    def _begin(self) -> None:
-        if self._slots is None:
-            self._send()
-        else:
-            self._slots.request(self._share, self._send)
-
-    def _send(self) -> None:
-        player = max(self.players, key=lambda player: player.turns_ready())
-        if player.turns_ready():
-            player.send_frame()
-        else:
-            self.frame_done()

@@ -6,12 +6,12 @@ from __future__ import annotations
 class Failure(Exception):
     """`clause` has the bot as its subject. An empty `fix` leaves the advice to the step.
 
-    `turn_id` names the turn at fault, if there is one.
+    `frame` is the number of the process's frame that was at fault, if that is not its latest.
     """
 
-    def __init__(self, clause: str, fix: str = "", turn_id: int | None = None) -> None:
+    def __init__(self, clause: str, fix: str = "", frame: int = -1) -> None:
         super().__init__(clause)
-        self.clause, self.fix, self.turn_id = clause, fix, turn_id
+        self.clause, self.fix, self.frame = clause, fix, frame
         self.position = ""
 
 

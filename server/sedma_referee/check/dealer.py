@@ -5,18 +5,20 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Sequence
 
-from sedma import Card, Clock, Rules
+from sedma import Card, Clock, Move, Rules
 from sedma.v1.play_pb2 import ActionIgnored, Notice, PlayResponse
 
 from ..arena import Arena
-from ..table import wire
-from ..table.table import LARGEST_NUMBER
+from ..table import Fault, FaultKind, wire
+from ..text import format_duration
+from . import advice
 from .advice import Failure
 from .checked_player import CheckedPlayer
 from .games import Game
 
 # So that a frame of a thousand tables does not hold up a server's clocks.
 _TABLES_BETWEEN_BREAKS = 16
+_FIXES = {FaultKind.RESOURCE_LIMIT: advice.OVER_LIMIT, FaultKind.PROTOCOL_ERROR: advice.NO_MOVE}
 _UNKNOWN = b"\xc2\x3e\x05later\xc8\x3e\x07"
 """Field 1000, some bytes, and field 1001, a number."""
 
@@ -32,13 +34,16 @@ def with_unknown_fields(frame: bytes) -> bytes:
 
 
 class Dealer:
-    def __init__(self, arena: Arena, candidate: CheckedPlayer, clock: Clock) -> None:
-        self.kinds: dict[int, str] = {}
-        """What kind of position each turn that was sent alone was, by id."""
+    player: CheckedPlayer
+    """The bot's latest process."""
+
+    def __init__(self, arena: Arena, clock: Clock) -> None:
+        self.kinds: list[str] = []
+        """What kind of position each turn that was sent alone was."""
         self.turns = 0
         self.single_us: list[int] = []
         self.frames_us: list[int] = []
-        self._arena, self._candidate, self._clock = arena, candidate, clock
+        self._arena, self._clock = arena, clock
 
     def new_game(
         self, rules: Rules, label: str, seat: int, deck: Sequence[Card] | None = None
@@ -48,61 +53,70 @@ class Dealer:
 
     async def play(self, game: Game, alter: Callable[[bytes], bytes] = bytes) -> None:
         """Play to the end. Each frame of turns goes through `alter`."""
+        self.player.alter_frame = alter
         while not game.is_over:
-            await self.play_turn(game, alter)
-        self._candidate.tell(game.take_news())
+            await self.play_turn(game)
+        self.player.alter_frame = bytes
+        self.player.flush()
 
-    async def play_turn(self, game: Game, alter: Callable[[bytes], bytes] = bytes) -> None:
-        [turn_id] = self._arena.turn_ids.take(1)
-        self.kinds[turn_id] = game.kind()
-        self.single_us.append(await self._play_frame({turn_id: game}, b"", alter))
+    async def play_turn(self, game: Game) -> None:
+        self.kinds.append(game.kind())
+        self.single_us.append(await self._play_frame([game]))
 
     async def play_at_once(self, rules: Rules, tables: int) -> None:
         games = []
         for number in range(tables):
             games.append(self.new_game(rules, f"table {number}", 0))
             await _take_a_break(number)
-        news = b""
-        while games:
-            asked = dict(zip(self._arena.turn_ids.take(len(games)), games, strict=True))
-            self.frames_us.append(await self._play_frame(asked, news, bytes))
-            news = b"".join(game.take_news() for game in games if game.is_over)
-            games = [game for game in games if not game.is_over]
-        self._candidate.tell(news)
+        while games := [game for game in games if not game.is_over]:
+            self.frames_us.append(await self._play_frame(games))
+        self.player.flush()
 
     async def rule_late(self, game: Game) -> None:
         """Take the bot's next answer, and tell it what it would hear had that been late."""
-        [turn_id] = self._arena.turn_ids.take(1)
-        frame = game.take_news() + game.table.turn(turn_id)
-        await self._candidate.ask(frame, {turn_id: _allowed_us(game)})
+        await self.player.ask([game])
+        self._move_in(game, [game])
         game.time_out()
-        self._candidate.tell(game.take_news())
-        ignored = ActionIgnored(
-            turn_id=turn_id, reason="The answer came after its time had run out."
-        )
-        self._candidate.tell(wire.notice(Notice(action_ignored=ignored)))
+        reason = "The answer came after its time had run out."
+        ignored = ActionIgnored(turn_id=self.player.last_turn_id, reason=reason)
+        for news in (game.take_news(), wire.notice(Notice(action_ignored=ignored))):
+            self.player.tell(news)
+            self.player.flush()
 
-    async def _play_frame(
-        self, games: dict[int, Game], news: bytes, alter: Callable[[bytes], bytes]
-    ) -> int:
+    async def _play_frame(self, games: list[Game]) -> int:
         """Returns how long the slowest answer took."""
-        turns = [game.take_news() + game.table.turn(turn_id) for turn_id, game in games.items()]
-        allowed_us = {turn_id: _allowed_us(game) for turn_id, game in games.items()}
         self.turns += len(games)
+        game = games[0]
         try:
-            answers = await self._candidate.ask(alter(news + b"".join(turns)), allowed_us)
-            for number, (turn_id, (action, used_us)) in enumerate(answers.items()):
-                games[turn_id].answer(action, used_us)
+            await self.player.ask(games)
+            moves = []
+            for game in games:
+                moves.append(self._move_in(game, games))
+            for number, (game, move) in enumerate(zip(games, moves, strict=True)):
+                game.make_move(move)
+                self.player.tell(game.take_news())
                 await _take_a_break(number)
         except Failure as failure:
-            if failure.turn_id in games:
-                failure.position = games[failure.turn_id].position()
+            failure.position = game.position()
             raise
-        return max(used_us for _, used_us in answers.values())
+        return max(game.used_us for game in games)
 
-
-def _allowed_us(game: Game) -> int:
-    return game.table.allowed_us() or LARGEST_NUMBER * 1000
+    def _move_in(self, game: Game, frame: list[Game]) -> Move:
+        """The bot's answer in one game of the frame, if it was a move and came in time."""
+        answer, limit = game.answer, format_duration(game.limit_us() / 1e6)
+        crowded = advice.TOO_MANY_TABLES if len(frame) > 1 else ""
+        if isinstance(answer, Fault) and answer.kind is FaultKind.TIMEOUT:
+            if answered := sum(not isinstance(each.answer, Fault) for each in frame):
+                raise Failure(f"answered only {answered} of the {len(frame)} turns of a frame")
+            raise Failure(f"did not answer within {limit}", crowded or advice.SILENT)
+        if isinstance(answer, Fault):
+            clause = answer.explanation.removeprefix(self.player.name).strip().rstrip(".")
+            raise Failure(clause, _FIXES.get(answer.kind, ""))
+        if game.used_us > game.limit_us():
+            clause = f"answered after {format_duration(game.used_us / 1e6)}, but had {limit}"
+            raise Failure(clause, crowded or advice.TOO_SLOW)
+        assert answer is not None
+        return answer
 
 
 async def _take_a_break(number: int) -> None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from sedma import STOP, Card, Clock, Move, Rank, Rules
-from sedma.v1.play_pb2 import Action
+from sedma import Card, Clock, Move, Rank, Rules
 
 from ..rules import DECK, IllegalMoveError, secret_from_seed
 from ..table import Fault, FaultKind, Table
+from ..table.table import LARGEST_NUMBER
 from . import advice
 from .advice import Failure
 
 _SECRET = secret_from_seed("sedma check")
-_LONGEST_REASON = 300
+_EXTRA_US = 2_000_000
 
 
 def deck_with_hand(ranks: Sequence[Rank], players: int) -> list[Card]:
@@ -28,7 +28,10 @@ def deck_with_hand(ranks: Sequence[Rank], players: int) -> list[Card]:
 
 
 class Game:
-    """One match, always at the bot's turn or over. The same `label` deals the same cards."""
+    """One match, always at the bot's turn or over. The same `label` deals the same cards.
+
+    The player leaves its `answer` here, for the dealer to judge.
+    """
 
     def __init__(
         self,
@@ -41,14 +44,18 @@ class Game:
     ) -> None:
         decks = None if deck is None else lambda _: deck
         self.table = Table(rules, clock, _SECRET, label, table_ids, decks)
+        self.is_over = False
+        # Waiting a little longer tells a slow bot from a silent one.
+        self.allowed_us: Callable[[], int | None] = lambda: self.limit_us() + _EXTRA_US
+        self.answer: Move | Fault | None = None
+        self.used_us = 0
         self._seat = seat
         self._random = random.Random(label)
         self._news: list[bytes] = []
         self._play_others()
 
-    @property
-    def is_over(self) -> bool:
-        return self.table.winner is not None
+    def limit_us(self) -> int:
+        return self.table.allowed_us() or LARGEST_NUMBER * 1000
 
     def take_news(self) -> bytes:
         news, self._news = self._news, []
@@ -71,13 +78,18 @@ class Game:
             f"may_stop {str(deal.may_stop).lower()}"
         )
 
-    def answer(self, action: Action, used_us: int) -> None:
+    def play(self, move: Move, used_us: int) -> None:
+        self.answer, self.used_us = move, used_us
+
+    def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
+        self.answer = fault
+
+    def make_move(self, move: Move) -> None:
         """Make the bot's move, or raise `Failure`."""
-        move = _move_of(action)
         try:
-            self._play(move, used_us)
+            self._play(move, self.used_us)
         except IllegalMoveError as error:
-            raise Failure(f"played {move}, but {error}", turn_id=action.turn_id) from None
+            raise Failure(f"played {move}, but {error}") from None
         self._play_others()
 
     def time_out(self) -> None:
@@ -92,21 +104,9 @@ class Game:
     def _play(self, move: Move, used_us: int) -> None:
         if self.table.play(move, used_us):
             self._news.append(self.table.deal_notices[self._seat])
+            self.is_over = self.table.winner is not None
             if self.is_over:
                 self._news.append(self.table.final_notices(self._seat))
-
-
-def _move_of(action: Action) -> Move:
-    if action.stop:
-        return STOP
-    if action.HasField("resign"):
-        reason = action.resign[:_LONGEST_REASON].rstrip(".")
-        raise Failure(f"resigned: {reason}" if reason else "resigned", turn_id=action.turn_id)
-    try:
-        return Card(action.card)
-    except ValueError:
-        sent = f"card {action.card}, which is no card" if action.card else "no card and no stop"
-        raise Failure(f"answered with {sent}", advice.NO_MOVE, action.turn_id) from None
 
 
 def _text(cards: Iterable[Card]) -> str:

@@ -47,18 +47,19 @@ async def check_bot(
     """
     path = log_file(logs, bot)
     path.unlink(missing_ok=True)
-    candidate = CheckedPlayer(arena, bot, path, startup_ms / 1000)
-    dealer = Dealer(arena, candidate, clock)
-    walk = _Steps(bot, candidate, dealer, on_step)
+    dealer = Dealer(arena, clock)
+    steps = _Steps(
+        bot, partial(CheckedPlayer, arena, bot, path, startup_ms / 1000), dealer, on_step
+    )
     try:
-        await walk.run()
+        await steps.run()
     finally:
-        await candidate.stop()
-    tables = candidate.max_tables if dealer.frames_us else 0
+        await dealer.player.stop()
+    claimed = steps.claimed_tables
+    tables = claimed if claimed and dealer.frames_us else 0
     think = ThinkTimes.of(dealer.single_us, tables, dealer.frames_us)
-    claimed = candidate.max_tables if candidate.hello is not None else None
     is_stdio = bot.program is not None and bot.program.is_stdio
-    return Report(bot.name, tuple(walk.steps), clock, think, claimed, is_stdio)
+    return Report(bot.name, tuple(steps.done), clock, think, claimed, is_stdio)
 
 
 def log_file(logs: Path, bot: Bot) -> Path:
@@ -77,12 +78,30 @@ class _Steps:
     def __init__(
         self,
         bot: Bot,
-        candidate: CheckedPlayer,
+        new_player: Callable[[], CheckedPlayer],
         dealer: Dealer,
         on_step: Callable[[Step], None] | None,
     ) -> None:
-        self.steps: list[Step] = []
-        self._bot, self._candidate, self._dealer, self._on_step = bot, candidate, dealer, on_step
+        self.done: list[Step] = []
+        self.claimed_tables: int | None = None
+        self._bot, self._new_player, self._dealer, self._on_step = bot, new_player, dealer, on_step
+        self._is_running = False
+        self._earlier_bytes = 0
+
+    @property
+    def _player(self) -> CheckedPlayer:
+        return self._dealer.player
+
+    async def _start_process(self) -> float:
+        self._dealer.player, self._is_running = self._new_player(), True
+        seconds = await self._player.start()
+        self.claimed_tables = self._player.max_tables
+        return seconds
+
+    async def _stop_process(self) -> None:
+        await self._player.stop()
+        self._is_running = False
+        self._earlier_bytes += self._player.log.total_bytes
 
     async def run(self) -> None:
         # A bot that cannot play the plainest deal would fail every later step for that one reason.
@@ -102,14 +121,14 @@ class _Steps:
             for name, work in later.items():
                 if not await self._step(name, work):
                     break
-        for name in list(advice.FOR_STEP)[len(self.steps) :]:
+        for name in list(advice.FOR_STEP)[len(self.done) :]:
             self._add(Step(name, StepStatus.SKIPPED))
 
     async def _start(self) -> bool:
         try:
-            seconds = await self._candidate.start()
+            seconds = await self._start_process()
         except Failure as failure:
-            if not self._candidate.has_dialled:
+            if not self._player.has_dialled:
                 failure.fix = self._start_advice(failure)
                 self._add(await self._failed(advice.START, failure))
                 return False
@@ -118,8 +137,7 @@ class _Steps:
                 failure.fix = advice.CRASHED if _is_crash(failure.clause) else ""
             self._add(await self._failed(advice.HELLO, failure))
             return False
-        hello = self._candidate.hello
-        assert hello is not None
+        hello = self._player.hello
         self._add(Step(advice.START, StepStatus.PASSED, f"connected in {format_duration(seconds)}"))
         about = f"{hello.name} {hello.version}".strip()
         self._add(Step(advice.HELLO, StepStatus.PASSED, about))
@@ -128,7 +146,7 @@ class _Steps:
     def _start_advice(self, failure: Failure) -> str:
         """A hosted bot's author can set no flag, and install nothing on the host."""
         assert self._bot.program is not None
-        clause, output = failure.clause, self._candidate.output.last_lines()
+        clause, output = failure.clause, self._player.log.last_lines()
         is_hosted = self._bot.mode.is_hosted
         if failure.fix:
             return failure.fix
@@ -154,8 +172,8 @@ class _Steps:
                 await dealer.play(dealer.new_game(ONE_DEAL, f"lead {number}", 0, deck))
             await dealer.play(dealer.new_game(ONE_DEAL, "follow", 1))
         except Failure as failure:
-            failed = await self._failed(dealer.kinds[failure.turn_id or 0], failure)
-        answered = Counter(list(dealer.kinds.values())[: len(dealer.single_us)])
+            failed = await self._failed(dealer.kinds[failure.frame], failure)
+        answered = Counter(dealer.kinds[: len(dealer.single_us)])
         for name in advice.POSITIONS:
             if failed is not None and failed.name == name:
                 self._add(failed)
@@ -169,8 +187,8 @@ class _Steps:
         """Take a step, with a new process if the last one failed. Says whether to go on."""
         has_started = False
         try:
-            if not self._candidate.is_running:
-                await self._candidate.start()
+            if not self._is_running:
+                await self._start_process()
             has_started = True
             self._add(Step(name, StepStatus.PASSED, await work()))
         except _Skip as reason:
@@ -188,7 +206,7 @@ class _Steps:
         return f"{count(len(game.table.record.deals), 'deal')} in seat {seat}"
 
     async def _several_tables(self) -> str:
-        tables = self._candidate.max_tables
+        tables = self._player.max_tables
         if tables == 1:
             raise _Skip("it claims one")
         await self._dealer.play_at_once(ONE_DEAL, tables)
@@ -209,17 +227,17 @@ class _Steps:
         for _ in range(3):
             await self._dealer.play_turn(game)
         try:
-            seconds = await self._candidate.cut()
+            seconds = await self._player.cut()
         except Failure as failure:
             if self._bot.mode.is_trusted:
                 raise
-            await self._candidate.stop()
+            await self._stop_process()
             raise _Skip(f"it {failure.clause}, but a hosted bot need not reconnect") from None
         await self._dealer.play(game)
         return f"back in {format_duration(seconds)}"
 
     async def _output(self) -> str:
-        written = self._candidate.written_bytes
+        written = self._earlier_bytes + self._player.log.total_bytes
         turns = self._dealer.turns
         if written > max(HEAD_BYTES, turns * FLOOD_BYTES_A_TURN):
             story = f"printed {written:,} bytes in {count(turns, 'turn')}"
@@ -230,17 +248,17 @@ class _Steps:
         return count(written, "byte")
 
     async def _shutdown(self) -> str:
-        await self._candidate.dismiss()
+        await self._player.say_goodbye()
         return ""
 
     async def _failed(self, name: str, failure: Failure) -> Step:
         # Only once the process is gone has all that it wrote been read.
-        await self._candidate.stop()
+        await self._stop_process()
         fix = failure.fix or advice.FOR_STEP[name]
-        output = self._candidate.output.last_lines()
+        output = self._player.log.last_lines()
         return Step(name, StepStatus.FAILED, f"it {failure.clause}", fix, failure.position, output)
 
     def _add(self, step: Step) -> None:
-        self.steps.append(step)
+        self.done.append(step)
         if self._on_step is not None:
             self._on_step(step)

@@ -1,0 +1,57 @@
+"""Which of the players at a set of tables is sent the next frame."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Protocol
+
+from .slots import Share, Slots
+
+
+class Sender(Protocol):
+    def turns_ready(self) -> int: ...
+
+    def send_frame(self) -> None: ...
+
+
+class FrameQueue:
+    """Keeps one frame out at a time among players that share tables.
+
+    The next frame goes to the player with most turns waiting. That keeps frames large, which is
+    what makes gRPC cheap, and leaves one bot thinking. A remote bot has a queue to itself and,
+    since it thinks on its own machine, no slots.
+    """
+
+    def __init__(self, slots: Slots | None = None, share: Share | None = None) -> None:
+        self.players: list[Sender] = []
+        self._slots = slots
+        self.share = share or Share()
+        self._loop = asyncio.get_running_loop()
+        self._is_busy = False
+
+    def wake(self) -> None:
+        """Send a frame soon. Turns that come in the same moment go in the same frame."""
+        if not self._is_busy:
+            self._is_busy = True
+            self._loop.call_soon(self._begin)
+
+    def frame_done(self) -> None:
+        """Every turn of the frame has been answered or ruled on."""
+        self._is_busy = any(player.turns_ready() for player in self.players)
+        if self._slots is not None:
+            self._slots.release(self.share, self._send if self._is_busy else None)
+        elif self._is_busy:
+            self._send()
+
+    def _begin(self) -> None:
+        if self._slots is None:
+            self._send()
+        else:
+            self._slots.request(self.share, self._send)
+
+    def _send(self) -> None:
+        player = max(self.players, key=lambda player: player.turns_ready())
+        if player.turns_ready():
+            player.send_frame()
+        else:
+            self.frame_done()
