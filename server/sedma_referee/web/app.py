@@ -19,7 +19,7 @@ from .. import errors
 from ..logs import log
 from ..operations import Dispatcher
 from ..text import is_loopback_address
-from . import downloads, pages, replays, sessions
+from . import downloads, pages, replay_pages, sign_in
 from .cache import PageCache
 from .page_request import Handler, PageRequest, endpoint
 from .renderer import render
@@ -32,12 +32,12 @@ _ROUTES: dict[str, Handler] = {
     "/tournaments/{id}/entrant": pages.entrant,
     "/tournaments/{id}/matches": pages.match_list,
     "/tournaments/{id}/pairings": pages.pairing_list,
-    "/tournaments/{id}/live": replays.live,
-    "/tournaments/{id}/live.json": replays.live_tables,
+    "/tournaments/{id}/live": replay_pages.live,
+    "/tournaments/{id}/live.json": replay_pages.live_tables,
     "/tournaments/{id}/records.jsonl": downloads.records,
     "/tournaments/{id}/standings.csv": downloads.standings,
-    "/replay": replays.replay,
-    "/replay/deal.json": replays.deal,
+    "/replay": replay_pages.replay,
+    "/replay/deal.json": replay_pages.deal,
     "/replay/turn.json": downloads.turn,
     "/replay/record.jsonl": downloads.record,
     "/contract.zip": downloads.contract,
@@ -68,8 +68,8 @@ _EXPLAINED = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
     routes = [
         *(Route(path, endpoint(handler)) for path, handler in _ROUTES.items()),
-        Route("/sign-in", endpoint(sessions.sign_in), methods=["GET", "POST"]),
-        Route("/sign-out", endpoint(sessions.sign_out), methods=["POST"]),
+        Route("/sign-in", endpoint(sign_in.sign_in), methods=["GET", "POST"]),
+        Route("/sign-out", endpoint(sign_in.sign_out), methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_EXPLAINED, _explain))

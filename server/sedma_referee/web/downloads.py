@@ -22,7 +22,7 @@ from ..operations.spreadsheets import standings_csv
 from ..records import to_json_line, turn_at
 from ..text import slug
 from .page_request import PageRequest, needs
-from .replays import asked_record
+from .replay_pages import asked_record
 
 _JSON_LINES = "application/jsonl"
 _CHUNK = 100

@@ -38,7 +38,7 @@ class _Drawing(NamedTuple):
 
 def warm_up(reader: ResultOperations) -> None:
     """Do before play begins what would hold up the first visitor to the slowest page."""
-    compile_templates("base.html", "parts.html", "course.html", "results.html")
+    compile_templates("base.html", "parts.html", "stages.html", "results.html")
     with contextlib.suppress(SedmaError):
         reader.tournament(PUBLIC, "")
 

@@ -15,7 +15,7 @@ from ..records.positions import require_deal
 from ..table.public import PublicTable
 from .page_request import PageRequest, needs
 from .reply_cache import shared
-from .table_views import deal_frames, live_frame
+from .table_json import deal_frames, live_frame
 
 _MOST_TABLES = 12
 
