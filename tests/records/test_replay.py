@@ -11,9 +11,9 @@ from sedma_referee.records import (
     outcome,
     read_records,
     render_replay,
+    replay_deals,
     turn_at,
     turns,
-    walk,
 )
 from sedma_referee.records.outcomes import think_us_by_seat
 from sedma_referee.table import Fault, FaultKind
@@ -24,7 +24,7 @@ from tests.table.playing import ALL_OPTIONS, CLOCK, new_table, play_on, random_m
 @pytest.mark.parametrize("rules", ALL_OPTIONS, ids=str)
 def test_a_walk_accounts_for_every_card_and_point(rules):
     record = played(rules)
-    deals = list(walk(record))
+    deals = list(replay_deals(record))
     for deal, entry in zip(deals, record.deals, strict=True):
         steps = deal.steps
         assert [step.before for step in steps] == [deal.start] + [s.after for s in steps[:-1]]
@@ -42,15 +42,15 @@ def test_a_walk_accounts_for_every_card_and_point(rules):
         extra_circuits = 32 // rules.players - len(entry.trick_winners)
         assert sum(step.turns_trick for step in steps) == extra_circuits
     assert list(deals[-1].score) == record.score
-    assert list(walk(record, 1)) == [deals[1]]
+    assert list(replay_deals(record, 1)) == [deals[1]]
 
 
 def test_a_walk_ends_at_the_fault():
     record = forfeited(50, Rules())
-    first, last = walk(record)
+    first, last = replay_deals(record)
     assert (first.fault, last.fault) == (None, record.faults[0])
     assert (last.end.seat, len(last.steps)) == (last.fault.seat, last.fault.move)
-    assert list(walk(never_begun())) == list(turns(never_begun())) == []
+    assert list(replay_deals(never_begun())) == list(turns(never_begun())) == []
 
 
 @pytest.mark.parametrize("rules", ALL_OPTIONS, ids=str)
@@ -99,12 +99,18 @@ def test_places_that_a_match_lacks():
     with pytest.raises(NotFoundError, match="no move 99"):
         turn_at(record, 0, 99)
     with pytest.raises(NotFoundError, match="it never began"):
-        walk(never_begun(), 0)
+        replay_deals(never_begun(), 0)
 
 
 @pytest.mark.parametrize(
     "use",
-    [walk, turns, render_replay, lambda r: turn_at(r, 0, 0), lambda r: render_replay(played(), r)],
+    [
+        replay_deals,
+        turns,
+        render_replay,
+        lambda r: turn_at(r, 0, 0),
+        lambda r: render_replay(played(), r),
+    ],
 )
 def test_a_false_record_is_refused_at_once(use):
     record = played()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sedma import STOP, Card, Rules
-from sedma_referee.records import to_json_line, turns, verify_file, verify_record, walk
+from sedma_referee.records import replay_deals, to_json_line, turns, verify_file, verify_record
 from sedma_referee.rules import DECK, commitment
 from tests.records.samples import as_dict, forfeited, never_begun, played, write_lines
 from tests.table.playing import ALL_OPTIONS
@@ -45,7 +45,7 @@ def test_any_one_illegal_move_is_found(rules):
 
 def test_any_one_wrong_trick_winner_is_found_at_the_end_of_its_trick():
     record = played()
-    for deal in list(walk(record)):
+    for deal in list(replay_deals(record)):
         winners = record.deals[deal.number].trick_winners
         for step in (step for step in deal.steps if step.finished):
             trick, true = step.trick_number, step.finished.holder

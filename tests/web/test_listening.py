@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from sedma_referee.operations import Access, Dispatcher, ResultOperations
-from sedma_referee.web import Site, reply_cache, serve_pages, server
+from sedma_referee.web import Site, cache, serve_pages, server
 from tests.support import PATIENCE_S, wait_until
 from tests.web.viewing import get
 
@@ -69,7 +69,7 @@ def test_a_viewer_who_stalls_loses_the_place(shown, monkeypatch, sent):
 
 
 def test_those_who_poll_together_share_a_reply(shown, monkeypatch):
-    monkeypatch.setattr(reply_cache, "_SHARED_S", PATIENCE_S)
+    monkeypatch.setattr(cache, "_SHARED_S", PATIENCE_S)
     looks = []
     site = Site(public_tables=lambda tournament, most: looks.append(tournament) or [])
 

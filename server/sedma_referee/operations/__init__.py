@@ -1,4 +1,4 @@
-"""What each role may do and see. The API and the web view are two faces on this."""
+"""What each role may do and see. The cli, rpc and web faces all call these operations."""
 
 from .access import ADMIN, PUBLIC, Access, Caller, Role
 from .dispatcher import Dispatcher

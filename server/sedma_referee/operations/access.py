@@ -62,11 +62,11 @@ ALLOWED = {
 class Caller:
     role: Role
     name: str = ""
-    """An entrant's."""
+    """Only an entrant has a name."""
 
     @property
     def seen_by(self) -> str | None:
-        """Whose practice it may see; None for everyone's."""
+        """The caller may see this entrant's practices, or everyone's if it is None."""
         return None if self.role is Role.ADMIN else self.name
 
     def may_see(self, owner: str) -> bool:
@@ -84,12 +84,12 @@ class Access:
         self._admin = {hash_token(admin_token): ADMIN} if admin_token else {}
         self._callers = self._admin
 
-    def know(self, accounts: Iterable[Account]) -> None:
+    def set_accounts(self, accounts: Iterable[Account]) -> None:
         entrants = {a.token_hash: Caller(Role.ENTRANT, a.name) for a in accounts if a.token_hash}
         self._callers = entrants | self._admin
 
     def admit(self, token: str, operation: str) -> Caller:
-        """The caller with this token, or with none, if it may do `operation`."""
+        """Return whom the token stands for, if that caller may do `operation`."""
         caller = self._callers.get(hash_token(token)) if token else PUBLIC
         if caller is None:
             raise TokenError("the token is wrong, or has been revoked or replaced")
@@ -102,7 +102,7 @@ class Access:
 
 
 def admin_token(path: Path) -> str:
-    """The one in this file, which is made the first time. Only its owner can read it."""
+    """Read the admin's token from a file, which is made the first time for its owner only."""
     try:
         with open(path, "a+", encoding="utf-8-sig", opener=_for_owner) as file:
             file.seek(0)

@@ -14,9 +14,9 @@ from .access import ALLOWED, Access, Caller, Role
 from .results import ResultOperations
 
 MAX_CALLS = 64
-"""Calls and watches at once, for each entrant and for the admin."""
+"""Each entrant, and the admin, may have this many calls and watches open at once."""
 MAX_PUBLIC_CALLS = 512
-"""The same for all who have no token, together."""
+"""All who have no token share this many."""
 
 Operation = Callable[[Caller, Any], Any]
 """It takes the caller and the request. One that is not async blocks, and is run in a thread."""

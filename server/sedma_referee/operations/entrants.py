@@ -1,4 +1,4 @@
-"""Operations on a server's entrants."""
+"""The operations that add, import and list a server's entrants, and change their tokens."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ class EntrantOperations:
 
     async def _change(self, work: Callable[[Connection], _T]) -> _T:
         result, everyone = await self._database.write(lambda c: (work(c), accounts.everyone(c)))
-        self._access.know(everyone)
+        self._access.set_accounts(everyone)
         return result
 
     def _message(self, account: Account) -> pb.Entrant:

@@ -16,18 +16,12 @@ from ..events.event import Entry
 from ..events.mode import Mode
 from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages, scheduler_for
 from ..store import Database
-from ..store.origins import FileOrigin
 from ..store.pairings import PairingRow
 from ..store.tournaments import Disqualification, State
 from .tournament_messages import pairing_messages, tournament_message
 
 _KEY = re.compile(r"(?:s(\d{1,4})-)?r(\d{1,9})-p\d+")
 _PAIRED_AS_THEY_GO = ("swiss", "knockout")
-
-
-def file_origin(tournament: Tournament) -> FileOrigin | None:
-    """Return what a records file says of the tournament's secret, if it was read from one."""
-    return origin if isinstance(origin := tournament.row.origin, FileOrigin) else None
 
 
 def export(tournament: Tournament, database: Database) -> Iterator[MatchRecord]:

@@ -13,8 +13,8 @@ from .runner import TournamentRunner
 
 
 class Metrics(Collector):
-    def __init__(self, host: TournamentRunner) -> None:
-        self._host = host
+    def __init__(self, runner: TournamentRunner) -> None:
+        self._runner = runner
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -23,7 +23,7 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        arena = self._host.arena
+        arena = self._runner.arena
         for name, meaning, value in (
             ("decisions", "Turns answered or ruled on.", arena.decisions),
             ("matches", "Matches that have ended with a result.", arena.matches_ended),
@@ -37,6 +37,10 @@ class Metrics(Collector):
         for name, meaning, value in (
             ("streams", "Open streams of remote bots.", arena.lobby.stream_count),
             ("matches_in_progress", "Matches being played.", arena.match_count()),
-            ("tournaments_running", "Tournaments and practices being played.", self._host.playing),
+            (
+                "tournaments_running",
+                "Tournaments and practices being played.",
+                self._runner.playing,
+            ),
         ):
             yield GaugeMetricFamily(f"sedma_{name}", meaning, value)

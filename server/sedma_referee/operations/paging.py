@@ -29,7 +29,7 @@ def place(token: str) -> int:
 
 
 def page_of(items: Sequence[_T], request: ListRequest) -> tuple[Sequence[_T], str]:
-    """The page that is asked for, and the token of the next."""
+    """Return the page that is asked for, and the token of the next."""
     start = place(request.page_token)
     end = start + page_size(request)
     return items[start:end], str(end) if end < len(items) else ""

@@ -1,47 +1,87 @@
-"""What pages show of a tournament beyond the API's messages."""
+"""What the pages may show of a tournament."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
+from typing import TypeVar
+
+from sedma.v1 import tournaments_pb2 as pb
+from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
-from ..director.tournament import Tournament
-from ..formats import BracketPairing, Played, RatingPoint
 from ..rules import commitment
+from ..store.origins import FileOrigin
+from ..store.tournaments import State
+from .access import Caller
+from .exports import export
+from .results import ResultOperations
+from .tournament_messages import standings_message, tournament_message
 
 _HISTORY_POINTS = 12
 
-
-@dataclass(frozen=True)
-class Course:
-    """How a tournament has gone. Rounds and brackets are by the index of their stage."""
-
-    swiss_rounds: dict[int, list[list[Played]]] = field(default_factory=dict)
-    brackets: dict[int, list[list[BracketPairing]]] = field(default_factory=dict)
-    rating_history: list[RatingPoint] = field(default_factory=list)
-    replays: list[tuple[str, str, str]] = field(default_factory=list)
-    """Pairings played again after the end: the key, the commitment, and the secret if it is out."""
+_T = TypeVar("_T")
 
 
-def course(tournament: Tournament) -> Course:
-    event, history, barred = tournament.event, tournament.history, tournament.disqualified
-    if event.format.is_endless:
-        return Course(rating_history=formats.rating_history(history, _HISTORY_POINTS, barred))
-    so_far = (event.stages, event.names, history, barred)
-    replays = [
-        (key, commitment(secret), secret.hex() if tournament.row.has_ended else "")
-        for key, secret in tournament.replays.items()
-    ]
-    return Course(formats.swiss_rounds(*so_far), formats.bracket(*so_far), replays=replays)
+class PublicTournament:
+    """A tournament at one revision. It is the same for every caller who may see it."""
 
+    def __init__(self, reader: ResultOperations, caller: Caller, id_: str) -> None:
+        self._database = reader.database
+        self._tournament = tournament = reader.tournament(caller, id_)
+        self._row, self._event = row, event = tournament.row, tournament.event
+        self.id, self.name, self.revision = row.id, row.name, row.revision
+        self.has_ended, self.has_places = row.has_ended, event.format.is_known
+        self.clock, self.disqualified = event.clock, tournament.disqualified
 
-def think_counts(tournament: Tournament, entrant: str) -> list[int]:
-    """An entrant's turns that standings count, by the bit length of their microseconds."""
-    counted = set(map(id, tournament.counted_tallies))
-    spreads = [
-        row.think[row.pairing.entrants.index(entrant)]
-        for row in tournament.current.values()
-        if entrant in row.pairing.entrants and id(row.played.tally) in counted
-    ]
-    return [sum(counts) for counts in zip_longest(*spreads, fillvalue=0)]
+    def has_only_played_since(self, earlier: PublicTournament) -> bool:
+        return self._row.state == State.RUNNING and self._row.rulings == earlier._row.rulings
+
+    def summary(self) -> pb.Tournament:
+        return tournament_message(self._tournament)
+
+    def standings(self) -> pb.GetStandingsResponse:
+        response = standings_message(self._tournament, {})
+        if isinstance(file := self._row.origin, FileOrigin):
+            response.tournament.commitment = file.commitment
+            response.tournament.secret = file.secret
+        return response
+
+    def swiss_rounds(self) -> dict[int, list[list[formats.Played]]]:
+        return self._by_stage(formats.swiss_rounds)
+
+    def brackets(self) -> dict[int, list[list[formats.BracketPairing]]]:
+        return self._by_stage(formats.bracket)
+
+    def _by_stage(self, describe: Callable[..., dict[int, _T]]) -> dict[int, _T]:
+        event, history = self._event, self._tournament.history
+        if event.format.is_endless or not self.has_places:
+            return {}
+        return describe(event.stages, event.names, history, self.disqualified)
+
+    def rating_history(self) -> list[formats.RatingPoint]:
+        if not self._event.format.is_endless:
+            return []
+        return formats.rating_history(self._tournament.history, _HISTORY_POINTS, self.disqualified)
+
+    def replayed_pairings(self) -> list[tuple[str, str, str]]:
+        """Return the key, commitment and revealed secret of each that was played after the end."""
+        if isinstance(self._row.origin, FileOrigin):
+            return []  # All of a file's pairings have secrets of their own.
+        return [
+            (key, commitment(secret), secret.hex() if self.has_ended else "")
+            for key, secret in self._tournament.replays.items()
+        ]
+
+    def think_counts(self, entrant: str) -> list[int]:
+        """Count the entrant's turns in the standings, by the bit length of their microseconds."""
+        counted = set(map(id, self._tournament.counted_tallies))
+        spreads = [
+            row.think[row.pairing.entrants.index(entrant)]
+            for row in self._tournament.current.values()
+            if entrant in row.pairing.entrants and id(row.played.tally) in counted
+        ]
+        return [sum(counts) for counts in zip_longest(*spreads, fillvalue=0)]
+
+    def records(self) -> Iterator[MatchRecord]:
+        return export(self._tournament, self._database)

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..formats import Pairing, Stage
-from ..records import read_records, require_true
+from ..records import read_records, require_verified
 from ..records.conversions import clock_of, rules_of
 from ..records.outcomes import think_us_by_seat
 from ..store import Connection, Database, matches, pairings, tournaments
@@ -40,7 +40,7 @@ def store_records(database: Database, path: Path) -> None:
         ids: set[str] = set()
         for record in read_records(path):
             try:
-                require_true(record)
+                require_verified(record)
             except InputError as error:
                 raise InputError(f"{path}: {error}; `sedma verify` lists all that do not") from None
             record.id, record.other_leg = record.id.lower(), record.other_leg.lower()

@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from cachetools import LRUCache
+
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
@@ -26,7 +28,6 @@ from .tournament_messages import (
     unnamed_pairings,
 )
 
-_KEPT_TOURNAMENTS = 256
 _PAGE_BYTES = 2 << 20
 FOLLOW_S = 0.5
 
@@ -37,8 +38,8 @@ class ResultOperations:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.troubles: dict[str, str] = {}
-        """Why play has stopped, by tournament. Only the admin is told."""
-        self._kept: dict[str, Tournament] = {}
+        """For each tournament whose play has stopped, this says why. Only the admin is told."""
+        self._cache: LRUCache[str, Tournament] = LRUCache(256)
         self._lock = threading.Lock()
         # The organiser never queues behind a crowd. More threads would not be quicker, and would
         # take more of the interpreter from play.
@@ -50,7 +51,7 @@ class ResultOperations:
         return await asyncio.get_running_loop().run_in_executor(thread, work, caller, *more)
 
     def tournament(self, caller: Caller, id_: str) -> Tournament:
-        """As it stands now. An empty id means the newest."""
+        """Load a tournament that the caller may see. An empty id means the newest."""
         with self.database.reading() as connection:
             return self._visible(connection, caller, id_)
 
@@ -137,7 +138,7 @@ class ResultOperations:
         size: int,
         newest_first: bool = False,
     ) -> tuple[list[MatchRow], bool]:
-        """A page of published records, and whether there are more."""
+        """Return a page of published records, and whether there are more."""
         with self.database.reading() as connection:
             named = wanted.tournament and self._visible(connection, caller, wanted.tournament)
             narrowed = matches.Filter(
@@ -152,10 +153,10 @@ class ResultOperations:
                 connection, narrowed, beyond=beyond, limit=size + 1, newest_first=newest_first
             )
             ids = {row.record.tournament for row in rows}
-            homes = {id_: self._load(connection, id_) for id_ in ids}
+            loaded = {id_: self._load(connection, id_) for id_ in ids}
         page, room = [], _PAGE_BYTES
         for row in rows[:size]:
-            page.append(row._replace(record=homes[row.record.tournament].published(row)))
+            page.append(row._replace(record=loaded[row.record.tournament].published(row)))
             if (room := room - row.record.ByteSize()) < 0:
                 break
         return page, len(page) < len(rows)
@@ -233,10 +234,9 @@ class ResultOperations:
         raise NotFoundError("no tournament is stored yet")
 
     def _load(self, connection: Connection, id_: str) -> Tournament:
-        tournament = Tournament.load(connection, id_, self._kept.get(id_))
         with self._lock:
-            self._kept.pop(id_, None)
-            self._kept[id_] = tournament
-            if len(self._kept) > _KEPT_TOURNAMENTS:
-                del self._kept[next(iter(self._kept))]
+            earlier = self._cache.get(id_)
+        tournament = Tournament.load(connection, id_, earlier)
+        with self._lock:
+            self._cache[id_] = tournament
         return tournament

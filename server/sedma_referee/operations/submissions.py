@@ -32,7 +32,7 @@ from .results import ResultOperations
 
 
 class SubmissionOperations:
-    """An async context. `refusal` says why the sandbox does not work, if it does not."""
+    """Uploads are checked while this context is open, unless `refusal` says why they cannot be."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class SubmissionOperations:
         await self.build_queue.close()
 
     def awaiting_check(self, connection: Connection) -> set[str]:
-        """The entrants with an unchecked upload that would be current if it passed."""
+        """List the entrants with an unchecked upload that would be current if it passed."""
         current = submissions.current(connection)
         return {name for name, count in list(self._receiver.unnumbered.items()) if count} | {
             row.entrant
@@ -109,7 +109,9 @@ class SubmissionOperations:
     ) -> pb.GetSubmissionResponse:
         line = self._checks.line
         with self._database.reading() as connection:
-            row = self._as_now(_named(connection, caller, request.entrant, request.version))
+            row = self._with_unstored_verdict(
+                _version_for(connection, caller, request.entrant, request.version)
+            )
             is_current = row.state == State.PASSED and row == submissions.get(
                 connection, row.entrant
             )
@@ -121,13 +123,13 @@ class SubmissionOperations:
         size, is_all = page_size(request), caller.role is Role.ADMIN and not request.entrant
         line = self._checks.line
         with self._database.reading() as connection:
-            entrant = "" if is_all else _whose(connection, caller, request.entrant)
+            entrant = "" if is_all else _entrant_for(connection, caller, request.entrant)
             rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)
             current = submissions.current(connection)
         return pb.ListSubmissionsResponse(
             submissions=[
                 _message(row, current.get(row.entrant) == (row.version, row.digest), line=line)
-                for row in map(self._as_now, rows[:size])
+                for row in map(self._with_unstored_verdict, rows[:size])
             ],
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
         )
@@ -136,7 +138,7 @@ class SubmissionOperations:
         self, caller: Caller, request: pb.DownloadSubmissionRequest
     ) -> AsyncIterator[pb.DownloadSubmissionResponse]:
         row = _unexpired(
-            await self._database.read(_named, caller, request.entrant, request.version)
+            await self._database.read(_version_for, caller, request.entrant, request.version)
         )
         with await asyncio.to_thread(self._submission_store.archive(row.digest).open, "rb") as file:
             file.seek(min(request.offset, row.archive_bytes))
@@ -155,7 +157,7 @@ class SubmissionOperations:
         time = deadlines.parse_deadline(request.time)
 
         def change(connection: Connection) -> dict[str, str]:
-            entrant = request.entrant and _whose(connection, caller, request.entrant)
+            entrant = request.entrant and _entrant_for(connection, caller, request.entrant)
             deadlines.set_deadline(connection, entrant, time)
             return submissions.all_deadlines(connection)
 
@@ -164,7 +166,7 @@ class SubmissionOperations:
 
     def read_logs(self, caller: Caller, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
         with self._database.reading() as connection:
-            entrant = _whose(connection, caller, request.entrant)
+            entrant = _entrant_for(connection, caller, request.entrant)
             id_ = request.tournament or bot_logs.newest_tournament(connection, entrant)
         tournament = self._reader.tournament(caller, id_)
         page = bot_logs.read_page(self._database.folder, tournament, entrant, request)
@@ -173,19 +175,19 @@ class SubmissionOperations:
         return page
 
     def _refusal_for(self, caller: Caller) -> str:
-        """What follows the cause is a remedy, which only the organiser can use."""
+        """Leave the remedy out of the message unless the caller is the organiser."""
         if caller.role is Role.ADMIN or not self.refusal:
             return self.refusal
         return re.split(r"; |\. ", self.refusal)[0] + "; tell the organiser"
 
-    def _as_now(self, row: Version) -> Version:
+    def _with_unstored_verdict(self, row: Version) -> Version:
         unstored = self._checks.unstored.get(row.seq)
         if unstored is None or row.state not in UNDECIDED:
             return row
         return replace(row, state=unstored[0], report=unstored[1])
 
 
-def _whose(connection: Connection, caller: Caller, asked: str) -> str:
+def _entrant_for(connection: Connection, caller: Caller, asked: str) -> str:
     if caller.role is Role.ADMIN:
         if not asked:
             raise InputError("the admin has no bot of its own; name an entrant")
@@ -195,8 +197,8 @@ def _whose(connection: Connection, caller: Caller, asked: str) -> str:
     return caller.name
 
 
-def _named(connection: Connection, caller: Caller, entrant: str, version: int) -> Version:
-    return submissions.get(connection, _whose(connection, caller, entrant), version)
+def _version_for(connection: Connection, caller: Caller, entrant: str, version: int) -> Version:
+    return submissions.get(connection, _entrant_for(connection, caller, entrant), version)
 
 
 def _unexpired(row: Version) -> Version:
@@ -208,7 +210,7 @@ def _unexpired(row: Version) -> Version:
 def _roll_back(
     connection: Connection, caller: Caller, request: pb.RollBackRequest, received_at: str
 ) -> Version:
-    row = _unexpired(_named(connection, caller, request.entrant, request.version))
+    row = _unexpired(_version_for(connection, caller, request.entrant, request.version))
     if caller.role is not Role.ADMIN:
         deadlines.require_open(connection, row.entrant, received_at)
     if row.state != State.PASSED:

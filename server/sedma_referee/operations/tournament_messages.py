@@ -1,4 +1,4 @@
-"""A tournament as the API's messages, which are all that anyone outside is shown of it."""
+"""Conversions from a stored tournament to the API's messages."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def _stages(tournament: Tournament) -> Iterator[pb.Stage]:
 
 
 def unnamed_pairings(tournament: Tournament) -> set[int]:
-    """Tables of four that have no record yet, where a remote bot must not learn its partner."""
+    """Find the tables of four with no record yet, where a remote bot must not learn its partner."""
     if tournament.row.has_ended or all(not e.mode.is_remote for e in tournament.event.entries):
         return set()
     return {

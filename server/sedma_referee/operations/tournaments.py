@@ -1,4 +1,4 @@
-"""Operations that make tournaments and steer them."""
+"""The operations that create, start, pause, resume and cancel a server's tournaments."""
 
 from __future__ import annotations
 
@@ -41,10 +41,10 @@ _ABSENT = "is not connected"
 
 class TournamentOperations:
     def __init__(
-        self, reader: ResultOperations, host: TournamentRunner, participants: Participants
+        self, reader: ResultOperations, runner: TournamentRunner, participants: Participants
     ) -> None:
         self._reader, self._database = reader, reader.database
-        self._host = host
+        self._runner = runner
         self._participants = participants
         self._practices = RateLimit(MAX_PRACTICES_A_MINUTE, 60)
 
@@ -93,8 +93,8 @@ class TournamentOperations:
     async def dry_run(self, caller: Caller, request: pb.DryRunRequest) -> pb.DryRunResponse:
         asked = await _read_event(request.event, request.file_name)
         event, left_out = await self._database.read(self._participants.resolve, asked)
-        _check_field(event)
-        arena = self._host.arena
+        _require_enough_entrants(event)
+        arena = self._runner.arena
         bots = list((await self._participants.bots(event.entries)).values())
         logs = self._database.folder / "logs" / "dry-run"
         problems = await dry_run.start_each(arena, event, bots, logs)
@@ -105,7 +105,7 @@ class TournamentOperations:
                 others = ", ".join(arena.lobby.presence(bot.account).purposes)
                 elsewhere = f"is connected only for {others}, and this will be {id_}"
                 problems[bot.name] = elsewhere if others else _ABSENT
-        at_once = max((self._host.cluster or arena).concurrency, len(remote) // 2)
+        at_once = max((self._runner.cluster or arena).concurrency, len(remote) // 2)
         warnings = await self._database.read(clock_warnings, event)
         warnings += await self._database.read(extension_warnings, asked)
         return dry_run.report(event, problems | left_out, at_once, warnings)
@@ -122,7 +122,7 @@ class TournamentOperations:
         self, caller: Caller, request: pb.PauseTournamentRequest
     ) -> pb.PauseTournamentResponse:
         after = await self._rule(caller, request.id, rulings.change_state, "pause")
-        self._host.wind_down(after.id)
+        self._runner.wind_down(after.id)
         return pb.PauseTournamentResponse(tournament=after)
 
     async def resume_tournament(
@@ -164,14 +164,14 @@ class TournamentOperations:
         return await self._changed(caller, id_)
 
     async def _changed(self, caller: Caller, id_: str) -> pb.Tournament:
-        self._host.follow(id_)
+        self._runner.follow(id_)
         request = pb.GetTournamentRequest(id=id_)
         return (await asyncio.to_thread(self._reader.get_tournament, caller, request)).tournament
 
     def _create(
         self, connection: Connection, caller: Caller, event: Event, request: Message, retry: str
     ) -> tuple[str, bool]:
-        """The tournament's id, and whether this request has not been seen before."""
+        """Return the tournament's id, and whether the request is new and not a retry."""
         if len(retry) > MAX_REQUEST_ID_CHARACTERS:
             raise InputError(f"a request id has at most {MAX_REQUEST_ID_CHARACTERS} characters")
         request_id = f"{caller.name}\n{retry}" if retry else None
@@ -180,13 +180,13 @@ class TournamentOperations:
             if earlier.origin_as(RequestOrigin).request != digest:
                 raise InputError(f"this request id was used for another request, for {earlier.id}")
             return earlier.id, False
-        settled, left_out = self._participants.resolve(connection, event)
+        resolved, left_out = self._participants.resolve(connection, event)
         row = tournaments.create(
             connection,
             Kind.PRACTICE if caller.name else slug(event.name, "event"),
             name=event.name,
             kind=Kind.PRACTICE if caller.name else Kind.SERVED,
-            event=settled.to_json(),
+            event=resolved.to_json(),
             secret=new_secret(event),
             origin=RequestOrigin(
                 request=digest, asked=event.to_json(), warnings=_warnings(left_out)
@@ -205,7 +205,7 @@ class TournamentOperations:
             if asked.format.has_open_entry:
                 asked = replace(asked, everyone=None)  # They join as they come.
             event, left_out = self._participants.resolve(connection, asked, is_final=True)
-            _check_field(event)
+            _require_enough_entrants(event)
             if respects_extensions and (extensions := _open_extensions(connection, id_)):
                 raise OpenExtensionError("\n".join(extensions))
             event = replace(event, everyone=stored_event(row).everyone)
@@ -227,7 +227,7 @@ async def _read_event(text: str, file_name: str) -> Event:
     return event
 
 
-def _check_field(event: Event) -> None:
+def _require_enough_entrants(event: Event) -> None:
     try:
         check_stages(event.stages, event.names, event.rules.players)
     except StageError as error:
@@ -241,7 +241,7 @@ def _open_extensions(connection: Connection, id_: str) -> list[str]:
 
 
 def _warnings(left_out: dict[str, str]) -> tuple[str, ...]:
-    """One for each reason, or a class's absentees would push the standings off the screen."""
+    """Group the names by reason, or many absentees would push the standings off the screen."""
     warnings = []
     for why in dict.fromkeys(left_out.values()):
         names = [name for name in left_out if left_out[name] == why]

@@ -2,30 +2,27 @@
 
 from .conversions import side_name
 from .outcomes import outcome
-from .positions import State, Step, WalkedDeal, walk
+from .positions import Position, ReplayedDeal, Step, replay_deals
 from .reader import from_json_line, read_records
 from .replay import render_replay
-from .sent_turns import SentTurn, turn_at, turns
-from .verifier import Mismatch, VerifiedLine, require_true, verify_file, verify_record
+from .sent_turns import turn_at, turns
+from .verifier import require_verified, verify_file, verify_record
 from .writer import to_json_line
 
 __all__ = [
-    "Mismatch",
-    "SentTurn",
-    "State",
+    "Position",
+    "ReplayedDeal",
     "Step",
-    "VerifiedLine",
-    "WalkedDeal",
     "from_json_line",
     "outcome",
     "read_records",
     "render_replay",
-    "require_true",
+    "replay_deals",
+    "require_verified",
     "side_name",
     "to_json_line",
     "turn_at",
     "turns",
     "verify_file",
     "verify_record",
-    "walk",
 ]

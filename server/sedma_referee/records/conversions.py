@@ -1,4 +1,4 @@
-"""The strings and messages of a record as the things of the game."""
+"""Conversions from a record's strings and messages to rules, clocks, cards and moves."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def clock_of(record: MatchRecord) -> Clock:
 
 
 def side_name(seats: Sequence[str], side: int) -> str:
-    """Its two entrants, or the one who fills it."""
+    """Name the side's two entrants, or the one who holds both of its seats."""
     return " & ".join(dict.fromkeys(seats[side::2]))
 
 

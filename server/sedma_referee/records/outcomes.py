@@ -12,7 +12,7 @@ from .conversions import deck_of, moves_of, rules_of
 
 
 def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> MatchOutcome:
-    """The result of a true record. `think_us` has the time of each turn, by seat."""
+    """Return the result of a verified record. `think_us` has the time of each turn, by seat."""
     seats, winner = tuple(record.seats), record.winner
     think = tuple(Think(len(times), sum(times), max(times, default=0)) for times in think_us)
     if not record.forfeit:
@@ -23,7 +23,7 @@ def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> MatchOutc
 
 
 def think_us_by_seat(record: MatchRecord) -> list[list[int]]:
-    """A record does not say who made each move, so this plays them again."""
+    """Replay the moves, since a record does not say which seat made each."""
     rules = rules_of(record)
     times: list[list[int]] = [[] for _ in range(rules.players)]
     for entry in record.deals:

@@ -10,13 +10,13 @@ from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..errors import NotFoundError
 from ..rules import Deal
-from ..text import printable
+from ..text import format_duration, printable
 from .conversions import deck_of, moves_of, rules_of
-from .verifier import require_true
+from .verifier import require_verified
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class Position:
     """A deal between two moves, hidden cards included. `seat` is to move, unless `is_over`."""
 
     hands: tuple[tuple[Card, ...], ...]
@@ -38,42 +38,50 @@ class Step:
     seat: int
     move: Move
     think_us: int | None
-    before: State
-    after: State
+    before: Position
+    after: Position
     finished: Trick | None
-    """The trick that this move ended, if it ended one. Its holder won it."""
+    """This is the trick that the move ended, if it ended one. Its holder won it."""
     drawn: tuple[tuple[Card, ...], ...]
-    """What each seat drew after this move."""
+    """Each seat drew these cards after the move."""
 
     @property
     def turns_trick(self) -> bool:
         return self.before.may_stop and isinstance(self.move, Card)
 
     @property
+    def think_time(self) -> str:
+        return "" if self.think_us is None else format_duration(self.think_us / 1e6)
+
+    @property
     def trick_points(self) -> int:
-        """What this move gave the trick's winner, with the 10 for the last trick."""
+        """The trick's winner got these points from the move, with the 10 for the last trick."""
         return sum(self.after.points) - sum(self.before.points)
 
 
 @dataclass(frozen=True, slots=True)
-class WalkedDeal:
+class ReplayedDeal:
     """`score` is that of the match after this deal. `fault` is the one that cut the deal short."""
 
     number: int
-    start: State
+    start: Position
     steps: tuple[Step, ...]
     game_points: tuple[int, int]
     score: tuple[int, int]
     fault: Fault | None
 
     @property
-    def end(self) -> State:
+    def winner(self) -> int:
+        return int(self.game_points[1] > 0)
+
+    @property
+    def end(self) -> Position:
         return self.steps[-1].after if self.steps else self.start
 
 
-def walk(record: MatchRecord, deal: int | None = None) -> Iterator[WalkedDeal]:
-    """Every deal, or only number `deal`. A record that does not verify raises `InputError`."""
-    require_true(record)
+def replay_deals(record: MatchRecord, deal: int | None = None) -> Iterator[ReplayedDeal]:
+    """Replay every deal, or only number `deal`. A record that does not verify raises an error."""
+    require_verified(record)
     if deal is not None:
         require_deal(record, deal)
     return _deals(record, only=deal)
@@ -85,23 +93,23 @@ def require_deal(record: MatchRecord, deal: int) -> None:
         raise NotFoundError(f"match {printable(record.id)} has no deal {deal}: {known}")
 
 
-def _deals(record: MatchRecord, only: int | None) -> Iterator[WalkedDeal]:
+def _deals(record: MatchRecord, only: int | None) -> Iterator[ReplayedDeal]:
     rules, score = rules_of(record), (0, 0)
     for number, entry in enumerate(record.deals):
         score = (score[0] + entry.game_points[0], score[1] + entry.game_points[1])
         if only in (None, number):
             deal = Deal(rules, deck_of(entry), entry.leader)
-            start = _state(deal)
+            start = _position(deal)
             steps = tuple(_steps(deal, start, moves_of(entry), entry.think_us[:]))
             fault = None if deal.is_over else record.faults[0]
-            yield WalkedDeal(number, start, steps, deal.game_points, score, fault)
+            yield ReplayedDeal(number, start, steps, deal.game_points, score, fault)
 
 
-def _steps(deal: Deal, before: State, moves: list[Move], think_us: list[int]) -> Iterator[Step]:
+def _steps(deal: Deal, before: Position, moves: list[Move], think_us: list[int]) -> Iterator[Step]:
     for number, move in enumerate(moves):
         trick_number = len(deal.earlier_tricks)
         deal.play(move)
-        after = _state(deal)
+        after = _position(deal)
         yield Step(
             number=number,
             trick_number=trick_number,
@@ -119,8 +127,8 @@ def _steps(deal: Deal, before: State, moves: list[Move], think_us: list[int]) ->
         before = after
 
 
-def _state(deal: Deal) -> State:
-    return State(
+def _position(deal: Deal) -> Position:
+    return Position(
         hands=tuple(map(tuple, deal.hands)),
         trick=deal.trick,
         points=tuple(deal.points),

@@ -1,4 +1,4 @@
-"""Records out of a JSON Lines file that anybody may have written."""
+"""Reading records from a JSON Lines file that anybody may have written."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _BLANK = b"\xef\xbb\xbf \t\r\n"
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[MatchRecord]:
-    """The records of a file, one at a time. They are well formed, but not verified."""
+    """Yield the records of a file. They are well formed, but not verified."""
     for number, line in numbered_lines(path):
         try:
             yield from_json_line(line)
@@ -39,7 +39,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[MatchRecord]:
 
 
 def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank. One that is too long is cut just past the limit."""
+    """Yield the lines that are not blank. One that is too long is cut just past the limit."""
     require_kind(path, FileKind.RECORDS)
     try:
         with open(path, "rb") as file:
@@ -58,7 +58,7 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def from_json_line(line: bytes) -> MatchRecord:
-    """The record on one line, with its cards in their usual spelling, or an `InputError`."""
+    """Parse one line, putting its cards in their usual spelling, or raise `InputError`."""
     fields = _json_object(line)
     version = fields.get("format")
     if isinstance(version, int) and version > RECORD_FORMAT:
@@ -111,7 +111,7 @@ _decode = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
 def _require(fields: object, names: tuple[str, ...], whose: str) -> None:
-    """Once it is a message, a missing number looks like 0."""
+    """Check the JSON itself, since in a protobuf message a missing number looks like 0."""
     if not isinstance(fields, dict):
         raise InputError(f"{whose} is not a JSON object")
     for name in names:

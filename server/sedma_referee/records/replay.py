@@ -10,7 +10,7 @@ from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..text import count, format_duration, printable
 from .conversions import clock_of, side_name
-from .positions import State, Step, WalkedDeal, walk
+from .positions import Position, ReplayedDeal, Step, replay_deals
 
 _NAME_WIDTH = 16
 _HAND_WIDTH = len("7C 7D 7H 7S")
@@ -21,20 +21,20 @@ _LEGEND = "Each row is a seat: its hand, then its moves. * marks the winner of t
 def render_replay(
     record: MatchRecord, other_leg: MatchRecord | None = None, deal: int | None = None
 ) -> Iterator[str]:
-    """The match, or only deal number `deal`; and then the same of `other_leg`.
+    """Yield the match, or only deal number `deal`, and then the same of `other_leg`.
 
     A record that does not verify raises `InputError` before any line is made.
     """
-    lines = _match(record, walk(record, deal))
+    lines = _match(record, replay_deals(record, deal))
     if other_leg is None:
         return lines
     if deal is not None and deal >= len(other_leg.deals):
         return chain(lines, ["", f"The other leg ended before deal {deal}."])
     heading = ["", "The other leg: the same decks, with every entrant one seat further round.", ""]
-    return chain(lines, heading, _match(other_leg, walk(other_leg, deal)))
+    return chain(lines, heading, _match(other_leg, replay_deals(other_leg, deal)))
 
 
-def _match(record: MatchRecord, deals: Iterable[WalkedDeal]) -> Iterator[str]:
+def _match(record: MatchRecord, deals: Iterable[ReplayedDeal]) -> Iterator[str]:
     yield from _heading(record)
     labels = _seat_labels(record.seats)
     for deal in deals:
@@ -70,7 +70,7 @@ def _heading(record: MatchRecord) -> Iterator[str]:
         yield _LEGEND
 
 
-def _deal(record: MatchRecord, deal: WalkedDeal, labels: Sequence[str]) -> Iterator[str]:
+def _deal(record: MatchRecord, deal: ReplayedDeal, labels: Sequence[str]) -> Iterator[str]:
     yield f"Deal {deal.number}"
     tricks = [list(steps) for _, steps in groupby(deal.steps, lambda step: step.trick_number)]
     if deal.fault and not deal.end.trick.cards:
@@ -89,7 +89,7 @@ def _deal(record: MatchRecord, deal: WalkedDeal, labels: Sequence[str]) -> Itera
                 f" Points: {_by_side(record, last.after.points)}."
             )
     if deal.fault is None:
-        side = int(deal.game_points[1] > 0)
+        side = deal.winner
         yield (
             f"  {count(deal.game_points[side], 'game point')} to {_side(record, side)}."
             f" Score: {_by_side(record, deal.score)}."
@@ -97,24 +97,19 @@ def _deal(record: MatchRecord, deal: WalkedDeal, labels: Sequence[str]) -> Itera
 
 
 def _rows(
-    start: State, steps: Sequence[Step], labels: Sequence[str], fault: Fault | None
+    start: Position, steps: Sequence[Step], labels: Sequence[str], fault: Fault | None
 ) -> Iterator[str]:
-    """One row for each seat, from the leader, with a column for each circuit."""
+    """Yield a row for each seat, from the leader, with a column for each circuit."""
     trick = steps[-1].finished if steps else None
     for place in range(len(labels)):
         seat = (start.seat + place) % len(labels)
-        cells = [_move(step) for step in steps if step.seat == seat]
+        cells = [f"{step.move:<4} {step.think_time:>8}" for step in steps if step.seat == seat]
         if fault and fault.seat == seat:
             cells.append(f"fault: {printable(fault.kind)}")
         moves = "  ".join(cell.ljust(_MOVE_WIDTH) for cell in cells)
         hand = _cards(start.hands[seat]).ljust(_HAND_WIDTH)
         mark = "*" if trick and trick.holder == seat else " "
         yield f"  {mark} {labels[seat]}  {hand} | {moves}".rstrip()
-
-
-def _move(step: Step) -> str:
-    think = "" if step.think_us is None else format_duration(step.think_us / 1e6)
-    return f"{step.move:<4} {think:>8}"
 
 
 def _fault(record: MatchRecord, fault: Fault) -> Iterator[str]:

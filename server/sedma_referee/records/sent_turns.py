@@ -14,7 +14,7 @@ from ..table import Table
 from ..text import printable
 from .conversions import clock_of, deck_of, moves_of, rules_of
 from .positions import require_deal
-from .verifier import require_true
+from .verifier import require_verified
 
 
 class SentTurn(NamedTuple):
@@ -27,12 +27,12 @@ class SentTurn(NamedTuple):
 
 
 def turns(record: MatchRecord) -> Iterator[SentTurn]:
-    """Every turn of the match. A record that does not verify raises `InputError`.
+    """Yield every turn of the match. A record that does not verify raises `InputError`.
 
     A turn's `id` and `table` are not recorded, so they are made up. Its `seed` is 0 until the
     secret is revealed. Without think times, no move has drawn on the bank.
     """
-    require_true(record)
+    require_verified(record)
     return (
         SentTurn(deal, number, _turn(record, table), move)
         for deal, number, table, move in _play_again(record)
@@ -40,8 +40,8 @@ def turns(record: MatchRecord) -> Iterator[SentTurn]:
 
 
 def turn_at(record: MatchRecord, deal: int, move: int) -> Turn:
-    """The turn that asked for move number `move` of deal number `deal`, as in `turns`."""
-    require_true(record)
+    """Return the turn that asked for move number `move` of deal number `deal`, as in `turns`."""
+    require_verified(record)
     require_deal(record, deal)
     for at_deal, at_move, table, _ in _play_again(record):
         if (at_deal, at_move) == (deal, move):
@@ -50,7 +50,7 @@ def turn_at(record: MatchRecord, deal: int, move: int) -> Turn:
 
 
 def _play_again(record: MatchRecord) -> Iterator[tuple[int, int, Table, Move | None]]:
-    """The table before each move, and before a fault."""
+    """Yield the table before each move, and before a fault."""
     if not record.deals:
         return
     rules = rules_of(record)

@@ -24,7 +24,7 @@ _SECRET = re.compile("[0-9a-fA-F]{64}")
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
-    """Something that is wrong with a record. Deals and moves count from 0, as in its faults."""
+    """One thing that is wrong with a record. Deals and moves count from 0."""
 
     problem: str
     deal: int | None = None
@@ -47,11 +47,11 @@ class VerifiedLine:
     deals: int
     mismatches: list[Mismatch]
     decks_checked: bool
-    """Whether the record has a secret to hold its decks against."""
+    """The decks can be checked only if the record has its secret."""
 
 
 def verify_file(path: str | os.PathLike[str]) -> Iterator[VerifiedLine]:
-    """A verdict for each line that is not blank. Only a file that cannot be read raises."""
+    """Yield a verdict for each line that is not blank. Only a file that cannot be read raises."""
     for number, line in numbered_lines(path):
         try:
             record = from_json_line(line)
@@ -65,7 +65,7 @@ def verify_file(path: str | os.PathLike[str]) -> Iterator[VerifiedLine]:
 
 
 def verify_record(record: MatchRecord) -> list[Mismatch]:
-    """All that is wrong with the record; nothing if it is true."""
+    """List everything that is wrong with the record."""
     if record.format != RECORD_FORMAT:
         return [Mismatch(f"format is {record.format}, and this referee reads {RECORD_FORMAT}")]
     try:
@@ -77,14 +77,13 @@ def verify_record(record: MatchRecord) -> list[Mismatch]:
     return check.mismatches
 
 
-def require_true(record: MatchRecord) -> None:
-    """Raise `InputError` unless the record verifies."""
+def require_verified(record: MatchRecord) -> None:
     if mismatches := verify_record(record):
         raise InputError(f"match {printable(record.id[:100])} does not verify: {mismatches[0]}")
 
 
 class _Check:
-    """Goes by what the moves give and never by what is claimed, so one lie is one mismatch."""
+    """It follows the moves and never the claimed results, so one wrong claim is one mismatch."""
 
     def __init__(self, record: MatchRecord, rules: Rules) -> None:
         self.mismatches: list[Mismatch] = []
@@ -137,7 +136,7 @@ class _Check:
         return secret
 
     def _deal(self, number: int, entry: DealRecord) -> Deal | None:
-        """The deal as its moves leave it; None if they cannot be followed to a result."""
+        """Play the deal's moves. Return None if they cannot be followed to a result."""
         deal = self._dealt(number, entry)
         if deal is None:
             return None

@@ -18,7 +18,7 @@ _encode = json.JSONEncoder(ensure_ascii=True, check_circular=False, separators=(
 
 
 def to_json_line(record: MatchRecord) -> str:
-    """The record in protobuf's JSON mapping, zero values included, in ASCII and with no newline."""
+    """Write protobuf's JSON mapping, with zero values, in ASCII and with no newline."""
     fields = {
         "format": record.format,
         "id": record.id,
@@ -67,5 +67,5 @@ def _deal(deal: DealRecord) -> dict[str, Any]:
 
 
 def _flat(message: Message) -> dict[str, Any]:
-    """A message whose fields are all single numbers, strings or booleans."""
+    """Convert a message whose fields are all single numbers, strings or booleans."""
     return {name: getattr(message, name) for name in message.DESCRIPTOR.fields_by_name}

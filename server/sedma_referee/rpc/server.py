@@ -87,7 +87,7 @@ class RpcServer:
         )
 
     def listen(self, address: str, tls: Tls | None = None) -> int:
-        """Returns the port."""
+        """Bind the address, and return its port."""
         try:
             if tls is None:
                 return self._server.add_insecure_port(address)

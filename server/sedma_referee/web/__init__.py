@@ -1,6 +1,6 @@
-"""The pages: standings, replays and live tables."""
+"""The web face: pages of standings, replays and live tables."""
 
+from .page_request import Site
 from .server import serve_pages
-from .site import Site
 
 __all__ = ["Site", "serve_pages"]

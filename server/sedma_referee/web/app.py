@@ -20,10 +20,9 @@ from ..logs import log
 from ..operations import Dispatcher
 from ..text import is_loopback_address
 from . import downloads, pages, replay_pages, sign_in
-from .cache import PageCache
-from .page_request import Handler, PageRequest, endpoint
+from .cache import PageCache, ReplyCache
+from .page_request import Handler, PageRequest, Site, endpoint
 from .renderer import render
-from .site import Site
 
 _ROUTES: dict[str, Handler] = {
     "/": pages.home,
@@ -62,7 +61,7 @@ _STATUSES: dict[type, int] = {
     errors.BusyError: 503,
     ClientDisconnect: 400,
 }
-_EXPLAINED = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
+_SHOWN_AS_PAGES = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
 def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
@@ -72,9 +71,9 @@ def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIAp
         Route("/sign-out", endpoint(sign_in.sign_out), methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_EXPLAINED, _explain))
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_SHOWN_AS_PAGES, _error_page))
     app.state.dispatcher, app.state.site = dispatcher, site
-    app.state.sessions, app.state.replies, app.state.cache = {}, {}, PageCache()
+    app.state.sessions, app.state.replies, app.state.cache = {}, ReplyCache(), PageCache()
     return _guarded(app, is_loopback)
 
 
@@ -99,18 +98,17 @@ def _names_loopback(host: str) -> bool:
     return name == "localhost" or is_loopback_address(name)
 
 
-async def _explain(request: Request, error: Exception) -> Response:
-    status, message = _status_of(error)
+async def _error_page(http: Request, error: Exception) -> Response:
+    request, (status, message) = PageRequest(http), _status_of(error)
     reply: Response = PlainTextResponse(message + "\n", status)
-    if "text/html" in request.headers.get("accept", ""):
-        visit = PageRequest(request)
+    if "text/html" in http.headers.get("accept", ""):
         template = "sign_in.html" if status == 401 else "error.html"
-        facts = {"status": status, "message": message, "next": visit.here(), "site": visit.site}
-        facts["has_token"] = bool(visit.token)
-        reply = visit.reply(await asyncio.to_thread(render, template, **facts), status=status)
+        context = {"status": status, "message": message, "site": request.site}
+        context |= {"next": request.url(), "has_token": bool(request.token)}
+        reply = request.reply(await asyncio.to_thread(render, template, **context), status=status)
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"
-        reply.delete_cookie(PageRequest(request).cookie_name)
+        reply.delete_cookie(request.cookie_name)
     return reply
 
 

@@ -1,48 +1,67 @@
-"""Work that all who look at a tournament share, so that a crowd costs little more than one."""
+"""Work that viewers share, so that a crowd takes little more time from play than one viewer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import asyncio
+import math
+import threading
+from collections.abc import Awaitable, Callable
 from time import monotonic, thread_time
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from ..director.tournament import Tournament
-from ..store.tournaments import State, TournamentRow
+from cachetools import LRUCache, TLRUCache
+from starlette.responses import Response
+
+from ..operations.public_tournament import PublicTournament
 
 _FRESH_S = 1.0
 _SHARE_OF_A_CORE = 0.05
-_MOST = 64
+_SHARED_S = 0.2
 
 _T = TypeVar("_T")
-
-
-class _Entry(NamedTuple):
-    row: TournamentRow
-    fresh_until: float
-    value: Any
 
 
 class PageCache:
     """It knows nothing of callers: ask it only about a tournament that the caller may see."""
 
     def __init__(self) -> None:
-        self._kept: dict[object, _Entry] = {}
+        self._kept: LRUCache[object, tuple[PublicTournament, float, Any]] = LRUCache(64)
+        self._lock = threading.Lock()
 
-    def recent(self, make: Callable[..., _T], tournament: Tournament, *more: object) -> _T:
-        """`make(tournament, *more)`. During play it may lag: the costlier it is, the longer."""
-        row, key = tournament.row, (make, tournament.id, more)
-        kept = self._kept.get(key)
-        if kept is None or not _will_do(kept, row):
-            began = thread_time()
-            value = make(tournament, *more)
-            fresh_s = max(_FRESH_S, (thread_time() - began) / _SHARE_OF_A_CORE)
-            if len(self._kept) >= _MOST:
-                self._kept.clear()
-            kept = self._kept[key] = _Entry(row, monotonic() + fresh_s, value)
-        made: _T = kept.value
-        return made
+    def recent(
+        self, make: Callable[..., _T], tournament: PublicTournament, *more: object
+    ) -> tuple[PublicTournament, _T]:
+        """Return `make(tournament, *more)`, after the revision that it was made from.
+
+        During play that may be an earlier revision: the costlier the work, the longer it is kept.
+        """
+        key = (make, tournament.id, more)
+        with self._lock:
+            kept = self._kept.get(key)
+        if kept:
+            earlier, fresh_until, value = kept
+            is_fresh = tournament.has_only_played_since(earlier) and monotonic() < fresh_until
+            if is_fresh or earlier.revision == tournament.revision:
+                return earlier, value
+        began = thread_time()
+        made = make(tournament, *more)
+        fresh_s = max(_FRESH_S, (thread_time() - began) / _SHARE_OF_A_CORE)
+        with self._lock:
+            self._kept[key] = tournament, monotonic() + fresh_s, made
+        return tournament, made
 
 
-def _will_do(kept: _Entry, row: TournamentRow) -> bool:
-    is_only_play = row.state == State.RUNNING and kept.row.rulings == row.rulings
-    return kept.row.revision == row.revision or (is_only_play and monotonic() < kept.fresh_until)
+class ReplyCache:
+    """A reply is shared while it is being made, and for a moment after."""
+
+    def __init__(self) -> None:
+        self._replies: TLRUCache[object, asyncio.Future[Response]] = TLRUCache(
+            1024, lambda _, reply, now: now + _SHARED_S if reply.done() else math.inf
+        )
+
+    def get(self, key: object, make: Callable[[], Awaitable[Response]]) -> Awaitable[Response]:
+        if (reply := self._replies.get(key)) is None:
+            reply = self._replies[key] = asyncio.ensure_future(make())
+            # Storing it again starts its time to live.
+            reply.add_done_callback(lambda done: self._replies.update({key: done}))
+        return reply

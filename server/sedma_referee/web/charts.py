@@ -1,4 +1,4 @@
-"""Where the marks of each chart go. The templates draw them."""
+"""The coordinates of each chart's marks, which the templates draw."""
 
 from __future__ import annotations
 
@@ -17,17 +17,17 @@ from ..formats import RatingPoint
 
 NAMED_LINES = 8
 _MOST_LINES = 64
-_SHADES = 4
-"""On each side of even."""
+_SHADES_EACH_WAY = 4
 
 
 @dataclass(frozen=True)
 class Scale:
+    """It maps a value to its percentage of the way from `low` to `high`."""
+
     low: float
     high: float
 
     def __call__(self, value: float) -> float:
-        """In percent of the way from `low` to `high`."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
     def ticks(self, most: int) -> range:
@@ -48,15 +48,15 @@ def rating_scale(lines: Sequence[Standing]) -> Scale:
 
 
 def _shade(result: HeadToHead) -> int:
-    """From 0, for all lost, to 8. A few matches cannot earn the deepest shades."""
+    """Return 0 if all were lost, up to 8. A few matches cannot earn the deepest shades."""
     lead = (result.wins - result.losses) / (result.wins + result.losses + 2)
-    return _SHADES + round(lead * (_SHADES + 0.49))
+    return _SHADES_EACH_WAY + round(lead * (_SHADES_EACH_WAY + 0.49))
 
 
 def cross_rows(
     lines: Sequence[Standing], matches_url: str, is_dense: bool
 ) -> Iterator[tuple[Standing, Markup]]:
-    """Each line with its cells, of which there are thousands: a template is too slow for them.
+    """Yield each line with its cells. There are thousands, and a template is too slow for them.
 
     Nothing needs escaping, since a name appears only percent-encoded.
     """
@@ -78,7 +78,7 @@ class History(NamedTuple):
     matches: Scale
     elo: Scale
     lines: list[tuple[str, list[tuple[float, float]]]]
-    """Best first, in percent from the top left."""
+    """The best entrant comes first, and points are in percent from the top left."""
 
 
 def history_chart(history: Sequence[RatingPoint], ranking: Sequence[str]) -> History:

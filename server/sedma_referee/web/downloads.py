@@ -1,4 +1,4 @@
-"""Files to save, and metrics."""
+"""The routes that give a file to download, or the metrics."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from ..bots.starters import proto_folder
 from ..errors import NotFoundError, SedmaError
 from ..logs import log
 from ..operations import Caller
-from ..operations.exports import export
 from ..operations.spreadsheets import standings_csv
 from ..records import to_json_line, turn_at
 from ..text import slug
@@ -41,49 +40,53 @@ class _Download(StreamingResponse):
             log.error(f"a download failed: {error}")
 
 
-async def records(visit: PageRequest) -> Response:
-    tournament = await visit.look("StreamRecords", visit.tournament)
-    remaining = export(tournament, visit.reader.database)
+async def records(request: PageRequest) -> Response:
+    tournament = await request.run("StreamRecords", request.tournament)
+    remaining = tournament.records()
 
     def next_chunk(_: Caller) -> str:
         return "".join(to_json_line(record) + "\n" for record in islice(remaining, _CHUNK))
 
     # Until the reply has begun, a failure can still be shown as a page.
-    first = await visit.look("StreamRecords", next_chunk)
+    first = await request.run("StreamRecords", next_chunk)
 
     async def chunks() -> AsyncIterator[str]:
         yield first
-        while chunk := await visit.look("StreamRecords", next_chunk):
+        while chunk := await request.run("StreamRecords", next_chunk):
             yield chunk
 
     return _Download(chunks(), 200, _saved_as(tournament.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetStandings")
-def standings(visit: PageRequest, caller: Caller) -> Response:
-    request = GetStandingsRequest(tournament=visit.request.path_params["id"])
-    response = visit.reader.get_standings(caller, request)
+def standings(request: PageRequest, caller: Caller) -> Response:
+    query = GetStandingsRequest(tournament=request.http.path_params["id"])
+    response = request.reader.get_standings(caller, query)
     # Without the byte-order mark, Excel garbles every accent.
     body = standings_csv(response).encode("utf-8-sig")
     return Response(body, 200, _saved_as(f"{response.tournament.id}-standings", ".csv"), "text/csv")
 
 
 @needs("GetRecord")
-def record(visit: PageRequest, caller: Caller) -> Response:
-    found = asked_record(visit, caller)
+def record(request: PageRequest, caller: Caller) -> Response:
+    found = asked_record(request, caller)
     return Response(to_json_line(found) + "\n", 200, _saved_as(found.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetRecord")
-def turn(visit: PageRequest, caller: Caller) -> Response:
-    found, deal, move = asked_record(visit, caller), visit.number("deal"), visit.number("move")
+def turn(request: PageRequest, caller: Caller) -> Response:
+    found, deal, move = (
+        asked_record(request, caller),
+        request.number("deal"),
+        request.number("move"),
+    )
     text = Turn(turn_at(found, deal, move)).to_json()
     headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
     return Response(text + "\n", 200, headers, "application/json")
 
 
 @needs("GetTournament")
-def contract(visit: PageRequest, caller: Caller) -> Response:
+def contract(request: PageRequest, caller: Caller) -> Response:
     folder, packed = proto_folder(), io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(folder.rglob("*.proto")):
@@ -92,14 +95,14 @@ def contract(visit: PageRequest, caller: Caller) -> Response:
 
 
 @needs("GetTournament")
-def play_proto(visit: PageRequest, caller: Caller) -> Response:
+def play_proto(request: PageRequest, caller: Caller) -> Response:
     text = (proto_folder() / "sedma/v1/play.proto").read_bytes()
     return Response(text, 200, _saved_as("play", ".proto"), "text/plain")
 
 
-async def metrics(visit: PageRequest) -> Response:
-    visit.dispatcher.access.admit(visit.token, "GetStandings")
-    if visit.site.metrics is None:
+async def metrics(request: PageRequest) -> Response:
+    request.admit("GetStandings")
+    if request.site.metrics is None:
         raise NotFoundError("only `sedma serve` has metrics")
     # They are read from the arena, which belongs to the event loop.
-    return Response(visit.site.metrics(), media_type="text/plain; version=0.0.4")
+    return Response(request.site.metrics(), media_type="text/plain; version=0.0.4")

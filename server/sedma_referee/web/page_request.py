@@ -1,57 +1,69 @@
-"""One request: whose it is, what it asks for, and the way to the desk."""
+"""One HTTP request, and the decorators that turn a function of it into a route's handler."""
 
 from __future__ import annotations
 
 import gzip
 import json
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..director.tournament import Tournament
 from ..errors import InputError
 from ..operations import Caller, Dispatcher, ResultOperations
-from .cache import PageCache
+from ..operations.public_tournament import PublicTournament
+from ..table.public import PublicTable
+from .cache import PageCache, ReplyCache
 from .renderer import link, render
-from .site import Site
 
-_WORTH_PACKING = 4096
+_WORTH_COMPRESSING = 4096
 
 _T = TypeVar("_T")
 
 
+@dataclass(frozen=True)
+class Site:
+    """The process that serves the pages. The defaults are for `sedma view`, which plays nothing."""
+
+    address: str = ""
+    """Bots set SEDMA_ADDRESS to this."""
+    public_tables: Callable[[str, int], list[PublicTable]] = lambda tournament, most: []
+    """This must be called on the event loop."""
+    metrics: Callable[[], bytes] | None = None
+
+
 class PageRequest:
     def __init__(self, request: Request) -> None:
-        self.request = request
+        self.http = request
         self.dispatcher: Dispatcher = request.app.state.dispatcher
         self.site: Site = request.app.state.site
         self.cache: PageCache = request.app.state.cache
-        self.sessions: dict[str, str] = request.app.state.sessions
-        """The token behind each cookie."""
+        self.tokens_by_session: dict[str, str] = request.app.state.sessions
         self.reader: ResultOperations = self.dispatcher.reader
 
     @property
     def cookie_name(self) -> str:
-        """Browsers share cookies among a host's ports."""
-        return f"sedma-{self.request.scope['server'][1]}"
+        """The name has the port in it, since browsers share cookies among a host's ports."""
+        return f"sedma-{self.http.scope['server'][1]}"
 
     @property
     def session(self) -> str:
-        return self.request.cookies.get(self.cookie_name, "")
+        return self.http.cookies.get(self.cookie_name, "")
 
     @property
     def token(self) -> str:
-        scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
-        return token.strip() if scheme.lower() == "bearer" else self.sessions.get(self.session, "")
+        scheme, _, token = self.http.headers.get("authorization", "").partition(" ")
+        in_session = self.tokens_by_session.get(self.session, "")
+        return token.strip() if scheme.lower() == "bearer" else in_session
 
     @property
     def takes_gzip(self) -> bool:
-        return "gzip" in self.request.headers.get("accept-encoding", "")
+        return "gzip" in self.http.headers.get("accept-encoding", "")
 
     def text(self, name: str) -> str:
-        return self.request.query_params.get(name, "")
+        return self.http.query_params.get(name, "")
 
     def number(self, name: str, usual: int = 0) -> int:
         text = self.text(name)
@@ -59,27 +71,30 @@ class PageRequest:
             raise InputError(f"{name} must be a whole number, not {text[:20]!r}")
         return int(text) if text else usual
 
-    def here(self, **changes: object) -> str:
-        """This page's address, with some of its parameters changed."""
-        wanted = {**self.request.query_params, "seen": None, **changes}
-        return link(self.request.scope["path"], **wanted)
+    def url(self, **changes: object) -> str:
+        """Return this page's address, with some of its parameters changed."""
+        wanted = {**self.http.query_params, "seen": None, **changes}
+        return link(self.http.scope["path"], **wanted)
 
-    async def look(self, operation: str, work: Callable[[Caller], _T]) -> _T:
+    def admit(self, operation: str) -> Caller:
+        return self.dispatcher.access.admit(self.token, operation)
+
+    async def run(self, operation: str, work: Callable[[Caller], _T]) -> _T:
         return await self.dispatcher.run(operation, self.token, work)
 
-    def tournament(self, caller: Caller) -> Tournament:
-        return self.reader.tournament(caller, self.request.path_params["id"])
+    def tournament(self, caller: Caller) -> PublicTournament:
+        return PublicTournament(self.reader, caller, self.http.path_params["id"])
 
-    def page(self, caller: Caller, template: str, **facts: object) -> Response:
-        return self.reply(render(template, caller=caller, site=self.site, visit=self, **facts))
+    def page(self, caller: Caller, template: str, **context: object) -> Response:
+        return self.reply(render(template, caller=caller, site=self.site, request=self, **context))
 
     def json(self, value: object) -> Response:
         return self.reply(json.dumps(value, ensure_ascii=False), "application/json")
 
     def reply(self, text: str, media_type: str = "text/html", status: int = 200) -> Response:
-        """Packed here, in the thread that made it, and not by middleware on the event loop."""
+        """Compress in the thread that made the text, since middleware would use the event loop."""
         body, headers = text.encode(errors="replace"), {"vary": "accept-encoding"}
-        if len(body) > _WORTH_PACKING and self.takes_gzip:
+        if len(body) > _WORTH_COMPRESSING and self.takes_gzip:
             body, headers["content-encoding"] = gzip.compress(body, 1), "gzip"
         return Response(body, status, headers, media_type)
 
@@ -98,6 +113,20 @@ def needs(operation: str) -> Callable[[Callable[[PageRequest, Caller], Response]
     """Make a handler of blocking work: it runs in a thread, for those who may do `operation`."""
 
     def handler_of(work: Callable[[PageRequest, Caller], Response]) -> Handler:
-        return lambda visit: visit.look(operation, lambda caller: work(visit, caller))
+        return lambda request: request.run(operation, lambda caller: work(request, caller))
 
     return handler_of
+
+
+def shared(handler: Handler) -> Handler:
+    """Let a poll, which has `seen` in its query, get the reply just made for the same caller."""
+
+    async def answer(request: PageRequest) -> Response:
+        if "seen" not in request.http.query_params:
+            return await handler(request)
+        caller, scope = request.admit("WatchTournament"), request.http.scope
+        key = (caller, scope["path"], scope["query_string"], request.takes_gzip)
+        replies: ReplyCache = request.http.app.state.replies
+        return await replies.get(key, lambda: handler(request))
+
+    return answer

@@ -11,7 +11,7 @@ from ..text import count, format_duration
 
 
 def link(path: str, /, **parameters: object) -> str:
-    """Names and match ids go into the query, where a slash or two dots mean nothing."""
+    """Make an address. Names belong in `parameters`, where a slash or two dots do no harm."""
     given = {key: value for key, value in parameters.items() if value not in (None, "")}
     return f"{quote(path)}?{urlencode(given)}" if given else quote(path)
 
@@ -45,5 +45,5 @@ def compile_templates(*templates: str) -> None:
         _templates.get_template(template)
 
 
-def render(template: str, /, **facts: object) -> str:
-    return _templates.get_template(template).render(facts)
+def render(template: str, /, **context: object) -> str:
+    return _templates.get_template(template).render(context)

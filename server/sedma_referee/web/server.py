@@ -16,8 +16,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from ..errors import InputError
 from ..operations import Dispatcher
 from .app import make_app
+from .page_request import Site
 from .pages import warm_up
-from .site import Site
 
 USUAL_ADDRESS = ("127.0.0.1", 7771)
 MAX_CONNECTIONS = 1000
@@ -38,7 +38,7 @@ async def serve_pages(
     address: tuple[str, int] | None,
     tls: tuple[Path, ...] | None,
 ) -> AsyncIterator[str]:
-    """Yields the URL. With no `address`, the usual one is taken, or else any loopback port."""
+    """Yield the URL. With no `address`, the usual one is taken, or else any loopback port."""
     with _listen(address) as listener:
         host, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(host)
@@ -91,11 +91,11 @@ def _listen(address: tuple[str, int] | None) -> socket.socket:
 class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the referee's."""
+        """Leave the signals to the referee, or gRPC's clean-up would be skipped."""
         yield
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """No viewer is waited for."""
+        """Cut every connection, so that no viewer delays the stop."""
         self.config.timeout_graceful_shutdown = 1
         for connection in list(self.server_state.connections):
             if isinstance(connection, _Connection):

@@ -1,4 +1,4 @@
-"""Signing in. The cookie stands for a token but is not one, so it opens nothing but the pages."""
+"""Signing in. The cookie is a session's id and not the token, so it opens only the pages."""
 
 from __future__ import annotations
 
@@ -18,45 +18,45 @@ _SESSIONS_PER_TOKEN = 20
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
-async def sign_in(visit: PageRequest) -> Response:
-    if visit.request.method != "POST":
-        return await _form_page(visit, visit.text("next"), "")
-    form = await _form(visit)
+async def sign_in(request: PageRequest) -> Response:
+    if request.http.method != "POST":
+        return await _form_page(request, request.text("next"), "")
+    form = await _form(request)
     token, wanted = form.get("token", "").strip(), form.get("next", "")
     try:
-        visit.dispatcher.access.admit(token or "none", "GetStandings")
+        request.dispatcher.access.admit(token or "none", "GetStandings")
     except TokenError as error:
-        return await _form_page(visit, wanted, str(error))
-    earlier = [session for session, its in visit.sessions.items() if its == token]
-    for session in [*earlier[: 1 - _SESSIONS_PER_TOKEN], visit.session]:
-        visit.sessions.pop(session, None)
+        return await _form_page(request, wanted, str(error))
+    earlier = [session for session, its in request.tokens_by_session.items() if its == token]
+    for session in [*earlier[: 1 - _SESSIONS_PER_TOKEN], request.session]:
+        request.tokens_by_session.pop(session, None)
     session = secrets.token_urlsafe(32)
-    visit.sessions[session] = token
+    request.tokens_by_session[session] = token
     reply = RedirectResponse(wanted if _OWN_PAGE.fullmatch(wanted) else "/", 303)
-    is_secure = visit.request.scope["scheme"] == "https"
-    reply.set_cookie(visit.cookie_name, session, httponly=True, samesite="lax", secure=is_secure)
+    is_secure = request.http.scope["scheme"] == "https"
+    reply.set_cookie(request.cookie_name, session, httponly=True, samesite="lax", secure=is_secure)
     return reply
 
 
-async def sign_out(visit: PageRequest) -> Response:
-    await _form(visit)
-    visit.sessions.pop(visit.session, None)
+async def sign_out(request: PageRequest) -> Response:
+    await _form(request)
+    request.tokens_by_session.pop(request.session, None)
     reply = RedirectResponse("/", 303)
-    reply.delete_cookie(visit.cookie_name)
+    reply.delete_cookie(request.cookie_name)
     return reply
 
 
-async def _form_page(visit: PageRequest, wanted: str, problem: str) -> Response:
-    facts = {"next": wanted, "problem": problem, "site": visit.site}
-    page = await asyncio.to_thread(render, "sign_in.html", **facts)
-    return visit.reply(page, status=401 if problem else 200)
+async def _form_page(request: PageRequest, wanted: str, problem: str) -> Response:
+    context = {"next": wanted, "problem": problem, "site": request.site}
+    page = await asyncio.to_thread(render, "sign_in.html", **context)
+    return request.reply(page, status=401 if problem else 200)
 
 
-async def _form(visit: PageRequest) -> dict[str, str]:
-    if visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+async def _form(request: PageRequest) -> dict[str, str]:
+    if request.http.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         raise RoleError("this form was sent from another site")
     body = b""
-    async for chunk in visit.request.stream():
+    async for chunk in request.http.stream():
         body += chunk
         if len(body) > _LONGEST_FORM:
             raise InputError("the form is too long to hold a token")

@@ -1,4 +1,7 @@
-"""A table as the browser draws it. All that follows from the rules is worked out here."""
+"""The JSON from which the browser draws a table. All that needs the rules is worked out here.
+
+The released keys "frame" and "frames" hold positions.
+"""
 
 from __future__ import annotations
 
@@ -8,36 +11,36 @@ from typing import Any
 from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
-from ..records import State, Step, WalkedDeal, side_name, walk
+from ..records import Position, ReplayedDeal, Step, replay_deals, side_name
 from ..table.public import PublicTable
-from ..text import count, format_duration
+from ..text import count
 
 Json = dict[str, Any]
 
 _SPELLING = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 
 
-def deal_frames(record: MatchRecord, number: int) -> Json:
-    """Frame `n` is the table after `n` moves, at the turn that asks for move `n`."""
+def deal_json(record: MatchRecord, number: int) -> Json:
+    """Position `n` is the table after `n` moves, at the turn that asks for move `n`."""
     seats = record.seats[:]
     if number >= len(record.deals):
         return {**_seating(seats), "moves": [], "frames": [_no_deal(record)]}
-    (deal,) = walk(record, number)
+    (deal,) = replay_deals(record, number)
     score = [after - won for after, won in zip(deal.score, deal.game_points, strict=True)]
     opening = f"The cards are dealt. {seats[deal.start.seat]} leads."
-    frames = [_frame(deal.start, score, None, opening)]
-    frames += [_frame(step.after, score, step, _story(seats, step)) for step in deal.steps]
-    frames[-1] |= {"score": deal.score, "result": _result(record, deal)}
+    positions = [_position(deal.start, score, None, opening)]
+    positions += [_position(step.after, score, step, _caption(seats, step)) for step in deal.steps]
+    positions[-1] |= {"score": deal.score, "result": _result(record, deal)}
     if deal.fault:
-        frames[-1]["fault"] = _fault(seats, deal.fault)
-    return {**_seating(seats), "moves": [_move(step) for step in deal.steps], "frames": frames}
+        positions[-1]["fault"] = _fault(seats, deal.fault)
+    return {**_seating(seats), "moves": [_move(step) for step in deal.steps], "frames": positions}
 
 
-def live_frame(table: PublicTable) -> Json:
+def live_table_json(table: PublicTable) -> Json:
     """Until the next card is led, the last trick stays on the table."""
     is_won = not table.trick.cards and bool(table.earlier_tricks)
     trick, players = table.earlier_tricks[-1] if is_won else table.trick, len(table.seats)
-    frame = {
+    position = {
         "hands": [[None] * size for size in table.hand_sizes],
         "trick": _trick(trick, players, is_won),
         "points": table.points,
@@ -56,14 +59,14 @@ def live_frame(table: PublicTable) -> Json:
         for number, each in enumerate(table.earlier_tricks)
         for place, (seat, card) in enumerate(_by_seat(each, players))
     ]
-    return {**_seating(table.seats), "id": table.id, "frame": frame, "moves": moves}
+    return {**_seating(table.seats), "id": table.id, "frame": position, "moves": moves}
 
 
 def _seating(seats: Sequence[str]) -> Json:
     return {"seats": seats, "sides": [side_name(seats, side) for side in (0, 1)]}
 
 
-def _frame(state: State, score: Sequence[int], step: Step | None, story: str) -> Json:
+def _position(state: Position, score: Sequence[int], step: Step | None, story: str) -> Json:
     finished = step.finished if step else None
     return {
         "hands": [_cards(hand) for hand in state.hands],
@@ -96,25 +99,25 @@ def _move(step: Step) -> Json:
         "trick": step.trick_number,
         "seat": step.seat,
         "label": _label(step.move),
-        "think": _think(step),
+        "think": step.think_time,
         "turns": step.turns_trick,
         "winner": step.finished.holder if step.finished else None,
         "points": step.trick_points,
     }
 
 
-def _story(seats: Sequence[str], step: Step) -> str:
+def _caption(seats: Sequence[str], step: Step) -> str:
     card, trick = _label(step.move), step.finished or step.after.trick
     if not isinstance(step.move, Card):
-        deed = "stops"
+        action = "stops"
     elif step.turns_trick:
-        deed = f"turns the trick with {card}"
+        action = f"turns the trick with {card}"
     elif not step.before.trick.cards:
-        deed = f"leads {card}"
+        action = f"leads {card}"
     else:
-        deed = f"takes the trick with {card}" if trick.holder == step.seat else f"plays {card}"
-    think = f" ({_think(step)})" if step.think_us is not None else ""
-    story = f"{seats[step.seat]} {deed}{think}."
+        action = f"takes the trick with {card}" if trick.holder == step.seat else f"plays {card}"
+    think = f" ({step.think_time})" if step.think_us is not None else ""
+    story = f"{seats[step.seat]} {action}{think}."
     if step.finished:
         last = ", 10 of them for the last trick" if step.after.is_over else ""
         points = f"{step.trick_points} points{last}" if step.trick_points else "no points"
@@ -124,11 +127,11 @@ def _story(seats: Sequence[str], step: Step) -> str:
     return story
 
 
-def _result(record: MatchRecord, deal: WalkedDeal) -> str:
+def _result(record: MatchRecord, deal: ReplayedDeal) -> str:
     ending = _ending(record) if deal.number == len(record.deals) - 1 else ""
     if deal.fault:
         return ending
-    side = int(deal.game_points[1] > 0)
+    side = deal.winner
     points, won = deal.end.points, count(deal.game_points[side], "game point")
     name = side_name(record.seats, side)
     return f"The deal goes to {name}, by {points[side]} to {points[1 - side]}: {won}. {ending}"
@@ -141,9 +144,9 @@ def _ending(record: MatchRecord) -> str:
 
 
 def _no_deal(record: MatchRecord) -> Json:
-    """After a forfeit before the first deal, or while the other leg goes on for longer."""
+    """Show an empty table, after a forfeit before the first deal or beside a longer leg."""
     players = len(record.seats)
-    frame = {
+    position = {
         "hands": [[]] * players,
         "trick": {"piles": [[]] * players, "holder": None, "is_won": False, "points": 0},
         "points": [0, 0],
@@ -153,7 +156,9 @@ def _no_deal(record: MatchRecord) -> Json:
         "story": "This leg had ended by now." if record.deals else "No cards were dealt.",
         "result": _ending(record),
     }
-    return frame | {"fault": _fault(record.seats, record.faults[0]) if not record.deals else None}
+    return position | {
+        "fault": _fault(record.seats, record.faults[0]) if not record.deals else None
+    }
 
 
 def _fault(seats: Sequence[str], fault: Fault) -> Json:
@@ -162,10 +167,6 @@ def _fault(seats: Sequence[str], fault: Fault) -> Json:
         details.append(f"It used {fault.used_ms:,} ms of the {fault.allowed_ms:,} ms allowed.")
     title = f"Fault of {seats[fault.seat]} in seat {fault.seat}: {fault.kind.replace('_', ' ')}"
     return {"seat": fault.seat, "title": title, "details": list(filter(None, details))}
-
-
-def _think(step: Step) -> str:
-    return "" if step.think_us is None else format_duration(step.think_us / 1e6)
 
 
 def _label(move: Move) -> str:

@@ -52,13 +52,13 @@ function draw() {
   const seat = byId("seat").value;
   for (const { match, table, deal } of legs) {
     const move = Math.min(place.move, deal.moves.length);
-    const frame = deal.frames[move];
-    table.show(deal, frame, seat === "" ? null : Number(seat));
+    const position = deal.frames[move];
+    table.show(deal, position, seat === "" ? null : Number(seat));
     table.markMoves(move);
     Object.assign(table.find(".turn"), {
-      hidden: frame.to_move === null,
+      hidden: position.to_move === null,
       href: address("/replay/turn.json", { match, deal: place.deal, move }),
-      textContent: `Download seat ${frame.to_move}'s turn, for a debugger`,
+      textContent: `Download seat ${position.to_move}'s turn, for a debugger`,
     });
   }
   Object.assign(byId("move"), { max: lastMove(), value: place.move });
@@ -131,8 +131,8 @@ function setPlaying(isPlaying) {
   clearTimeout(timer);
   playButton.setAttribute("aria-pressed", isPlaying);
   // A trick that has been won, and a deal's result, need longer to be read.
-  const frame = legs[0].deal?.frames[place.move];
-  const linger = frame?.result ? 4 : frame?.trick.is_won ? 2 : 1;
+  const position = legs[0].deal?.frames[place.move];
+  const linger = position?.result ? 4 : position?.trick.is_won ? 2 : 1;
   timer = isPlaying ? setTimeout(() => inTurn(playOn), byId("pace").value * linger) : null;
 }
 

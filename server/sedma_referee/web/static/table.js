@@ -1,4 +1,4 @@
-// Draws the frames that the server makes. It knows where cards lie, and nothing of the rules.
+// Draws the positions that the server makes. It knows where cards lie, and nothing of the rules.
 
 const SVG = "http://www.w3.org/2000/svg";
 const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
@@ -35,31 +35,31 @@ export class Table {
   }
 
   /** With `viewer`, that seat sits nearest and the other hands lie face down. */
-  show({ seats, sides }, frame, viewer = null) {
+  show({ seats, sides }, position, viewer = null) {
     const around = PLACES[seats.length];
     const places = seats.map((_, seat) => around.at(seat - (viewer ?? 0)));
-    this.showCards(this.layOut(frame, places, viewer));
-    this.collector = frame.trick.is_won ? places[frame.trick.holder].hand : STOCK;
-    this.showPlates(seats, frame, places);
-    this.showWords(sides, frame);
+    this.showCards(this.layOut(position, places, viewer));
+    this.collector = position.trick.is_won ? places[position.trick.holder].hand : STOCK;
+    this.showPlates(seats, position, places);
+    this.showWords(sides, position);
   }
 
-  layOut(frame, places, viewer) {
+  layOut(position, places, viewer) {
     const laid = [];
-    for (let layer = 0; layer < Math.ceil(frame.stock / 6); layer++) {
+    for (let layer = 0; layer < Math.ceil(position.stock / 6); layer++) {
       laid.push({ key: `stock-${layer}`, at: STOCK, shift: layer * 0.04, z: layer, marks: {} });
     }
     places.forEach(({ hand, pile, gap }, seat) => {
       const isOpen = viewer === null || viewer === seat;
-      for (const [card, z, shift] of fan(frame.hands[seat], gap)) {
+      for (const [card, z, shift] of fan(position.hands[seat], gap)) {
         const face = isOpen ? card : null;
-        const idle = face && seat === frame.to_move && !frame.playable.includes(card);
-        const marks = { held: true, drawn: frame.drawn?.includes(card), idle };
+        const idle = face && seat === position.to_move && !position.playable.includes(card);
+        const marks = { held: true, drawn: position.drawn?.includes(card), idle };
         laid.push({ key: card ?? `${seat}-${z}`, face, seat, at: hand, shift, z, marks });
       }
-      const played = frame.trick.piles[seat];
+      const played = position.trick.piles[seat];
       for (const [face, z, shift] of fan(played, PILE_GAP)) {
-        const holding = seat === frame.trick.holder && z === played.length - 1;
+        const holding = seat === position.trick.holder && z === played.length - 1;
         const marks = { played: true, holding };
         laid.push({ key: face, face, seat, from: hand, at: pile, shift, z: z + 5, marks });
       }
@@ -102,21 +102,21 @@ export class Table {
     setTimeout(() => node.remove(), 400);
   }
 
-  showPlates(seats, frame, places) {
+  showPlates(seats, position, places) {
     for (const plate of this.felt.querySelectorAll(".plate")) plate.remove();
     seats.forEach((name, seat) => {
       const plate = element("div", `plate ${places[seat].name} side-${seat % 2}`);
       plate.title = `${name} in seat ${seat}`;
       plate.append(element("span", "seat", seat), element("bdi", "name", name));
-      if (seat === frame.to_move) {
+      if (seat === position.to_move) {
         plate.classList.add("to-move");
-        const task = frame.may_stop ? "turn or stop?" : "to move";
-        plate.append(element("span", "status", frame.fault ? "at fault" : task));
+        const task = position.may_stop ? "turn or stop?" : "to move";
+        plate.append(element("span", "status", position.fault ? "at fault" : task));
       }
-      plate.classList.toggle("at-fault", seat === frame.fault?.seat);
+      plate.classList.toggle("at-fault", seat === position.fault?.seat);
       this.felt.append(plate);
     });
-    const { holder, is_won: isWon, points } = frame.trick;
+    const { holder, is_won: isWon, points } = position.trick;
     const pot = this.find(".pot");
     pot.hidden = holder === null;
     pot.replaceChildren(
@@ -126,18 +126,18 @@ export class Table {
     );
   }
 
-  showWords(sides, frame) {
+  showWords(sides, position) {
     sides.forEach((name, side) => {
       Object.assign(this.find(`.side.side-${side} .name`), { textContent: name, title: name });
-      this.find(`.side.side-${side} .points`).textContent = frame.points[side];
-      this.find(`.side.side-${side} .game-points`).textContent = frame.score[side];
+      this.find(`.side.side-${side} .points`).textContent = position.points[side];
+      this.find(`.side.side-${side} .game-points`).textContent = position.score[side];
     });
-    this.find(".stock").textContent = frame.stock ? `${frame.stock} to draw` : "";
-    this.find(".story").textContent = frame.story;
-    Object.assign(this.find(".result"), { hidden: !frame.result, textContent: frame.result });
-    const { title, details = [] } = frame.fault ?? {};
+    this.find(".stock").textContent = position.stock ? `${position.stock} to draw` : "";
+    this.find(".story").textContent = position.story;
+    Object.assign(this.find(".result"), { hidden: !position.result, textContent: position.result });
+    const { title, details = [] } = position.fault ?? {};
     const lines = details.map((line) => element("p", "", line));
-    this.find(".fault").hidden = !frame.fault;
+    this.find(".fault").hidden = !position.fault;
     this.find(".fault").replaceChildren(element("b", "", title), ...lines);
   }
 
