@@ -17,7 +17,7 @@ from sedma_referee.operations import Access, Dispatcher, ResultOperations
 from sedma_referee.operations.access import ALLOWED
 from sedma_referee.operations.dispatcher import MAX_CALLS
 from sedma_referee.operations.play import PlayOperations
-from sedma_referee.operations.tournaments import MAX_PRACTICES_A_MINUTE
+from sedma_referee.operations.practice import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
 from sedma_referee.store import Database
 from tests.server.remote_bots import (

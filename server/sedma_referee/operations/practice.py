@@ -1,18 +1,26 @@
-"""An entrant's practice, as the small tournament that it is."""
+"""An entrant's practice, which is a small tournament against a built-in bot."""
 
 from __future__ import annotations
 
+from time import monotonic
+
 from sedma import Clock, Rules
-from sedma.v1.tournaments_pb2 import StartPracticeRequest
+from sedma.v1.tournaments_pb2 import StartPracticeRequest, StartPracticeResponse
 
 from .. import house
+from ..arena.rate_limit import RateLimit
 from ..bots.arguments import builtin_name
-from ..errors import InputError
+from ..errors import BusyError, InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..formats import Stage
+from ..store import Connection, tournaments
+from ..store.tournaments import Kind, State
 from ..text import unused_name
+from .access import Caller
+from .tournaments import TournamentOperations
 
+MAX_PRACTICES_A_MINUTE = 30
 USUAL_MATCHES = 10
 MAX_MATCHES = 1000
 MAX_GAME_POINTS = 25_000
@@ -20,7 +28,30 @@ MAX_GAME_POINTS = 25_000
 MAX_LIMIT_MS = 60_000
 
 
-def practice_event(entrant: str, request: StartPracticeRequest) -> Event:
+class PracticeOperations:
+    def __init__(self, tournament_operations: TournamentOperations) -> None:
+        self._tournaments = tournament_operations
+        self._rate = RateLimit(MAX_PRACTICES_A_MINUTE, 60)
+
+    async def start_practice(
+        self, caller: Caller, request: StartPracticeRequest
+    ) -> StartPracticeResponse:
+        event = _practice_event(caller.name, request)
+        if not self._rate.allows(caller.name, monotonic()):
+            raise BusyError(f"an entrant may ask for {MAX_PRACTICES_A_MINUTE} practices a minute")
+
+        def replace_earlier(connection: Connection, id_: str) -> None:
+            for row in tournaments.latest(
+                connection, kinds=[Kind.PRACTICE], state=State.RUNNING, seen_by=caller.name
+            ):
+                tournaments.set_state(connection, row, State.CANCELLED)
+            self._tournaments.start(connection, id_)
+
+        practice = await self._tournaments.create(caller, event, request, replace_earlier)
+        return StartPracticeResponse(tournament=practice)
+
+
+def _practice_event(entrant: str, request: StartPracticeRequest) -> Event:
     against = builtin_name(request.against or "greedy")
     if against is None:
         raise InputError(f"practice is against a built-in bot: {', '.join(house.NAMES)}")

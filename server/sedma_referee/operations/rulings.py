@@ -1,20 +1,60 @@
-"""Who may steer a tournament or rule on it. A server and a command on a store both come here."""
+"""Voiding pairings and disqualifying entrants. `access.ALLOWED` keeps both for the organiser."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+
+from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.rulings import disqualify, void
 from ..errors import ConflictError, RoleError
+from ..logs import log
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
 from .access import Caller, Role
+from .results import ResultOperations
 
 __all__ = ["ServedError", "apply_ruling", "disqualify", "require_right_place", "void"]
 
 
 class ServedError(ConflictError):
     """The tournament is a server's, and the server must hear of a ruling on it."""
+
+
+class RulingOperations:
+    """These rule on a server's tournaments. `on_change` is told the id of each that changes."""
+
+    def __init__(self, reader: ResultOperations, on_change: Callable[[str], None]) -> None:
+        self._reader = reader
+        self._on_change = on_change
+
+    async def disqualify(
+        self, caller: Caller, request: pb.DisqualifyRequest
+    ) -> pb.DisqualifyResponse:
+        entrant, reason = request.entrant, request.reason
+        after = await self.apply(caller, request.tournament, disqualify, entrant, reason)
+        log.info(f"{entrant} is disqualified: {reason}", tournament=after.id)
+        return pb.DisqualifyResponse(tournament=after)
+
+    async def void_pairing(
+        self, caller: Caller, request: pb.VoidPairingRequest
+    ) -> pb.VoidPairingResponse:
+        after = await self.apply(caller, request.tournament, void, request.pairing, request.reason)
+        log.info(f"{request.pairing} is void: {request.reason}", tournament=after.id)
+        return pb.VoidPairingResponse(tournament=after)
+
+    async def apply(
+        self, caller: Caller, id_: str, ruling: Callable[..., None], *details: str
+    ) -> pb.Tournament:
+        write = self._reader.database.write
+        id_ = await write(apply_ruling, caller, id_, ruling, *details, on_server=True)
+        return await self.after_change(caller, id_)
+
+    async def after_change(self, caller: Caller, id_: str) -> pb.Tournament:
+        self._on_change(id_)
+        request = pb.GetTournamentRequest(id=id_)
+        return (await asyncio.to_thread(self._reader.get_tournament, caller, request)).tournament
 
 
 def require_right_place(id_: str, kind: str, *, on_server: bool) -> None:

@@ -7,88 +7,52 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from time import monotonic
-
-from google.protobuf.message import Message
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..arena.rate_limit import RateLimit
 from ..bots.arguments import name_bot
-from ..director import dry_run, rulings
+from ..director import dry_run
 from ..director.local_tournaments import new_secret
+from ..director.rulings import change_state
 from ..director.tournament import asked_event, stored_event
-from ..errors import BusyError, ConflictError, InputError, OpenExtensionError
+from ..errors import ConflictError, InputError, OpenExtensionError
 from ..events.event import Event
 from ..events.event_file import parse_event
 from ..formats import StageError, check_stages
-from ..logs import log
 from ..store import Connection, tournaments
 from ..store.origins import RequestOrigin
 from ..store.tournaments import Kind, State
 from ..text import slug
 from .access import Caller
 from .participants import Participants, clock_warnings, extension_warnings
-from .practice import practice_event
 from .results import ResultOperations
-from .rulings import apply_ruling
+from .rulings import RulingOperations
 from .runner import TournamentRunner
 
 MAX_REQUEST_ID_CHARACTERS = 128
-MAX_PRACTICES_A_MINUTE = 30
-_ABSENT = "is not connected"
 
 
 class TournamentOperations:
     def __init__(
         self, reader: ResultOperations, runner: TournamentRunner, participants: Participants
     ) -> None:
-        self._reader, self._database = reader, reader.database
+        self.rulings = RulingOperations(reader, runner.follow)
+        self._database = reader.database
         self._runner = runner
         self._participants = participants
-        self._practices = RateLimit(MAX_PRACTICES_A_MINUTE, 60)
 
     async def create_tournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
     ) -> pb.CreateTournamentResponse:
         event = await _read_event(request.event, request.file_name)
-        respects_extensions = request.respect_extensions
+        start = partial(self.start, respects_extensions=request.respect_extensions)
         request.respect_extensions = False  # With or without it, a repeat is the same request.
-
-        def create(connection: Connection) -> str:
-            id_, is_new = self._create(connection, caller, event, request, request.request_id)
-            if is_new and request.start:
-                self._start(connection, id_, respects_extensions=respects_extensions)
-            return id_
-
-        id_ = await self._database.write(create)
-        made = await self._changed(caller, id_)
+        made = await self.create(caller, event, request, start if request.start else None)
         # This is for whoever creates it, and so is not stored for the pages.
-        if warning := await self._database.read(tournaments.namesake_warning, id_):
+        if warning := await self._database.read(tournaments.namesake_warning, made.id):
             made.warnings.append(warning)
-        made.warnings.extend(await self._database.read(_open_extensions, id_))
+        made.warnings.extend(await self._database.read(_open_extensions, made.id))
         return pb.CreateTournamentResponse(tournament=made)
-
-    async def start_practice(
-        self, caller: Caller, request: pb.StartPracticeRequest
-    ) -> pb.StartPracticeResponse:
-        event = practice_event(caller.name, request)
-        if not self._practices.allows(caller.name, monotonic()):
-            raise BusyError(f"an entrant may ask for {MAX_PRACTICES_A_MINUTE} practices a minute")
-
-        def create(connection: Connection) -> str:
-            running = tournaments.latest(
-                connection, kinds=[Kind.PRACTICE], state=State.RUNNING, seen_by=caller.name
-            )
-            id_, is_new = self._create(connection, caller, event, request, request.request_id)
-            if is_new:
-                for row in running:
-                    tournaments.set_state(connection, row, State.CANCELLED)
-                self._start(connection, id_)
-            return id_
-
-        id_ = await self._database.write(create)
-        return pb.StartPracticeResponse(tournament=await self._changed(caller, id_))
 
     async def dry_run(self, caller: Caller, request: pb.DryRunRequest) -> pb.DryRunResponse:
         asked = await _read_event(request.event, request.file_name)
@@ -104,7 +68,7 @@ class TournamentOperations:
             if not arena.lobby.is_online(bot.account, id_):
                 others = ", ".join(arena.lobby.presence(bot.account).purposes)
                 elsewhere = f"is connected only for {others}, and this will be {id_}"
-                problems[bot.name] = elsewhere if others else _ABSENT
+                problems[bot.name] = elsewhere if others else "is not connected"
         at_once = max((self._runner.cluster or arena).concurrency, len(remote) // 2)
         warnings = await self._database.read(clock_warnings, event)
         warnings += await self._database.read(extension_warnings, asked)
@@ -113,92 +77,68 @@ class TournamentOperations:
     async def start_tournament(
         self, caller: Caller, request: pb.StartTournamentRequest
     ) -> pb.StartTournamentResponse:
-        start = partial(self._start, respects_extensions=request.respect_extensions)
-        after = await self._rule(caller, request.id, start)
+        start = partial(self.start, respects_extensions=request.respect_extensions)
+        after = await self.rulings.apply(caller, request.id, start)
         after.warnings.extend(await self._database.read(_open_extensions, after.id))
         return pb.StartTournamentResponse(tournament=after)
 
     async def pause_tournament(
         self, caller: Caller, request: pb.PauseTournamentRequest
     ) -> pb.PauseTournamentResponse:
-        after = await self._rule(caller, request.id, rulings.change_state, "pause")
+        after = await self.rulings.apply(caller, request.id, change_state, "pause")
         self._runner.wind_down(after.id)
         return pb.PauseTournamentResponse(tournament=after)
 
     async def resume_tournament(
         self, caller: Caller, request: pb.ResumeTournamentRequest
     ) -> pb.ResumeTournamentResponse:
-        after = await self._rule(caller, request.id, rulings.change_state, "resume")
+        after = await self.rulings.apply(caller, request.id, change_state, "resume")
         return pb.ResumeTournamentResponse(tournament=after)
 
     async def cancel_tournament(
         self, caller: Caller, request: pb.CancelTournamentRequest
     ) -> pb.CancelTournamentResponse:
-        after = await self._rule(caller, request.id, rulings.change_state, "cancel")
+        after = await self.rulings.apply(caller, request.id, change_state, "cancel")
         return pb.CancelTournamentResponse(tournament=after)
 
-    async def disqualify(
-        self, caller: Caller, request: pb.DisqualifyRequest
-    ) -> pb.DisqualifyResponse:
-        after = await self._rule(
-            caller, request.tournament, rulings.disqualify, request.entrant, request.reason
-        )
-        log.info(f"{request.entrant} is disqualified: {request.reason}", tournament=after.id)
-        return pb.DisqualifyResponse(tournament=after)
-
-    async def void_pairing(
-        self, caller: Caller, request: pb.VoidPairingRequest
-    ) -> pb.VoidPairingResponse:
-        after = await self._rule(
-            caller, request.tournament, rulings.void, request.pairing, request.reason
-        )
-        log.info(f"{request.pairing} is void: {request.reason}", tournament=after.id)
-        return pb.VoidPairingResponse(tournament=after)
-
-    async def _rule(
-        self, caller: Caller, id_: str, ruling: Callable[..., None], *details: str
+    async def create(
+        self,
+        caller: Caller,
+        event: Event,
+        request: pb.CreateTournamentRequest | pb.StartPracticeRequest,
+        if_new: Callable[[Connection, str], None] | None,
     ) -> pb.Tournament:
-        id_ = await self._database.write(
-            apply_ruling, caller, id_, ruling, *details, on_server=True
-        )
-        return await self._changed(caller, id_)
-
-    async def _changed(self, caller: Caller, id_: str) -> pb.Tournament:
-        self._runner.follow(id_)
-        request = pb.GetTournamentRequest(id=id_)
-        return (await asyncio.to_thread(self._reader.get_tournament, caller, request)).tournament
-
-    def _create(
-        self, connection: Connection, caller: Caller, event: Event, request: Message, retry: str
-    ) -> tuple[str, bool]:
-        """Return the tournament's id, and whether the request is new and not a retry."""
-        if len(retry) > MAX_REQUEST_ID_CHARACTERS:
+        """Store a tournament and call `if_new` with its id, unless the request is a retry."""
+        if len(request.request_id) > MAX_REQUEST_ID_CHARACTERS:
             raise InputError(f"a request id has at most {MAX_REQUEST_ID_CHARACTERS} characters")
-        request_id = f"{caller.name}\n{retry}" if retry else None
+        request_id = f"{caller.name}\n{request.request_id}" if request.request_id else None
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
-        if request_id and (earlier := tournaments.by_request(connection, request_id)):
-            if earlier.origin_as(RequestOrigin).request != digest:
-                raise InputError(f"this request id was used for another request, for {earlier.id}")
-            return earlier.id, False
-        resolved, left_out = self._participants.resolve(connection, event)
-        row = tournaments.create(
-            connection,
-            Kind.PRACTICE if caller.name else slug(event.name, "event"),
-            name=event.name,
-            kind=Kind.PRACTICE if caller.name else Kind.SERVED,
-            event=resolved.to_json(),
-            secret=new_secret(event),
-            origin=RequestOrigin(
-                request=digest, asked=event.to_json(), warnings=_warnings(left_out)
-            ),
-            owner=caller.name,
-            request_id=request_id,
-        )
-        return row.id, True
 
-    def _start(
-        self, connection: Connection, id_: str, *, respects_extensions: bool = False
-    ) -> None:
+        def store(connection: Connection) -> str:
+            if request_id and (earlier := tournaments.by_request(connection, request_id)):
+                if earlier.origin_as(RequestOrigin).request == digest:
+                    return earlier.id
+                raise InputError(f"this request id was used for another request, for {earlier.id}")
+            resolved, left_out = self._participants.resolve(connection, event)
+            warnings = _warnings(left_out)
+            row = tournaments.create(
+                connection,
+                Kind.PRACTICE if caller.name else slug(event.name, "event"),
+                name=event.name,
+                kind=Kind.PRACTICE if caller.name else Kind.SERVED,
+                event=resolved.to_json(),
+                secret=new_secret(event),
+                origin=RequestOrigin(request=digest, asked=event.to_json(), warnings=warnings),
+                owner=caller.name,
+                request_id=request_id,
+            )
+            if if_new:
+                if_new(connection, row.id)
+            return row.id
+
+        return await self.rulings.after_change(caller, await self._database.write(store))
+
+    def start(self, connection: Connection, id_: str, *, respects_extensions: bool = False) -> None:
         row = tournaments.get(connection, id_)
         if row.state == State.PREPARED:
             asked = asked_event(row)
@@ -215,7 +155,7 @@ class TournamentOperations:
                 limits=self._participants.sandbox_limits(event),
             )
             tournaments.update(connection, row.seq, event=event.to_json(), origin=origin)
-        rulings.change_state(connection, id_, "start")
+        change_state(connection, id_, "start")
 
 
 async def _read_event(text: str, file_name: str) -> Event:

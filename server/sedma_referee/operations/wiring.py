@@ -2,6 +2,7 @@
 
 from .dispatcher import Operation
 from .entrants import EntrantOperations
+from .practice import PracticeOperations
 from .results import ResultOperations
 from .submissions import SubmissionOperations
 from .tournaments import TournamentOperations
@@ -28,9 +29,9 @@ def operations_by_rpc(
         "PauseTournament": tournaments.pause_tournament,
         "ResumeTournament": tournaments.resume_tournament,
         "CancelTournament": tournaments.cancel_tournament,
-        "Disqualify": tournaments.disqualify,
-        "VoidPairing": tournaments.void_pairing,
-        "StartPractice": tournaments.start_practice,
+        "Disqualify": tournaments.rulings.disqualify,
+        "VoidPairing": tournaments.rulings.void_pairing,
+        "StartPractice": PracticeOperations(tournaments).start_practice,
         "AddEntrant": entrants.add_entrant,
         "ImportEntrants": entrants.import_entrants,
         "ListEntrants": entrants.list_entrants,
