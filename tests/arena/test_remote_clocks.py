@@ -12,7 +12,7 @@ from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.lobby import Lobby
 from sedma_referee.arena.resources import Ids
 from sedma_referee.table import Table
-from tests.server.remote_bots import first_cards
+from tests.rpc.remote_bots import first_cards
 
 SHORT = Clock(move_time_ms=100, margin_ms=10, bank_ms=0)
 

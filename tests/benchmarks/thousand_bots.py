@@ -18,7 +18,7 @@ import uvloop
 from sedma.channel import Endpoint
 from sedma.v1 import play_pb2, play_pb2_grpc
 from tests.benchmarks.measuring import scratch
-from tests.server.remote_bots import bearer, event, first_cards
+from tests.rpc.remote_bots import bearer, event, first_cards
 from tests.support import Server
 
 THINK_S = 0.5

@@ -11,8 +11,8 @@ import pytest
 from sedma import Turn
 from sedma.v1 import play_pb2
 from tests.kit.scripted_referee import PATIENCE_S, each_ending, turn
-from tests.server.proxy import Proxy
-from tests.server.remote_bots import begin, faults, finished
+from tests.rpc.proxy import Proxy
+from tests.rpc.remote_bots import begin, faults, finished
 from tests.support import Server, wait_until
 
 PAGE = (Path(__file__).parents[2] / "docs/kits/python.md").read_text(encoding="utf-8")

@@ -24,7 +24,7 @@ from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.launch.bridge import turn_line
 from tests.kit.projects import BUILD_S, TOOLS, Projects
 from tests.kit.scripted_referee import PATIENCE_S, Referee, each_ending, turn
-from tests.server.proxy import Proxy
+from tests.rpc.proxy import Proxy
 from tests.support import ROOT, Server, json_lines, sedma, wait_until
 
 pytestmark = [pytest.mark.xdist_group("starters"), pytest.mark.timeout(BUILD_S + 300)]

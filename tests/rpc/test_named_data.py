@@ -4,7 +4,7 @@ import pytest
 
 from sedma_referee.store import Database
 from tests.cli import conftest
-from tests.server.remote_bots import event
+from tests.rpc.remote_bots import event
 
 here = conftest.here
 

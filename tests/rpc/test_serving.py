@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sedma.client import Client
 from sedma_referee.cli.addresses import Address
 from sedma_referee.errors import InputError
-from tests.server.remote_bots import Code, begin, channel, event, faults, finished, refused
+from tests.rpc.remote_bots import Code, begin, channel, event, faults, finished, refused
 from tests.support import SEDMA, Server, json_lines, sedma, wait_until
 
 ANY_PORTS = ("--listen", "127.0.0.1:0", "--web", "127.0.0.1:0")

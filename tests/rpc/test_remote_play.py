@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from tests.server.proxy import Proxy
-from tests.server.remote_bots import Code, begin, event, faults, finished, presence, unique
+from tests.rpc.proxy import Proxy
+from tests.rpc.remote_bots import Code, begin, event, faults, finished, presence, unique
 from tests.support import ROOT, wait_until
 
 STARTER = ROOT / "clients" / "python-starter" / "bot.py"

@@ -10,8 +10,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-from tests.server.proxy import Proxy
-from tests.server.remote_bots import begin, faults, finished, presence
+from tests.rpc.proxy import Proxy
+from tests.rpc.remote_bots import begin, faults, finished, presence
 from tests.support import PATIENCE_S, SEDMA, Server, python_command, sedma, wait_until
 
 BOT = """

@@ -1,4 +1,4 @@
-"""Tournaments whose field is not known at first: `entrants = "all"`, and ladders."""
+"""Tournaments whose entrants are not known at first: `entrants = "all"`, and ladders."""
 
 import hashlib
 from datetime import datetime
@@ -7,7 +7,7 @@ import pytest
 
 from sedma_referee.director.ladder import LONGEST_REST_S, rest_seconds
 from sedma_referee.records import verify_record
-from tests.server.remote_bots import Code, begin, event, faults, finished, presence, refused
+from tests.rpc.remote_bots import Code, begin, event, faults, finished, presence, refused
 from tests.support import Server, wait_until
 
 ALL = 'entrants = "all"\n'

@@ -20,7 +20,7 @@ from sedma_referee.operations.play import PlayOperations
 from sedma_referee.operations.practice import MAX_PRACTICES_A_MINUTE
 from sedma_referee.rpc import server as rpc
 from sedma_referee.store import Database
-from tests.server.remote_bots import (
+from tests.rpc.remote_bots import (
     Code,
     bearer,
     begin,

@@ -9,7 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 import sedma.v1
 from sedma_referee.operations.access import ALLOWED
-from tests.server.remote_bots import Code, bearer, begin, channel, event, finished, hello_frame
+from tests.rpc.remote_bots import Code, bearer, begin, channel, event, finished, hello_frame
 from tests.support import Server, wait_until
 
 METHODS = [

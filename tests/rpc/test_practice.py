@@ -7,7 +7,7 @@ import pytest
 
 from sedma import Clock, Rules
 from sedma_referee.operations.runner import PRACTICES_AT_ONCE
-from tests.server.remote_bots import Code, begin, faults, finished, presence, refused
+from tests.rpc.remote_bots import Code, begin, faults, finished, presence, refused
 from tests.support import SEDMA, json_lines, python_command, sedma, wait_until
 
 QUICK = {"rules": Rules(players=2, target=1), "clock": Clock(move_time_ms=60_000)}

@@ -7,7 +7,7 @@ import pytest
 
 from sedma_referee.cli.roster_file import read_roster
 from sedma_referee.errors import InputError
-from tests.server.remote_bots import Code, begin, event, finished, presence, refused, unique
+from tests.rpc.remote_bots import Code, begin, event, finished, presence, refused, unique
 from tests.support import sedma, wait_until
 
 ROSTER = {"Žofie": {"number": "007", "note": "a, b; c"}, "Bob": {"number": "8", "note": ""}}

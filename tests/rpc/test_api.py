@@ -15,7 +15,7 @@ from sedma.v1 import records_pb2, records_pb2_grpc, tournaments_pb2, tournaments
 from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.operations.records_file import store_records
 from sedma_referee.store import Database
-from tests.server.remote_bots import (
+from tests.rpc.remote_bots import (
     Code,
     begin,
     channel,

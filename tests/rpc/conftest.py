@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.remote_bots import Bot, unique
+from tests.rpc.remote_bots import Bot, unique
 from tests.support import Server
 
 
