@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from ..errors import NotFoundError
-from .schema import deadlines, submissions
+from .schema import deadlines, submissions, tournaments
+from .tournaments import Kind
 
 EVERYONE = ""
 """The entrant of the deadline that is no extension."""
@@ -87,6 +88,16 @@ def kept_digests(connection: Connection) -> list[tuple[str, str]]:
     """Each with its states."""
     query = select(_columns.digest, _columns.state).where(~_columns.expired).distinct()
     return [(digest, state) for digest, state in connection.execute(query)]
+
+
+def pinned_digests(connection: Connection, entrant: str) -> set[str]:
+    """The digests of the entrant's uploads that a server's tournament plays, or has played."""
+    # Events are searched as text, so that a damaged one still pins its uploads and stops no other.
+    events = select(tournaments.c.seq).where(
+        tournaments.c.kind == Kind.SERVED, func.instr(tournaments.c.event, _columns.digest) > 0
+    )
+    query = select(_columns.digest).where(_columns.entrant == entrant, ~_columns.expired)
+    return set(connection.scalars(query.where(events.exists())))
 
 
 def current(connection: Connection) -> dict[str, tuple[int, str]]:
