@@ -1,4 +1,4 @@
-"""Text that goes between people and the referee: names, durations, and other programs' words."""
+"""Text that goes between people and the referee: names, durations, and programs' output."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def printable(text: str) -> str:
 
 
 def last_line(output: str | bytes) -> str:
-    """A program's last words, cut to fit in a message."""
+    """The last line of a program's output, cut to fit in a message."""
     text = output.decode(errors="replace") if isinstance(output, bytes) else output
     return text.strip().rpartition("\n")[2][:300]
 
@@ -44,6 +44,11 @@ def clean_name(text: str) -> str:
     if printable(name) != name or name.strip(_JOINERS) != name:
         raise InputError(f"the name {name!r} has a control character")
     return name
+
+
+def name_from(text: str, fallback: str) -> str:
+    """A valid name that is made from any text, such as the name of a file."""
+    return clean_name(printable(text)[:MAX_NAME_CHARACTERS].strip() or fallback)
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
@@ -98,7 +103,7 @@ def timestamp(moment: datetime | None = None) -> str:
 
 
 def is_loopback_address(host: str) -> bool:
-    """By its text alone: a name could come to mean another machine."""
+    """Only a numeric address counts, since a name could come to mean another machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -7,7 +7,6 @@ import pytest
 
 from sedma_referee.bots import commands
 from sedma_referee.bots.arguments import default_name, parse_bot, parse_bots
-from sedma_referee.bots.folders import file_digests
 from sedma_referee.bots.hints import start_hint
 from sedma_referee.errors import InputError
 
@@ -54,7 +53,7 @@ def test_stdio_goes_through_the_bridge(base):
     name, program = parse_bot("stdio:python ann/bot.py", base)
     assert name == "ann"
     assert program.command == (*commands.BRIDGE, sys.executable, "ann/bot.py")
-    assert list(file_digests(program)) == ["ann/bot.py"]
+    assert list(program.files) == ["ann/bot.py"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_a_python_commands_files_include_what_it_imports(base, text):
     (base / "ann/lib/play.py").write_text("def choose():\n    from . import cards, play")
     (base / "ann/lib/cards.py").write_text("not Python (")
     (base / "ann/unused.py").touch()
-    files = file_digests(parse_bot(text, base)[1])
+    files = parse_bot(text, base)[1].files
     assert sorted(files) == ["ann/bot.py", "ann/lib/cards.py", "ann/lib/play.py"]
 
 
@@ -168,7 +167,7 @@ def test_windows_keeps_backslashes(monkeypatch):
 
 def test_reading_bots_loads_nothing_heavy():
     code = (
-        "import sys, sedma_referee.launch.naming, sedma_referee.launch.building;"
+        "import sys, sedma_referee.bots.arguments, sedma_referee.bots.builds;"
         "print(*{'pydantic', 'grpc', 'numpy', 'filelock'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

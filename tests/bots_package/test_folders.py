@@ -1,3 +1,6 @@
+import hashlib
+import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -7,7 +10,7 @@ import pytest
 from sedma_referee.bots import commands
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.bots.builds import CommandResult, ensure_built
-from sedma_referee.bots.folders import file_digests, folder_files
+from sedma_referee.bots.folders import folder_files
 from sedma_referee.bots.hints import start_hint
 from sedma_referee.bots.manifest import read_manifest
 from sedma_referee.errors import InputError, SedmaError
@@ -63,6 +66,11 @@ def test_a_manifest_as_people_save_it(tmp_path, monkeypatch):
         ('run = ["x"]', "line 1: run must be text in quotes, not a list"),
         ('run = "x"\nprotocol = "stdin"', "did you mean 'stdio'?"),
         ('run = "x"\nbuild = "cd src && make"', "line 2: no shell reads"),
+        ("run = 5", "line 1: run must be text in quotes, not 5"),
+        ('run = "x"\nbuild = ["make", 5]', "line 2: build must be text in quotes, not 5"),
+        ('run = "x"\nwindows = "y"', "line 2: windows must be a table, not 'y'; write [windows]"),
+        ('run = "x"\n[windows]\nname = "y"', "line 3: name belongs at the top"),
+        ('run = "x"\n[windows]\nrun = "a | b"', "line 3: no shell reads"),
         ('run =\xa0"x"', "no-break space"),
         ('```toml\nrun = "x"\n```', "Markdown"),
         ("run = python bot.py", 'need "quotes"'),
@@ -92,7 +100,7 @@ def test_only_the_bots_own_files_count(tmp_path):
     assert program(copy).digest == program(folder).digest
     (copy / "a/out").write_text("other")
     assert program(copy).digest != program(folder).digest
-    changed = file_digests(program(copy)).items() - file_digests(program(folder)).items()
+    changed = program(copy).files.items() - program(folder).files.items()
     assert [path for path, _ in changed] == ["a/out"]
 
 
@@ -109,6 +117,20 @@ def test_it_builds_again_only_after_a_change_or_a_loss(tmp_path, exclude):
     (folder / "out/bot.py").unlink()
     assert builds_after_ensuring(folder) == 3
     assert builds_after_ensuring(folder) == 3
+
+
+def test_a_folder_that_the_first_release_built_is_not_built_again(tmp_path):
+    folder = make(tmp_path, BUILT)
+    digest = program(folder).digest
+    subprocess.run([sys.executable, "build.py"], cwd=folder, check=True)
+    mark = {
+        "built": f"{sys.platform} {platform.machine()} {digest}",
+        "outputs": ["out/bot.py"],
+        "strays": {"out/bot.py": hashlib.sha256(b"pass").hexdigest()},
+    }
+    (folder / ".sedma-build").mkdir()
+    (folder / ".sedma-build/stamp.json").write_text(json.dumps(mark))
+    assert (builds_after_ensuring(folder), program(folder).digest) == (1, digest)
 
 
 def test_processes_that_start_together_build_once(tmp_path):

@@ -99,8 +99,7 @@ def test_a_verdict_that_cannot_be_stored_is_shown_as_held_and_stored_later(scene
     server, disk, gate, ann = scene
     waits = f"until [ -e {gate}/open ]; do sleep 0.1; done"
     digest = ann.client.submit(shell_bot(build=f"sed -i '1a {waits}' play.sh")).digest
-    mark = server.data / "builds" / digest / "built"
-    wait_until(lambda: mark.exists() and mark.read_bytes())
+    wait_until((server.data / "builds" / digest / ".sedma-build" / ".gitignore").exists)
     disk.fill()
     (gate / "open").touch()
     wait_until(lambda: [each.state for each in ann.client.submissions()] == ["held"])

@@ -1,1 +1,1 @@
-"""A bot at rest: BOT arguments, bot.toml, folders, archives, builds and starters."""
+"""Bots before they run: BOT arguments, bot.toml, folders, archives, builds and starters."""

@@ -10,7 +10,7 @@ import stat
 import tarfile
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
 
@@ -39,7 +39,7 @@ class ArchiveLimits:
 @dataclass(frozen=True)
 class Contents:
     digest: str
-    """Of the paths, the files' bytes, which files are executable, and the links' targets."""
+    """It covers the paths, the files' bytes, which files are executable, and the links' targets."""
     files: int
     size: int
 
@@ -127,22 +127,20 @@ def _refusal(path: str, complaint: str) -> InputError:
     return InputError(printable(f"{path[:200]} {complaint}"))
 
 
+@dataclass
 class _Unpacker:
-    def __init__(
-        self, stream: gzip.GzipFile, folder: Path, limits: ArchiveLimits, only: str
-    ) -> None:
-        self._stream = stream
-        self._folder = folder
-        self._limits = limits
-        self._only = only
-        self._digests: dict[str, str] = {}
-        self._folders = {""}
-        self._size = 0
-        self._members = 0
-        self._allowed = _LONGEST_HEADER
+    _stream: gzip.GzipFile
+    _folder: Path
+    _limits: ArchiveLimits
+    _only: str
+    _digests: dict[str, str] = field(default_factory=dict)
+    _folders: set[str] = field(default_factory=lambda: {""})
+    _size: int = 0
+    _members: int = 0
+    _allowed: int = _LONGEST_HEADER
 
     def read(self, size: int) -> bytes:
-        """For the tar reader, which gets no more than the member at hand accounts for."""
+        """Give the tar reader its bytes, but no more than the current member should have."""
         headers = self._stream.tell() - self._size
         if (
             self._stream.tell() > self._allowed
@@ -195,7 +193,7 @@ class _Unpacker:
         return digest.hexdigest() + " executable" * bool(member.mode & stat.S_IXUSR)
 
     def _make_folder(self, path: str) -> None:
-        """Each folder is made here, so no path passes through a link."""
+        """Make a folder and its parents, none of which may be a link."""
         if path in self._folders:
             return
         self._make_folder(posixpath.dirname(path))

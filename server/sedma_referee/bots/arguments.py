@@ -11,9 +11,8 @@ from pathlib import Path, PurePath
 
 from .. import house
 from ..errors import InputError
-from ..events.bot_name import BotName
 from ..file_kinds import FileKind, require_kind
-from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable, unused_name
+from ..text import clean_name, did_you_mean, name_from, printable, unused_name
 from . import commands, folders
 from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, read_manifest
@@ -55,10 +54,10 @@ def parse_bot(text: str, base: Path) -> tuple[str, Program]:
     return name or default_name(source, base), program
 
 
-def name_bot(text: str, base: Path | None) -> BotName:
-    """Name a BOT of an event file, without checking that it can be run."""
+def name_bot(text: str, base: Path | None) -> tuple[str, bool, str]:
+    """The `BotNamer` for event files. It does not check that the bot can be run."""
     name, source = split_name(text)
-    return BotName(name or default_name(source, base), bool(name), builtin_name(source) or source)
+    return name or default_name(source, base), bool(name), builtin_name(source) or source
 
 
 def split_name(text: str) -> tuple[str | None, str]:
@@ -100,8 +99,7 @@ def default_name(source: str, base: Path | None = None) -> str:
 
 def _distinctive_part(parts: Sequence[str]) -> str:
     distinctive = [part for part in parts if part.lower() not in _COMMON_PARTS]
-    name = (distinctive or parts)[-1].strip(". ") or "bot"
-    return clean_name(printable(name)[:MAX_NAME_CHARACTERS])
+    return name_from((distinctive or parts)[-1].strip(". "), "bot")
 
 
 def _without_stdio(source: str) -> str:

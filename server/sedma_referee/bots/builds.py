@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import shlex
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +14,7 @@ from pathlib import Path
 from ..errors import SedmaError
 from ..text import printable
 from . import commands, folders
-from .build_mark import BuildMark, mark_folder
+from .build_mark import BuildMark, build_key, mark_folder
 from .hints import folder_hint, with_hint
 from .manifest import MANIFEST, Manifest, Words, read_manifest
 from .program import Program
@@ -42,7 +40,7 @@ Runner = Callable[[Sequence[str], Path], CommandResult]
 
 
 def run_here(command: Sequence[str], folder: Path) -> CommandResult:
-    """The runner for trusted bots: as this user, with this environment."""
+    """Run a trusted bot's command as this user, with this environment."""
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -70,15 +68,18 @@ def ensure_built(
     manifest = read_manifest(folder)
     if not manifest.build:
         return program
-    if not _is_built(folder, manifest):
-        try:
-            _build_under_lock(folder, manifest, announce, run)
-        except OSError as error:
-            raise SedmaError(printable(f"cannot build {folder}: {error}")) from None
-        except BuildError as error:
-            if run is run_here or not manifest.vendor:
-                raise
-            raise BuildError(f"{error}\n{_vendor_advice(program.source)}") from None
+    try:
+        _build_if_stale(folder, manifest, announce, run)
+    except OSError as error:
+        raise SedmaError(printable(f"cannot build {folder}: {error}")) from None
+    except BuildError as error:
+        if run is run_here or not manifest.vendor:
+            raise
+        raise BuildError(
+            f"{error}\nThe sandbox has no network. If you trust this bot's vendor command, which "
+            f"runs outside it, `sedma submit {printable(shlex.quote(program.source))} --dry-run "
+            "--keep COPY` makes the folder that a host would get. Then name COPY in its place"
+        ) from None
     if missing := commands.why_not_runnable(commands.resolve(manifest.run, folder), folder):
         problem = f"{manifest.name} was built, but {missing}; see run in {folder / MANIFEST}"
         raise SedmaError(printable(with_hint(problem, folder_hint(folder))))
@@ -107,19 +108,16 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
         )
 
 
-def _vendor_advice(source: str) -> str:
-    return printable(
-        "The sandbox has no network. If you trust this bot's vendor command, which runs outside "
-        f"it, `sedma submit {shlex.quote(source)} --dry-run --keep COPY` makes the folder that a "
-        "host would get. Then name COPY in its place"
-    )
-
-
-def _build_under_lock(
+def _build_if_stale(
     folder: Path, manifest: Manifest, announce: Callable[[str], None], run: Runner
 ) -> None:
     from filelock import FileLock, Timeout
 
+    def key() -> str:
+        return build_key(folders.digest_of(folders.folder_digests(folder, manifest)))
+
+    if BuildMark.read(folder).is_current(folder, key()):
+        return
     lock = FileLock(mark_folder(folder) / "lock")
     try:
         lock.acquire(blocking=False)
@@ -129,51 +127,30 @@ def _build_under_lock(
     try:
         # A file that was saved during the build may have been read before that. Builds rewrite
         # files too, such as lists of locked versions, so a change in the second one is accepted.
-        if not _is_built(folder, manifest) and not _build(folder, manifest, announce, run):
-            _build(folder, manifest, announce, run, is_last_try=True)
+        for is_last_try in (False, True):
+            if BuildMark.read(folder).is_current(folder, before := key()):
+                return
+            outputs = _build(folder, manifest, announce, run)
+            if (after := key()) == before or is_last_try:
+                replace(BuildMark.read(folder), built=after, outputs=outputs).write(folder)
+                return
     finally:
         lock.release()
 
 
 def _build(
-    folder: Path,
-    manifest: Manifest,
-    announce: Callable[[str], None],
-    run: Runner,
-    *,
-    is_last_try: bool = False,
-) -> bool:
-    """Says whether the build counts, which it does if the bot's files stayed as they were."""
+    folder: Path, manifest: Manifest, announce: Callable[[str], None], run: Runner
+) -> list[str]:
+    """Run the build commands. Returns the files that are there afterwards and are not sources."""
     earlier = BuildMark.read(folder).strays
     sources = set(folders.unexcluded_files(folder, manifest)).difference(earlier)
     BuildMark(strays=earlier).write(folder)
-    before = _identity(folder, manifest)
     try:
         for words in manifest.build:
             announce(f"Building {manifest.name}: {printable(shlex.join(words))}")
             run_step(words, folder, manifest.name, run)
     finally:
         # Output that `exclude` forgot would otherwise pass for a change to the bot.
-        made = set(folders.unexcluded_files(folder, manifest)) - sources
-        mark = BuildMark(strays={path: folders.hash_file(folder / path) for path in sorted(made)})
-        mark.write(folder)
-    after = _identity(folder, manifest)
-    if after != before and not is_last_try:
-        return False
-    outputs = [path for path in folders.all_files(folder) if path not in sources]
-    replace(mark, built=after, outputs=outputs).write(folder)
-    return True
-
-
-def _is_built(folder: Path, manifest: Manifest) -> bool:
-    mark = BuildMark.read(folder)
-    return (
-        bool(mark.built)
-        and all(os.path.lexists(os.path.join(folder, path)) for path in mark.outputs)
-        and mark.built == _identity(folder, manifest)
-    )
-
-
-def _identity(folder: Path, manifest: Manifest) -> str:
-    digest = folders.digest_of(folders.folder_digests(folder, manifest))
-    return f"{sys.platform} {platform.machine()} {digest}"
+        made = sorted(set(folders.unexcluded_files(folder, manifest)) - sources)
+        BuildMark(strays={path: folders.hash_file(folder / path) for path in made}).write(folder)
+    return [path for path in folders.all_files(folder) if path not in sources]

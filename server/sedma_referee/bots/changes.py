@@ -19,11 +19,11 @@ _NOT_CODE = re.compile(
 
 
 class BotChangedError(SedmaError):
-    """What plays under a bot's name may no longer be what its digest stands for."""
+    """A bot's files no longer match the digest that was recorded for it."""
 
 
 class FileWatch:
-    """A check costs one `stat` for each file, and reads only those that were written to."""
+    """Checks bots' files with one `stat` each, and reads only those that were written to."""
 
     def __init__(self, programs: Mapping[str, Program]) -> None:
         self._bots = {name: _Files(program) for name, program in programs.items()}

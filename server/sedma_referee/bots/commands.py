@@ -99,7 +99,7 @@ def python_for(folder: Path) -> str:
 
 
 def _may_have_grpc(environment: Path) -> bool:
-    """It is judged by its files, since nothing of a bot's may run outside the sandbox."""
+    """Look for gRPC among its files, since a bot's Python must not run outside the sandbox."""
     for path in environment.glob(f"{'Lib' if WINDOWS else 'lib/*'}/site-packages/*"):
         if path.name == "grpc" or (path.suffix == ".pth" and path.name not in _USUAL_PATH_FILES):
             return True
@@ -132,7 +132,7 @@ def resolve(words: Sequence[str], folder: Path, *, needs_grpc: bool = False) -> 
 
 
 def _is_own_program(path: Path) -> bool:
-    """One that is not executable counts too, so that its namesake never plays in its place."""
+    """A file that is not executable counts too, or one on the PATH would play in its place."""
     return os.path.isfile(path) and (os.access(path, os.X_OK) or not is_interpreter(path.name))
 
 

@@ -6,9 +6,8 @@ import hashlib
 import json
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..text import printable
@@ -17,9 +16,6 @@ from .build_mark import MARK_FOLDER, BuildMark
 from .imports import imported_files
 from .manifest import MANIFEST, Manifest, read_manifest
 from .program import Program
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _ALWAYS_EXCLUDED = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", MARK_FOLDER)
@@ -31,7 +27,7 @@ _DATA_FOLDER_FILE = (
 
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
-    """The folder's files are read only if no `digest` is given."""
+    """The program in `folder`, whose files are hashed unless `digest` is given."""
     command = run_command(folder, manifest)
     if manifest.stdio:
         command = (*commands.BRIDGE, *command)
@@ -40,14 +36,9 @@ def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = 
 
 
 def run_command(folder: Path, manifest: Manifest) -> tuple[str, ...]:
-    """A virtual environment that is named .venv, or that a build may have made, is the bot's."""
+    """The folder's `run`, with its own Python if that is in .venv or may have been built."""
     is_own = bool(manifest.build) or os.path.isdir(folder / ".venv")
     return commands.resolve(manifest.run, folder, needs_grpc=not (manifest.stdio or is_own))
-
-
-def file_digests(program: Program) -> dict[str, str]:
-    """The SHA-256 of each file behind `program.digest`, by its relative path."""
-    return dict(program.files)
 
 
 def folder_files(folder: Path) -> list[str]:
@@ -103,31 +94,29 @@ def unexcluded_files(folder: Path, manifest: Manifest) -> list[str]:
         excluded = GitIgnoreSpec.from_lines([*manifest.exclude, f"!/{MANIFEST}"])
     except ValueError as error:
         raise InputError(printable(f"{folder / MANIFEST}: exclude: {error}")) from None
-    return sorted(_walk(folder, excluded))
+    return sorted(_walk(folder, excluded.match_file))
 
 
 def all_files(folder: Path) -> list[str]:
-    """Excluded files too. One file stands for each virtual environment."""
+    """Every file, even if it is excluded. A virtual environment is listed as its pyvenv.cfg."""
     return sorted(_walk(folder, None))
 
 
-def _walk(folder: Path, excluded: GitIgnoreSpec | None) -> Iterator[str]:
+def _walk(folder: Path, is_excluded: Callable[[str], bool] | None) -> Iterator[str]:
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
         try:
-            entries = [
-                one for one in os.scandir(folder / prefix) if one.name not in _ALWAYS_EXCLUDED
-            ]
+            entries = list(os.scandir(folder / prefix))
         except OSError as error:
             raise InputError(printable(f"cannot read {error.filename}: {error.strerror}")) from None
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
-            if excluded is not None and excluded.match_file(path):
+            if entry.name in _ALWAYS_EXCLUDED or (is_excluded and is_excluded(path)):
                 continue
             if os.path.isfile(os.path.join(entry.path, VENV_MARK)):
-                if excluded is None:
+                if is_excluded is None:
                     yield f"{prefix}{entry.name}/{VENV_MARK}"
             elif is_folder:
                 if not os.path.isfile(os.path.join(entry.path, _DATA_FOLDER_FILE)):

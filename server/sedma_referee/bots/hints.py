@@ -23,9 +23,9 @@ _MOST_SCRIPTS = 32
 
 
 def start_hint(program: Program, clause: str, output: str = "") -> str:
-    """A sentence for a program that `clause`, as in "exited with status 1", or else nothing.
+    """A likely reason why a program ended, or else nothing.
 
-    `output` is the last that it wrote.
+    `clause` is how it ended, as in "exited with status 1", and `output` is the last that it wrote.
     """
     command = program.command[len(commands.BRIDGE) * program.is_stdio :]
     script = commands.script_of(command) or ""
@@ -54,7 +54,7 @@ def start_hint(program: Program, clause: str, output: str = "") -> str:
 
 
 def folder_hint(folder: Path) -> str:
-    """A sentence on what a bot folder's commands have kept from Windows, or else nothing."""
+    """A sentence about Windows paths or line endings in a folder's commands, or else nothing."""
     with contextlib.suppress(InputError):
         manifest = read_manifest(folder)
         lines = [*manifest.build, manifest.run, *manifest.vendor]
@@ -95,7 +95,7 @@ def _missing_library(program: Program, command: Sequence[str], module: str) -> s
 def _line_endings_hint(
     lines: Sequence[Sequence[str]], folder: Path, within: Path | None = None
 ) -> str:
-    """A shell takes a carriage return for part of a word, and so does the system after `#!`."""
+    """A sentence naming a script whose CRLF line endings break a shell or `#!`, or else nothing."""
     waiting = [name for words in lines for name in _scripts_named(words)]
     for name in waiting:
         text = _read_start(folder / name, within)
@@ -121,7 +121,7 @@ def _scripts_named(words: Sequence[str]) -> Iterator[str]:
 
 
 def _read_start(path: Path, within: Path | None) -> str:
-    """An upload must learn nothing of the host's files, so a folder's are read only `within` it."""
+    """The start of a file, if it is `within` a folder: an upload must not see the host's files."""
     with contextlib.suppress(OSError):
         if os.path.isfile(path) and (within is None or path.resolve().is_relative_to(within)):
             with path.open("rb") as file:

@@ -14,7 +14,7 @@ _LONGEST_SOURCE_BYTES = 1 << 20
 
 
 def imported_files(command: Sequence[str], folder: Path) -> list[Path]:
-    """Those that `import` statements reach beside its script, or from the module of `-m`."""
+    """The local files that a Python command's script or `-m` module imports, directly or not."""
     program, *arguments = command[commands.program_index(command) :]
     script = commands.script_of(command)
     if not PurePath(program).name.lower().startswith(("python", "pypy")):
@@ -48,7 +48,7 @@ def _imports(file: Path, root: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _files_of(start: Path, module: str) -> Iterator[Path]:
-    """Importing `a.b` runs `a` too."""
+    """The files that importing `module` runs, which for `a.b` include those of `a`."""
     for part in filter(None, module.split(".")):
         start /= part
         yield from filter(os.path.isfile, (Path(f"{start}.py"), start / "__init__.py"))

@@ -11,7 +11,7 @@ from pathlib import Path
 import sedma
 
 from ..errors import InputError, SedmaError
-from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable
+from ..text import did_you_mean, name_from, printable
 from .build_mark import MARK_FOLDER
 from .manifest import MANIFEST
 
@@ -29,7 +29,7 @@ def proto_folder() -> Path:
 def new_project(language: str, folder: Path, *, stdio: bool = False) -> str:
     """Write a starter project into `folder`, which is new or empty. Returns the bot's name."""
     starter = _starter(language, stdio)
-    name = clean_name(printable(Path(os.path.abspath(folder)).name)[:MAX_NAME_CHARACTERS] or "bot")
+    name = name_from(Path(os.path.abspath(folder)).name, "bot")
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(

@@ -1,4 +1,4 @@
-"""A bot folder as an upload: what its author sends, and what a host makes of that."""
+"""Packing a bot folder as an upload, and the rules for an upload's bot.toml."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def pack_upload(folder: Path, file: IO[bytes], announce: Callable[[str], None]) 
 
 
 def read_upload(folder: Path) -> Manifest:
-    """Its manifest, which must not lead the referee to look outside the folder."""
+    """Read an upload's bot.toml, and refuse one that leads outside its folder."""
     if (folder / MANIFEST).is_symlink():
         raise InputError(f"the {MANIFEST} of an upload must be a file, not a link")
     manifest = read_manifest(folder)

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ..bots.folders import file_digests
 from ..bots.manifest import MANIFEST
 from ..bots.program import Program
 from ..errors import ConflictError, DamagedStoreError, NotFoundError
@@ -40,7 +39,7 @@ def describe_origin(
         file=str(file.resolve()) if file else "",
         seeded=event.seed is not None,
         sandbox=asdict(limits) if limits else None,
-        files={name: file_digests(program) for name, program in programs.items()},
+        files={name: dict(program.files) for name, program in programs.items()},
     )
 
 

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
-
-from pydantic import ValidationError
 
 from sedma import Clock, Rules
 
 from ..errors import InputError
 from ..file_kinds import FileKind, require_kind
 from ..formats import Stage, StageError, check_stages
-from ..text import MAX_NAME_CHARACTERS, clean_name, did_you_mean, printable, unused_name
-from .bot_name import BotNamer
+from ..text import did_you_mean, name_from, unused_name
 from .event import Entry, Event
-from .event_keys import BotTable, EventTable, StageTable, explain
+from .event_keys import BotTable, EventTable, StageTable
 from .mode import Mode
 from .toml_file import Place, TomlFile, read_text
 
 DEFAULT_MATCHES = 20
-# Stands for a field that `= "all"` fills later. It is even and large, so no setting is too much.
-_UNKNOWN_FIELD = 10_000
-_STAGE_KEYS = tuple(key for key in StageTable.model_fields if key != "advance")
+# The number of entrants assumed for `= "all"`. It is even and large, so every setting fits it.
+_ASSUMED_ENTRANTS = 10_000
+
+BotNamer = Callable[[str, Path | None], tuple[str, bool, str]]
+"""Given a BOT and its base folder: its name, whether `NAME=` gave that, and the rest of it."""
 
 
 def read_event(path: Path, name_bot: BotNamer) -> Event:
@@ -37,21 +37,18 @@ def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = 
     Only with `base`, to which its paths are relative, is the disk looked at, for the bots' names.
     """
     file = TomlFile(text, source)
-    try:
-        top = EventTable.model_validate(file.values)
-    except ValidationError as error:
-        raise file.error(*explain(error)) from None
+    top = EventTable.from_file(file)
     if top.entrants and top.submissions:
         raise file.error(
             ("submissions",), 'entrants and submissions cannot both be "all"; list one kind'
         )
     clock, entries = top.clock, _entries(file, top.bots, name_bot, base)
-    stages = _stages(file, top)
-    if any(stage.challengers for stage in stages):
-        stages = _with_names(stages, _entries(file, top.bots, name_bot, None), entries)
+    # A challenger may be called after its path, though its bot.toml gives it another name.
+    by_path = zip(_entries(file, top.bots, name_bot, None), entries, strict=True)
+    names = {path.name: entry.name for path, entry in by_path} | {e.name: e.name for e in entries}
     event = Event(
-        name=top.name or _name_after(source),
-        stages=stages,
+        name=top.name or name_from(PurePath(source).stem, "event"),
+        stages=tuple(_stage(keys, names) for keys in _stage_keys(file, top)),
         entries=entries,
         rules=Rules(**top.rules.model_dump()),
         clock=Clock(clock.move_time, clock.bank, clock.increment, clock.margin),
@@ -68,48 +65,32 @@ def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = 
     return event
 
 
-def _name_after(source: str) -> str:
-    return clean_name(printable(PurePath(source).stem)[:MAX_NAME_CHARACTERS].strip() or "event")
-
-
-def _stages(file: TomlFile, top: EventTable) -> tuple[Stage, ...]:
-    if not top.stages:
-        return (_stage(top.model_dump(include=set(_STAGE_KEYS), exclude_unset=True)),)
-    for key in _STAGE_KEYS:
-        if key != "matches" and key in top.model_fields_set:
+def _stage_keys(file: TomlFile, top: EventTable) -> list[dict[str, Any]]:
+    shared = top.model_dump(include=set(StageTable.model_fields), exclude_unset=True)
+    for key in shared:
+        if top.stages and key != "matches":
             raise file.error((key,), f"this file has [[stages]], so {key} belongs in one of them")
-    inherited = top.model_dump(include={"matches"}, exclude_unset=True)
-    return tuple(_stage(inherited | one.model_dump(exclude_unset=True)) for one in top.stages)
+    return [shared | stage.model_dump(exclude_unset=True) for stage in top.stages] or [shared]
 
 
-def _stage(keys: dict[str, Any]) -> Stage:
-    defaults: dict[str, Any] = {"format": "round_robin", "matches": DEFAULT_MATCHES}
-    stage = Stage(**defaults | keys)
-    return replace(stage, challengers=tuple(stage.challengers))
-
-
-def _with_names(
-    stages: tuple[Stage, ...], by_path: tuple[Entry, ...], entries: tuple[Entry, ...]
-) -> tuple[Stage, ...]:
-    """A challenger may be called after its path, though its bot.toml gives it another name."""
-    names = {path.name: entry.name for path, entry in zip(by_path, entries, strict=True)}
-    names |= {entry.name: entry.name for entry in entries}
-    return tuple(
-        replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
-        for stage in stages
-    )
+def _stage(keys: dict[str, Any], names: dict[str, str]) -> Stage:
+    keys["challengers"] = tuple(names.get(name, name) for name in keys.get("challengers", ()))
+    return Stage(keys.pop("format", "round_robin"), keys.pop("matches", DEFAULT_MATCHES), **keys)
 
 
 def _entries(
     file: TomlFile, bots: list[BotTable], name_bot: BotNamer, base: Path | None
 ) -> tuple[Entry, ...]:
-    entries = []
+    entries, unnamed = [], []
     taken: dict[str, int] = {}
-    unnamed = []
     for index, bot in enumerate(bots):
-        entry, named = _entry(file, ("bots", index), bot, name_bot, base)
+        given = [key for key in ("run", "entrant", "submission") if key in bot.model_fields_set]
+        try:
+            entry, is_named = _entry(bot, given, name_bot, base)
+        except InputError as error:
+            raise file.error(("bots", index, given[-1] if given else "run"), str(error)) from None
         entries.append(entry)
-        if not named:
+        if not is_named:
             unnamed.append(index)
         elif (first := taken.setdefault(entry.name, index)) != index:
             raise file.error(
@@ -123,26 +104,21 @@ def _entries(
 
 
 def _entry(
-    file: TomlFile, place: Place, bot: BotTable, name_bot: BotNamer, base: Path | None
+    bot: BotTable, given: Sequence[str], namer: BotNamer, base: Path | None
 ) -> tuple[Entry, bool]:
     """The entry, and whether its name was chosen and so may not be changed."""
-    given = [key for key in ("run", "entrant", "submission") if key in bot.model_fields_set]
     if len(given) != 1:
-        found = f"has {' and '.join(given)}" if given else "has none"
-        raise file.error(
-            (*place, given[-1] if given else "run"),
-            f"a bot needs exactly one of run, entrant and submission, and this {found}",
+        found = " and ".join(given) or "none"
+        raise InputError(
+            f"a bot needs exactly one of run, entrant and submission, and this has {found}"
         )
-    if bot.entrant:
-        return Entry(bot.name or bot.entrant, Mode.REMOTE, bot.entrant), True
-    if bot.submission:
-        return Entry(bot.name or bot.submission, Mode.HOSTED, bot.submission), True
-    try:
-        name, is_given, source = name_bot(bot.run, base)
-        if is_given and bot.name and name != bot.name:
-            raise InputError(f"{name}= in run is a second name; use env to set a variable")
-    except InputError as error:
-        raise file.error((*place, "run"), str(error)) from None
+    if entrant := bot.entrant or bot.submission:
+        return Entry(
+            bot.name or entrant, Mode.REMOTE if bot.entrant else Mode.HOSTED, entrant
+        ), True
+    name, is_given, source = namer(bot.run, base)
+    if is_given and bot.name and name != bot.name:
+        raise InputError(f"{name}= in run is a second name; use env to set a variable")
     return Entry(bot.name or name, Mode.LAUNCHED, source), is_given or bool(bot.name)
 
 
@@ -150,7 +126,7 @@ def _check(file: TomlFile, top: EventTable, event: Event) -> None:
     names = event.names
     if event.everyone:
         names += dict.fromkeys(name for name in event.stages[0].challengers if name not in names)
-        names += [f"\0{number}" for number in range(_UNKNOWN_FIELD - len(names))]
+        names += [f"\0{number}" for number in range(_ASSUMED_ENTRANTS - len(names))]
     elif len(names) < 2 and not event.format.has_open_entry:
         raise file.error(
             (), f"an event needs at least 2 [[bots]] tables, and this has {len(names)}"
@@ -164,6 +140,6 @@ def _check(file: TomlFile, top: EventTable, event: Event) -> None:
             place = ("stages", error.stage, error.key) if own else place
         message = error.message
         if message.endswith("is not an entrant"):
-            stranger = next(one for one in event.stages[0].challengers if one not in names)
-            message += did_you_mean(stranger, names)
+            unknown = next(one for one in event.stages[0].challengers if one not in names)
+            message += did_you_mean(unknown, names)
         raise file.error(place, message) from None

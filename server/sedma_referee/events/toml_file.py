@@ -14,7 +14,7 @@ from ..text import did_you_mean, printable
 MAX_FILE_BYTES = 1 << 20
 
 Place = tuple[str | int, ...]
-"""The way to a value: keys, and indexes into lists."""
+"""The keys and list indexes that lead to a value."""
 
 _HEADER = re.compile(r"(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?")
 _ASSIGNMENT = re.compile(r"([^=#{]+)=")

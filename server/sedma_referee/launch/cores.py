@@ -1,4 +1,4 @@
-"""Which of the machine's cores a process runs on, and who has each."""
+"""Pinning processes to cores, and sharing the cores among bots and referees."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 Cores = frozenset[int]
 
@@ -36,7 +35,7 @@ def core_groups(size: int) -> list[Cores]:
 
 
 class CorePool:
-    """Lends groups of cores, from any thread. The arena's slots see to it that one is free."""
+    """Hands out the least used group of cores. The arena's slots ensure that one is free."""
 
     def __init__(self, groups: Sequence[Cores]) -> None:
         self.groups = groups
@@ -89,11 +88,11 @@ def confined_to(cores: Cores) -> Iterator[None]:
     """Keep all of the referee's threads, and the tools that they start, on `cores`."""
     before = machine_cores()
     _before_confinement.append(before)
-    _move_own_threads(cores)
+    _move(os.listdir("/proc/self/task"), cores)
     try:
         yield
     finally:
-        _move_own_threads(before)
+        _move(os.listdir("/proc/self/task"), before)
         _before_confinement.pop()
 
 
@@ -105,20 +104,15 @@ def move_tree(root: int, cores: Cores, timeout_s: float) -> bool:
     """
     give_up_at = time.monotonic() + timeout_s
     states: dict[int, bytes] = {}
-    while unsettled := [each for each in _threads(root) if states.get(each, b"R") == b"R"]:
-        for thread in unsettled:
-            _move(thread, cores)
+    while running := [each for each in _threads(root) if states.get(each, b"R") == b"R"]:
+        _move(running, cores)
         if states and time.monotonic() > give_up_at:
             return False
-        for thread in unsettled:
+        for thread in running:
             states[thread] = _read(f"/proc/{thread}/task/{thread}/stat").rpartition(b") ")[2][:1]
         if b"R" in states.values():
             time.sleep(_RECHECK_S)
     return all(state in _STOPPED_STATES for state in states.values())
-
-
-def can_list_children() -> bool:
-    return Path("/proc/thread-self/children").exists()
 
 
 def _threads(root: int) -> Iterator[int]:
@@ -130,14 +124,10 @@ def _threads(root: int) -> Iterator[int]:
                 yield int(thread)
 
 
-def _move_own_threads(cores: Cores) -> None:
-    for thread in os.listdir("/proc/self/task"):
-        _move(int(thread), cores)
-
-
-def _move(thread: int, cores: Cores) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        os.sched_setaffinity(thread, cores)
+def _move(threads: Sequence[int | str], cores: Cores) -> None:
+    for thread in threads:
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), cores)
 
 
 def _read(path: str) -> bytes:

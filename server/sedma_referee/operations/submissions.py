@@ -47,17 +47,8 @@ class SubmissionOperations:
         self.limits, self._times = limits, times
         self._submission_store = SubmissionStore(self._database.folder)
         self.build_queue = BuildQueue(self._submission_store, arena)
-        self._receiver = UploadReceiver(
-            self._database, self._submission_store, self.build_queue, limits
-        )
-        self._checks = CheckQueue(
-            self._database,
-            arena,
-            self._submission_store,
-            self.build_queue,
-            times,
-            self._receiver.tidy,
-        )
+        self._receiver = UploadReceiver(self._database, self.build_queue, limits)
+        self._checks = CheckQueue(self._database, self.build_queue, times, self._receiver.tidy)
 
     async def __aenter__(self) -> Self:
         if not self.refusal:

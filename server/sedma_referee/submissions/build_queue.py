@@ -15,15 +15,15 @@ from .disk import wait_for_room
 from .storage import SubmissionStore
 
 FAILURE_KEPT_S = 30
-"""Play asks again and again for a build that has failed."""
+"""A failure is remembered this long, because a tournament keeps asking for the build."""
 
 
 class BuildQueue:
     def __init__(self, submission_store: SubmissionStore, arena: Arena) -> None:
         self.concurrency = max(1, arena.concurrency // 2)
         """How many builds, or checks, go on at once. The other slots are left to play."""
-        self._files = submission_store
-        self._arena = arena
+        self.files = submission_store
+        self.arena = arena
         self._slots = asyncio.Semaphore(self.concurrency)
         self._threads = ThreadPoolExecutor(self.concurrency, "build")
         self._tasks: dict[str, asyncio.Task[Program]] = {}
@@ -42,9 +42,9 @@ class BuildQueue:
         return await self.program_if_built(digest) or await asyncio.shield(self._tasks[digest])
 
     async def program_if_built(self, digest: str) -> Program | None:
-        """Otherwise its build is begun."""
+        """The upload's program, or else None, in which case its build is started."""
         if digest not in self._programs and digest not in self._tasks:
-            if program := await asyncio.to_thread(self._files.built, digest):
+            if program := await asyncio.to_thread(self.files.built, digest):
                 return self._programs.setdefault(digest, program)
             if digest not in self._tasks:
                 self._tasks[digest] = task = asyncio.create_task(self._build(digest))
@@ -58,18 +58,18 @@ class BuildQueue:
             del self._tasks[digest]
 
     async def close(self) -> None:
-        if self._arena.sandbox is not None:
-            self._arena.sandbox.stop_builds()
+        if self.arena.sandbox is not None:
+            self.arena.sandbox.stop_builds()
         for task in (*self._tasks.values(), *self._failures.values()):
             task.cancel()
         await asyncio.to_thread(self._threads.shutdown)
 
     async def _build(self, digest: str) -> Program:
-        sandbox, loop = self._arena.sandbox, asyncio.get_running_loop()
+        sandbox, loop = self.arena.sandbox, asyncio.get_running_loop()
         if sandbox is None:
             raise SandboxError("the sandbox does not work on this server")
-        async with self._slots, build_slot(self._arena):
-            program = await loop.run_in_executor(self._threads, self._files.build, digest, sandbox)
+        async with self._slots, build_slot(self.arena):
+            program = await loop.run_in_executor(self._threads, self.files.build, digest, sandbox)
         return self._programs.setdefault(digest, program)
 
     def _forget(self, digest: str) -> None:
@@ -82,5 +82,5 @@ class BuildQueue:
             self._failures[digest] = asyncio.create_task(self._keep_failure(digest))
 
     async def _keep_failure(self, digest: str) -> None:
-        await wait_for_room(self._files.data, FAILURE_KEPT_S)
+        await wait_for_room(self.files.data, FAILURE_KEPT_S)
         del self._failures[digest], self._tasks[digest]

@@ -1,4 +1,4 @@
-"""The queue of uploads to be built and checked. The store has it, so it outlasts a restart."""
+"""Checking uploads, in a queue that is kept in the store and so outlasts a restart."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from sedma import Clock
 
-from ..arena import Arena, Bot
+from ..arena import Bot
 from ..bots.builds import BuildError
 from ..check import check_bot
 from ..errors import SedmaError
@@ -20,17 +20,9 @@ from ..store import Database, submissions
 from ..store.submissions import State, Version
 from . import disk
 from .build_queue import BuildQueue
-from .storage import SubmissionStore
 
 FIRST_RETRY_S = 5
 LONGEST_RETRY_S = 600
-
-_FAILED = "The server failed while it checked this upload"
-_FULL = "The server's disk was full when it checked this upload"
-_HELD = (
-    "{}, which is no fault of the bot's. Its log tells the organiser. The upload counts as "
-    "received, and the server checks it again by itself."
-)
 
 
 @dataclass(frozen=True)
@@ -42,30 +34,23 @@ class CheckTimes:
 
 
 class CheckQueue:
-    """An entrant has one place in the queue, however many uploads it has waiting."""
+    """Builds and checks uploads. Each entrant's uploads are checked one at a time."""
 
     def __init__(
         self,
         database: Database,
-        arena: Arena,
-        submission_store: SubmissionStore,
         build_queue: BuildQueue,
         times: CheckTimes,
         tidy: Callable[[str], Awaitable[None]],
     ) -> None:
-        self._database, self._arena, self._files, self._build_queue = (
-            database,
-            arena,
-            submission_store,
-            build_queue,
-        )
+        self._database, self._build_queue, self._files = database, build_queue, build_queue.files
         self._times, self._tidy = times, tidy
         self._entrant_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._slots = asyncio.Semaphore(build_queue.concurrency)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_closed = False
         self.line: tuple[int, ...] = ()
-        """The `seq` of each upload that waits only for room, in order. Any thread may read it."""
+        """The `seq` of each upload that waits only for a slot, in order. Any thread may read it."""
         self.unstored: dict[int, tuple[State, str]] = {}
         """States and reports that a store on a full disk did not take, by `seq`."""
 
@@ -87,24 +72,20 @@ class CheckQueue:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _check_with_retries(self, row: Version) -> None:
-        """An upload that is held gives up its place, so that the entrant's next can be checked."""
+        """Between tries the upload is held, and the entrant's next one can be checked."""
         retry_s = FIRST_RETRY_S
-        while not await self._try_check(row):
+        while True:
+            async with self._entrant_locks[row.entrant]:
+                self.line += (row.seq,)
+                async with self._slots:
+                    try:
+                        await self._check_and_store(row)
+                        break
+                    except Exception as error:
+                        await self._hold(row, error)
             await disk.wait_for_room(self._database.folder, retry_s)
             retry_s = min(2 * retry_s, LONGEST_RETRY_S)
         await self._tidy(row.entrant)
-
-    async def _try_check(self, row: Version) -> bool:
-        """Says whether the upload needs no further try."""
-        async with self._entrant_locks[row.entrant]:
-            self.line += (row.seq,)
-            async with self._slots:
-                try:
-                    await self._check_and_store(row)
-                except Exception as error:
-                    await self._hold(row, error)
-                    return False
-        return True
 
     async def _check_and_store(self, row: Version) -> None:
         try:
@@ -123,7 +104,12 @@ class CheckQueue:
 
     async def _hold(self, row: Version, error: Exception) -> None:
         is_full = isinstance(error, disk.DiskFullError) or disk.is_full(self._database.folder)
-        await self._set_state(row, State.HELD, _HELD.format(_FULL if is_full else _FAILED))
+        cause = "The server's disk was full when" if is_full else "The server failed while"
+        report = (
+            f"{cause} it checked this upload, which is no fault of the bot's. Its log tells the "
+            "organiser. The upload counts as received, and the server checks it again by itself."
+        )
+        await self._set_state(row, State.HELD, report)
         log.error(
             f"an upload is held, and will be checked again: {error}",
             entrant=row.entrant,
@@ -132,7 +118,7 @@ class CheckQueue:
         )
 
     async def _set_state(self, row: Version, state: State, report: str = "") -> None:
-        """Only a verdict has to be stored: a restart takes up an upload in any other state."""
+        """A failed write is no loss, since a restart checks every upload that has no verdict."""
         try:
             await self._database.write(submissions.update, row, state=state, report=report)
             self.unstored.pop(row.seq, None)
@@ -149,7 +135,7 @@ class CheckQueue:
         # A copy, so that what is left of the check does not keep the build in use.
         bot, times = Bot(row.entrant, Mode.HOSTED, replace(program)), self._times
         report = await check_bot(
-            self._arena, bot, logs, clock=times.clock, startup_ms=times.startup_ms
+            self._build_queue.arena, bot, logs, clock=times.clock, startup_ms=times.startup_ms
         )
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
         if not report.passed:

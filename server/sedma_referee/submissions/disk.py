@@ -27,7 +27,7 @@ class DiskFullError(SedmaError):
 
 
 def free_bytes(folder: Path) -> int:
-    """A disk that can take few more files has little room, however many bytes are free."""
+    """The free space, or less if the disk has room for only a few more files."""
     try:
         disk = os.statvfs(folder)
     except OSError:  # Nothing can be written there either.
@@ -41,7 +41,7 @@ def is_full(folder: Path) -> bool:
 
 
 async def wait_for_room(folder: Path, longest_s: int) -> None:
-    """Only much more room ends the wait early, or a large build would keep filling the disk."""
+    """Wait for `longest_s`, or until the disk has twice the room that it has now."""
     enough = 2 * free_bytes(folder) + FULL_BYTES
     for _ in range(longest_s):
         await asyncio.sleep(1)

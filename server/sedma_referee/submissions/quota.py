@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from ..director.tournament import stored_event
-from ..store import Connection, submissions, tournaments
+from ..store import Connection, submissions
 from ..store.submissions import WAITING, State, Version
-from ..store.tournaments import Kind
 
 MOST_KEPT_VERSIONS = 100
 
@@ -15,7 +13,7 @@ MOST_KEPT_VERSIONS = 100
 def make_room(
     connection: Connection, entrant: str, most_bytes: int, new_bytes: int, in_use: Collection[str]
 ) -> bool:
-    """Expire versions that nothing needs. Says no, and expires none, if a new one cannot fit."""
+    """Expire versions that nothing needs. If a new one cannot fit, expire none and say so."""
     kept, spare = submissions.kept(connection, entrant), []
 
     def is_full() -> bool:
@@ -26,7 +24,7 @@ def make_room(
     current = next((row for row in kept if row.state == State.PASSED), None)
     # The latest upload may yet become the current one, unless a new one is coming after it.
     held = kept[0] if kept and kept[0].state == State.HELD and not new_bytes else None
-    needed = {*in_use, *_pinned(connection)}
+    needed = {*in_use, *submissions.pinned_digests(connection, entrant)}
     for row in sorted(kept, key=lambda row: (row.state != State.FAILED, row.version)):
         copies = sum(each.digest == row.digest and each.state == State.PASSED for each in kept)
         is_needed = row.state == State.PASSED and row.digest in needed and copies == 1
@@ -45,8 +43,3 @@ def _size(rows: Iterable[Version]) -> int:
     for row in rows:
         sizes[row.digest] = max(sizes.get(row.digest, 0), row.archive_bytes + row.built_bytes)
     return sum(sizes.values())
-
-
-def _pinned(connection: Connection) -> set[str]:
-    rows = tournaments.latest(connection, kinds=[Kind.SERVED])
-    return {entry.digest for row in rows for entry in stored_event(row).entries}

@@ -1,4 +1,4 @@
-"""Taking an upload in, and removing the files that no version needs any more."""
+"""Receiving an upload, and removing the files that no version needs any more."""
 
 from __future__ import annotations
 
@@ -20,30 +20,19 @@ from ..store.submissions import WAITING, State, Version
 from ..text import timestamp
 from . import deadlines, disk, quota
 from .build_queue import BuildQueue
-from .storage import SubmissionStore
 
 MOST_WAITING = 3
-"""Of one entrant's uploads, being received, queued or checked."""
+"""An entrant may have this many uploads being received, queued or checked."""
 LONGEST_SILENCE_S = 60
 
 
 class UploadReceiver:
-    def __init__(
-        self,
-        database: Database,
-        submission_store: SubmissionStore,
-        build_queue: BuildQueue,
-        limits: Limits,
-    ) -> None:
-        self._database, self._files, self._build_queue = (
-            database,
-            submission_store,
-            build_queue,
-        )
-        self._limits = limits
+    def __init__(self, database: Database, build_queue: BuildQueue, limits: Limits) -> None:
+        self._database, self._limits = database, limits
+        self._files, self._build_queue = build_queue.files, build_queue
         self._arriving: Counter[str] = Counter()
         self.lock = asyncio.Lock()
-        """Numbers versions in the order of receipt, and keeps a sweep from a new archive."""
+        """It keeps versions in the order of receipt, and a new archive from being removed."""
         self.unnumbered: Counter[str] = Counter()
         """How many uploads each entrant has that are received, and not yet in the store."""
 
@@ -51,16 +40,20 @@ class UploadReceiver:
         self._arriving[entrant] += 1
         try:
             await self._database.read(_admit, entrant, self._arriving[entrant])
-            with (
-                self._files.scratch() as scratch,
-                Path(scratch, "archive").open("w+b") as file,
-            ):
+            with self._files.scratch() as scratch, Path(scratch, "archive").open("w+b") as file:
                 await self._read(requests, file)
                 return await self._accept(entrant, file, timestamp())
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        except (InputError, BusyError):
+            raise
+        except (OSError, SedmaError) as error:
+            is_no_space = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+            if not (is_no_space or disk.is_full(self._database.folder)):
                 raise
-            raise _no_room(entrant) from None
+            log.error(f"an upload was refused: {disk.DiskFullError()}", entrant=entrant)
+            raise BusyError(
+                "the server's disk is full, so it could not keep the upload. Tell the organiser, "
+                "who can extend your deadline, and submit again when there is room"
+            ) from None
         finally:
             self._arriving[entrant] -= 1
 
@@ -107,12 +100,6 @@ class UploadReceiver:
                     files=contents.files,
                     archive_bytes=size,
                 )
-        except InputError:
-            raise
-        except SedmaError:
-            if not disk.is_full(self._database.folder):
-                raise
-            raise _no_room(entrant) from None
         finally:
             self.unnumbered[entrant] -= 1
 
@@ -121,19 +108,10 @@ class UploadReceiver:
         fits = await self._database.write(quota.make_room, entrant, most, new_bytes, in_use)
         kept = await self._database.read(submissions.kept_digests)
         builds = {digest for digest, state in kept if state != State.FAILED}
+        builds |= self._build_queue.in_use()
         archives = {digest for digest, _ in kept}
-        await asyncio.to_thread(
-            self._files.remove_unused, archives, builds | self._build_queue.in_use()
-        )
+        await asyncio.to_thread(self._files.remove_unused, archives, builds)
         return fits
-
-
-def _no_room(entrant: str) -> BusyError:
-    log.error(f"an upload was refused: {disk.DiskFullError()}", entrant=entrant)
-    return BusyError(
-        "the server's disk is full, so it could not keep the upload. Tell the organiser, who can "
-        "extend your deadline, and submit again when there is room"
-    )
 
 
 def _admit(connection: Connection, entrant: str, arriving: int) -> None:

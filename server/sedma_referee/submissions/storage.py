@@ -1,7 +1,4 @@
-"""Uploads on disk, each under its digest. Everything here blocks.
-
-An archive is the upload. A build is made from it, and can be made again.
-"""
+"""The archives of uploads and their builds, each under its digest. Everything here blocks."""
 
 from __future__ import annotations
 
@@ -11,27 +8,25 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import IO
 
 from ..bots.archives import MB, ArchiveLimits, Contents, unpack
+from ..bots.build_mark import MARK_FOLDER, BuildMark, build_key
 from ..bots.builds import CommandResult, run_step
 from ..bots.folders import folder_program
 from ..bots.manifest import MANIFEST, read_manifest
 from ..bots.program import Program
 from ..bots.uploads import NO_LIMITS, read_upload
-from ..errors import InputError
+from ..errors import InputError, SedmaError
 from ..launch.sandbox import Sandbox
 from ..launch.sandbox.build_folder import finish_build, remove_build
-from ..launch.sandbox.monitor import NOT_FOUND
 from .disk import watch_for_full_disk
 
 _UPLOADS = "uploads"
 _ARCHIVE = ".tar.gz"
 _NO_TOOLCHAIN = (
-    "sandbox: `sedma submissions rules` shows where the host has toolchains; "
+    "`sedma submissions rules` shows where the host has toolchains; "
     "ask the organiser for one that is missing"
 )
 
@@ -82,20 +77,27 @@ class SubmissionStore:
         return path.stat().st_size
 
     def built(self, digest: str) -> Program | None:
-        """None unless it was built where it now lies: a build may have its own path in it."""
-        folder, mark = self._builds / digest / "bot", self._builds / digest / "built"
-        if not (mark.exists() and mark.read_bytes().startswith(os.fsencode(f"{folder}\n"))):
+        """The upload's program, if it has been built."""
+        folder = self._builds / digest / "bot"
+        # The key has the folder's path, because a build may have written that into its output.
+        if not BuildMark.read(folder.parent).is_current(folder, build_key(str(folder))):
             return None
         # No build can change bot.toml, and nothing else that a build left is ever opened.
         return folder_program(folder, digest, read_manifest(folder), digest)
 
     def built_bytes(self, digest: str) -> int:
-        return int((self._builds / digest / "built").read_bytes().rpartition(b"\n")[2] or 0)
+        return BuildMark.read(self._builds / digest).size
 
     def build(self, digest: str, sandbox: Sandbox) -> Program:
         """Raises BuildError if the bot is at fault, and never if the disk was full."""
         home = self._builds / digest
         folder = home / "bot"
+
+        def run(command: Sequence[str], folder: Path) -> CommandResult:
+            result = sandbox.run_build(command, folder, _NO_TOOLCHAIN)
+            outputs.append(result.output)
+            return result
+
         remove_build(home)
         try:
             with watch_for_full_disk(self._builds, sandbox.limits.build_disk_mb * MB) as outputs:
@@ -103,43 +105,46 @@ class SubmissionStore:
                     unpack(file, folder, NO_LIMITS)
                 manifest = read_upload(folder)
                 for words in manifest.build:
-                    run_step(words, folder, "the upload", partial(_run_build, sandbox, outputs))
-            (home / "built").write_bytes(os.fsencode(f"{folder}\n{finish_build(folder)}"))
+                    run_step(words, folder, "the upload", run)
+            BuildMark(build_key(str(folder)), size=finish_build(folder)).write(home)
         except BaseException:
             remove_build(home)
             raise
         return folder_program(folder, digest, manifest, digest)
 
     def remove_unused(self, archives: Collection[str], builds: Collection[str]) -> None:
-        """Remove all but these."""
+        """Remove every archive and build whose digest is not among those given."""
         for path in self._archives.iterdir():
             if path.name.removesuffix(_ARCHIVE) not in archives:
                 path.unlink()
         for path in self._builds.iterdir():
             if path.name not in builds:
-                (path / "built").unlink(missing_ok=True)
+                # The mark goes first, so that a half-removed build is never taken for a whole one.
+                remove_build(path / MARK_FOLDER)
                 remove_build(path)
 
     def without_paths(self, text: str) -> str:
-        """For an entrant, who knows its bot's folder as `.` and has no use for the rest."""
+        """Hide the server's paths in text for an entrant. Its bot's folder becomes `.`."""
         folder = re.escape(str(self._builds)) + "/[0-9a-f]{64}/bot"
         return re.sub(folder, ".", text).replace(str(self.data), "…")
 
 
-def _run_build(
-    sandbox: Sandbox, outputs: list[str], command: Sequence[str], folder: Path
-) -> CommandResult:
-    result = sandbox.run_build(command, folder)
-    outputs.append(result.output)
-    if result.status != NOT_FOUND:
-        return result
-    # The sandbox's own last line names a flag, which an entrant cannot set.
-    return replace(result, output=result.output.rpartition("\n")[0] + f"\n{_NO_TOOLCHAIN}")
-
-
 def copy_uploads(data: Path, backup: Path) -> None:
-    """Builds are left out. A server on the copy makes those that it needs."""
+    """Copy the archives, and check each copy. A server makes the builds again as it needs them."""
     for archive in (data / _UPLOADS).glob(f"*{_ARCHIVE}"):
         (backup / _UPLOADS).mkdir(0o700, exist_ok=True)
         with contextlib.suppress(FileNotFoundError):  # It has just expired.
-            shutil.copyfile(archive, backup / _UPLOADS / archive.name)
+            if not _is_intact(shutil.copyfile(archive, backup / _UPLOADS / archive.name)):
+                raise SedmaError(
+                    f"no backup was made: the upload {archive} is damaged; put back the copy "
+                    "from an earlier backup, or delete it and have its entrant submit it again"
+                )
+
+
+def _is_intact(archive: Path) -> bool:
+    with archive.open("rb") as file, tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+        try:
+            contents = unpack(file, Path(scratch), NO_LIMITS, only=MANIFEST)
+            return archive.name == contents.digest + _ARCHIVE
+        except InputError:
+            return False

@@ -62,21 +62,22 @@ def tool(name: str) -> str:
 
 
 class BubblewrapCommand(ExitStack):
-    """`words` to execute with `descriptors` passed on. Leaving the context closes those."""
+    """The `words` to execute, and the `descriptors` to pass on, which close with the context."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: RunLimits) -> None:
         if sys.platform != "linux":
             raise SandboxError("the sandbox needs Linux; use a Linux machine, a VM or WSL 2")
         super().__init__()
+        self.limits = limits
         self.words = [tool("bwrap")]
         self.descriptors: list[int] = []
         self._read_only = ["/"]
         self._copies: list[str] = []
 
-    def mount_all(self, plan: MountPlan, run_limits: RunLimits, to_copy: Collection[Path]) -> None:
-        """`to_copy` are paths in the view that the sandbox's user could not read as they are."""
+    def mount_all(self, plan: MountPlan, to_copy: Collection[Path]) -> None:
+        """`to_copy` are paths in the plan that the sandbox's user could not read as they are."""
         # A little more than is allowed, so that going over can be seen.
-        size = str((run_limits.tmp_mb + 1) * MB)
+        size = str((self.limits.tmp_mb + 1) * MB)
         self.words += ["--perms", "1777", "--size", size, "--tmpfs", "/tmp"]
         for folder in ("/dev", "/etc", "/proc", os.path.dirname(SOCKET)):
             self.words += ["--dir", folder]
@@ -94,7 +95,8 @@ class BubblewrapCommand(ExitStack):
                 if kind is MountKind.EMPTY:
                     self._empty(f"{_ORIGINALS}{path}")
                 continue
-            self._add_parents(path)
+            # Bubblewrap itself would make some of the parents readable by root alone.
+            self.words += ["--dir", str(path.parent)]
             if path in to_copy:
                 self._copy(path)
             else:
@@ -103,27 +105,22 @@ class BubblewrapCommand(ExitStack):
     def mount_socket(self, socket: Path) -> None:
         self.words += ["--ro-bind", str(socket), SOCKET]
 
-    def run(self, command: Sequence[str], folder: Path, run_limits: RunLimits) -> None:
-        self._add_parents(folder)
-        self.words += ["--dir", str(folder)]
+    def run(self, command: Sequence[str], folder: Path) -> None:
+        self.words += ["--dir", str(folder.parent), "--dir", str(folder)]
         for path in self._read_only:
             self.words += ["--remount-ro", path]
         if is_root():
             self._drop_root()
-        rules = self._pipe_with(seccomp_filter(building=run_limits.folder is not None))
+        rules = self._pipe_with(seccomp_filter(building=self.limits.folder is not None))
         self.words += [*_ISOLATION, "--seccomp", rules, "--chdir", str(folder), "--"]
-        self.words += [tool("prlimit"), *run_limits.hard_limits(), "--", *INIT, *command]
+        self.words += [tool("prlimit"), *self.limits.hard_limits(), "--", *INIT, *command]
 
     def _drop_root(self) -> None:
-        """Root mounts what only root can reach. A second bubblewrap, as nobody, shuts the door."""
+        """Root mounts what only root can read. A second bubblewrap, run as nobody, isolates it."""
         self.words += ["--bind", "/proc", "/proc", "--die-with-parent", "--"]
         self.words += ["/bin/sh", "-c", _AS_ROOT, "sandbox", *self._copies, "--"]
         self.words += [tool("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         self.words += ["--inh-caps=-all", "--", tool("bwrap"), "--dev-bind", "/", "/"]
-
-    def _add_parents(self, path: Path) -> None:
-        """Bubblewrap would make some of them for root alone."""
-        self.words += ["--dir", str(path.parent)]
 
     def _mount(self, path: Path, kind: MountKind) -> None:
         if kind is MountKind.EMPTY:
@@ -131,11 +128,8 @@ class BubblewrapCommand(ExitStack):
         elif kind is MountKind.LINK:
             self.words += ["--symlink", str(path.resolve()), str(path)]
         else:
-            self.words += [
-                "--bind" if kind is MountKind.WRITABLE else "--ro-bind",
-                str(path),
-                str(path),
-            ]
+            option = "--bind" if kind is MountKind.WRITABLE else "--ro-bind"
+            self.words += [option, str(path), str(path)]
 
     def _empty(self, path: str) -> None:
         self.words += ["--tmpfs", path]

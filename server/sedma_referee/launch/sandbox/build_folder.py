@@ -1,4 +1,4 @@
-"""Lending a bot's folder to its build, and making safe what the build leaves in it.
+"""Letting a build write in a bot's folder, and removing what is unsafe afterwards.
 
 The work is left to the system's tools, which follow no links and manage any depth of folders.
 """
@@ -21,7 +21,7 @@ _LONGEST_PATH = 3000
 
 @contextlib.contextmanager
 def owned_by_build(folder: Path, mounted: Iterable[Path], most_bytes: int) -> Iterator[None]:
-    """`mounted` are the paths that the sandbox shows, and so those that new links may lead to."""
+    """Give `folder` to the sandbox's user. New links may lead only into it or into `mounted`."""
     owner, old_files, old_links = folder.stat(), _find(folder), _links(folder)
     try:
         if is_root():
@@ -38,7 +38,7 @@ def owned_by_build(folder: Path, mounted: Iterable[Path], most_bytes: int) -> It
         # The referee goes on to hash what was made, and would follow a link or read any amount.
         if (folder_bytes(folder) or 0) > most_bytes:
             _remove(_find(folder) - old_files)
-        allowed = {folder, *mounted}
+        allowed = {folder, *map(Path.resolve, mounted)}
         _remove(
             link
             for link, target in _links(folder) - old_links
@@ -54,7 +54,7 @@ def finish_build(folder: Path) -> int:
 
 
 def remove_build(folder: Path) -> None:
-    """Remove what a build has been in, even one that was cut short."""
+    """Remove a build's folder, even if the build was cut short and left it unreadable."""
     if folder.exists():
         _call("chmod", "-R", "u+rwX", folder)
         _remove([os.fsencode(folder)])

@@ -69,18 +69,18 @@ class MemoryCap:
         (folder / "cgroup.procs").write_text(str(pid))
 
     def was_hit(self) -> bool:
-        """A kill for want of the machine's memory counts as `oom_kill`, but not as `oom`."""
+        # A kill because the whole machine is out of memory counts as `oom_kill`, but not as `oom`.
         with contextlib.suppress(OSError):
             return bool(re.search(r"(?m)^oom [1-9]", (self._folder / "memory.events").read_text()))
         return False
 
     def remove(self) -> None:
-        """Wait for its killed processes to go."""
+        """Remove the cgroup, once its killed processes have gone."""
         for _ in range(_REMOVAL_TRIES):
             try:
                 return self._folder.rmdir()
             except OSError as error:
                 if error.errno != errno.EBUSY:
-                    return None
+                    break
             time.sleep(_REMOVAL_PAUSE_S)
         return None

@@ -17,30 +17,28 @@ class SandboxError(SedmaError):
 
 @dataclass(frozen=True)
 class Limits:
-    """`Limits(**json.loads(json.dumps(asdict(limits))))` gives `limits` back."""
-
     memory_mb: int = 512
-    """Of all the bot's processes together, with its files in /tmp."""
+    """All the bot's processes count together, and so do its files in /tmp."""
     processes: int = 128
     """Each thread counts as one."""
     tmp_mb: int = 64
     output_mb: int = 16
-    """How much a process may print in one burst before it is read more slowly. Never a fault."""
+    """A process that prints more in one burst is read more slowly. That is never a fault."""
     build_memory_mb: int = 4096
     build_seconds: int = 900
-    """For each build command."""
+    """Each build command has this long."""
     build_disk_mb: int = 2048
-    """For the bot's folder, and as much again for /tmp."""
+    """A build may use this much in the bot's folder, and as much again in /tmp."""
     upload_mb: int = 100
-    """Of one archive, as it is sent."""
+    """An archive may be this large, as it is sent."""
     upload_unpacked_mb: int = 512
     upload_files: int = 50_000
     stored_mb: int = 4096
-    """For one entrant's archives and builds together."""
+    """One entrant's archives and builds may take this much together."""
     cores: int = 1
-    """How many a bot, or a build, has to itself while it runs."""
+    """A bot or a build has this many cores to itself while it runs."""
     mounts: tuple[str, ...] = ()
-    """Toolchain folders to show read-only. The `bin` of each goes on the PATH."""
+    """These toolchain folders are mounted read-only. The `bin` of each goes on the PATH."""
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self) if field.name != "mounts"):

@@ -19,8 +19,8 @@ from .cgroup import MemoryCap, delegated_cgroup
 from .usage import Usage, UsageReader, folder_bytes
 
 NOT_FOUND = 127
-# The sandbox's first process, with the watch on its standard input. It waits before the command,
-# so that nothing runs unwatched, and after it, so that what the command left can be looked at.
+# The sandbox's first process, with the monitor on its standard input. It waits before the command,
+# so that nothing runs unmonitored, and after it, so that what the command left can be measured.
 INIT = (
     *("/bin/sh", "-c"),
     'echo >&0; read _ || exit; (exec "$@") </dev/null; echo $? >&0; read _',
@@ -35,7 +35,7 @@ _STOPPING_S = 0.02
 
 @dataclass(frozen=True)
 class RunLimits:
-    """The limits of one sandbox. Only a build has a `folder` to write in, and an end."""
+    """The limits of one sandbox. Only a build has a `folder` to write in, and a time limit."""
 
     memory_mb: int
     processes: int
@@ -45,7 +45,7 @@ class RunLimits:
     seconds: float = math.inf
 
     def hard_limits(self) -> list[str]:
-        """Options for prlimit, which bound what can happen between two looks."""
+        """Options for prlimit, which bound what can happen between two polls."""
         import resource
 
         options = ["--core=0", "--nice=0", "--rtprio=0", f"--fsize={(self.tmp_mb + 1) * MB}"]
@@ -59,15 +59,15 @@ class RunLimits:
 
 
 class Monitor:
-    """`sandbox_end` is to be the sandbox's standard input, and `cores` are where it is to start.
+    """Pauses, measures and kills one sandbox, which has cores from the pool unless it is paused.
 
-    It has cores from the pool whenever it is not paused, until `give_up_cores`.
+    Start the sandbox on `cores`, with `sandbox_end` as its standard input.
     """
 
     def __init__(self, run_limits: RunLimits, pool: CorePool) -> None:
         self.has_started = False
         self.status: int | None = None
-        """The command's, as a shell gives it, if it ended by itself."""
+        """The command's exit status, as a shell gives it, if it ended by itself."""
         self.exceeded: str | None = None
         """The limit that it went over, as a clause."""
         self._limits = run_limits
@@ -79,7 +79,7 @@ class Monitor:
         self._is_killed = False
         self._is_paused = False
         self._has_run = True
-        """Whether it has run since the last look."""
+        """Whether it has run since the last poll."""
         self._pool = pool
         self.cores = pool.take()
         self._is_over = False
@@ -112,7 +112,7 @@ class Monitor:
             self._is_over = True
 
     def at_hard_limit(self) -> str | None:
-        """The limit that may just have made one of its calls fail, without waiting for a look."""
+        """The limit that may just have made one of its calls fail, without waiting for a poll."""
         with self._lock, contextlib.suppress(OSError):
             if self._reader is not None and self.exceeded is None:
                 return self._check_counts(self._reader.read())
@@ -130,9 +130,9 @@ class Monitor:
         self.sandbox_end.close()
 
     def run(self) -> None:
-        """Return when the sandbox is no more. Raises OSError if it cannot be watched."""
+        """Return when the sandbox has ended. Raises OSError if it cannot be monitored."""
         self.sandbox_end.close()
-        with contextlib.ExitStack() as last, contextlib.closing(self):
+        with contextlib.ExitStack() as cleanup, contextlib.closing(self):
             ready, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
             with self._lock:
                 if not ready or self._is_killed:
@@ -144,8 +144,8 @@ class Monitor:
                     self._send(signal.SIGSTOP)
             if cgroup := delegated_cgroup():
                 cap = MemoryCap(cgroup, pid, self._limits.memory_mb)
-                last.callback(cap.remove)
-                last.callback(self._note_cap, cap)
+                cleanup.callback(cap.remove)
+                cleanup.callback(self._note_cap, cap)
             with contextlib.closing(UsageReader(pid)) as reader:
                 # If the machine runs out of memory all the same, the kernel picks a bot.
                 with contextlib.suppress(OSError):

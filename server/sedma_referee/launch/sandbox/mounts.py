@@ -1,4 +1,4 @@
-"""Which of the machine's files a sandbox shows. Each keeps its path."""
+"""Which of the machine's files are mounted in a sandbox. Each keeps its path."""
 
 from __future__ import annotations
 
@@ -31,17 +31,14 @@ class MountKind(enum.Enum):
 
 
 MountPlan = dict[Path, MountKind]
-"""Parents come before their children, which they do not overrule."""
+"""A folder comes before the paths inside it, which may be mounted in another way."""
 
 
 def plan_mounts(shared: Iterable[Path], hidden: Iterable[Path], own: MountPlan) -> MountPlan:
-    """Show `shared`, without what is `hidden` inside it, and the bot's `own` wherever they are."""
-    wanted: MountPlan = {}
-    for path in filter(os.path.exists, shared):
-        _add_mount(wanted, path, MountKind.READ_ONLY)
+    """Mount `shared`, without what is `hidden` inside it, and the bot's `own` wherever they are."""
+    wanted = _resolved(dict.fromkeys(filter(os.path.exists, shared), MountKind.READ_ONLY))
     wanted |= {path.resolve(): MountKind.EMPTY for path in hidden if path.is_dir()}
-    for path, kind in own.items():
-        _add_mount(wanted, path, kind)
+    wanted |= _resolved(own)
     plan: MountPlan = {}
     for path, kind in sorted(wanted.items()):
         around = next((plan[parent] for parent in path.parents if parent in plan), MountKind.EMPTY)
@@ -52,25 +49,24 @@ def plan_mounts(shared: Iterable[Path], hidden: Iterable[Path], own: MountPlan) 
     return plan
 
 
-def _add_mount(wanted: MountPlan, path: Path, kind: MountKind) -> None:
-    wanted[path.resolve()] = kind
-    if path.resolve() != path:
-        wanted[path] = MountKind.LINK
+def _resolved(plan: MountPlan) -> MountPlan:
+    links = {path: MountKind.LINK for path in plan if path.resolve() != path}
+    return {path.resolve(): kind for path, kind in plan.items()} | links
 
 
-def can_be_mounted(path: Path) -> bool:
-    """The sandbox has a /tmp, a /proc and a /dev of its own."""
+def why_not_mountable(path: Path) -> str | None:
+    if not os.path.exists(path):
+        return "it does not exist"
     real = path.resolve()
-    return real not in (Path("/"), Path("/tmp")) and real.parts[1] not in ("proc", "dev", "sys")
+    if real in (Path("/"), Path("/tmp")) or real.parts[1] in ("proc", "dev", "sys"):
+        return "it has its own; name a folder inside it"
+    return None
 
 
-def system_paths() -> Iterator[Path]:
+def shared_paths() -> Iterator[Path]:
+    """The system, and the referee's Python without any project that it may be installed in."""
     for pattern in (*_SYSTEM, *(f"/etc/{name}" for name in _SETTINGS)):
         yield from map(Path, glob.glob(pattern))
-
-
-def python_paths() -> Iterator[Path]:
-    """The referee's interpreter and packages, but not a project that they may be installed in."""
     for prefix in (sys.prefix, sys.base_prefix):
         yield from (Path(prefix, part) for part in _PYTHON_PARTS)
     yield from _chain_of_links(Path(sys.executable))
@@ -88,9 +84,9 @@ def _chain_of_links(path: Path) -> Iterator[Path]:
 
 
 def own_paths(program: Program) -> list[Path]:
-    """A folder's command is its author's to write, so what that names must never be shown."""
+    """The bot's own files: its folder, or the paths that its command names."""
     folder = program.folder.resolve()
-    if program.kind == "folder":
+    if program.kind == "folder":  # Its author wrote its command, which could name any file.
         return [folder]
     if program.kind == "builtin":
         return []
@@ -98,11 +94,8 @@ def own_paths(program: Program) -> list[Path]:
     python = commands.python_for(program.folder)
     if python != sys.executable and python in program.command:
         paths.append(Path(python).parents[1])
-    return [
-        path
-        for path in paths
-        if (os.path.isfile(path) or os.path.isdir(path)) and can_be_mounted(path)
-    ]
+    existing = (path for path in paths if os.path.isfile(path) or os.path.isdir(path))
+    return [path for path in existing if not why_not_mountable(path)]
 
 
 def is_closed_to_others(path: Path) -> bool:

@@ -85,7 +85,7 @@ class SandboxedProcess(Process):
 
 
 def cannot_start(complaint: str) -> SandboxError:
-    """Bubblewrap's last words, and what to do about them."""
+    """The error for bubblewrap's last line of output, with what to do about it."""
     advice = "see docs/reference/sandbox.md"
     if "Unknown option" in complaint:
         advice = "it needs bubblewrap 0.8 or later"

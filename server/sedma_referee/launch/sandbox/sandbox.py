@@ -1,4 +1,4 @@
-"""The sandbox as the rest of the referee uses it."""
+"""Starting bots and running builds in sandboxes, and dividing the cores among them."""
 
 from __future__ import annotations
 
@@ -21,16 +21,7 @@ from ...bots.builds import CommandResult
 from ...bots.manifest import MANIFEST
 from ...bots.program import Program
 from ...text import last_line, printable
-from ..cores import (
-    CorePool,
-    Cores,
-    can_list_children,
-    children_on,
-    claim,
-    confined_to,
-    core_groups,
-    machine_cores,
-)
+from ..cores import CorePool, Cores, children_on, claim, confined_to, core_groups, machine_cores
 from ..output import OutputLog, Throttle
 from ..processes import Launcher, Process, drain
 from . import mounts
@@ -50,6 +41,7 @@ _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin")
 _POOL_SIZES = ("GOMAXPROCS", "TOKIO_WORKER_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # Before it, the limit on processes was one count for all of a user's sandboxes.
 _OLDEST_LINUX = (5, 14)
+_MOUNT_HINT = "a toolchain outside /usr needs the host's --mount DIR"
 _SELF_TEST_S = 120
 _SELF_TEST = """
 import os, grpc, sedma, sedma_referee
@@ -99,7 +91,7 @@ class Sandbox:
     def beside_workers(self, slots: int, workers: int) -> contextlib.ExitStack:
         """Leave a slot to each worker on this machine, and claim up to `slots` of the rest.
 
-        It keeps at least one, and shares that if the machine has no other. Close the result last.
+        At least one slot is kept, even if it must be shared. Closing the result ends the claim.
         """
         kept = self._groups[: max(1, min(slots, self.most_slots - workers))]
         claimed = claim(frozenset[int]().union(*kept)) if self.most_slots > 1 else None
@@ -120,11 +112,13 @@ class Sandbox:
             )
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < _OLDEST_LINUX:
             raise SandboxError(f"the sandbox needs Linux 5.14 or later, not {platform.release()}")
-        if not can_list_children():
+        if not Path("/proc/thread-self/children").exists():
             raise SandboxError("the sandbox needs a Linux that is built with CONFIG_PROC_CHILDREN")
 
-    def run_build(self, command: Sequence[str], folder: Path) -> CommandResult:
-        """A `Runner` that can write in `folder`. It blocks until the command has ended."""
+    def run_build(
+        self, command: Sequence[str], folder: Path, hint: str = _MOUNT_HINT
+    ) -> CommandResult:
+        """Run `command`, which may write in `folder`. A missing program is followed by `hint`."""
         limits, folder = self.limits, folder.resolve()
         run_limits = RunLimits(
             memory_mb=limits.build_memory_mb,
@@ -138,13 +132,10 @@ class Sandbox:
         kept = [folder / MANIFEST, folder / MARK_FOLDER]
         if link := next(filter(Path.is_symlink, kept), None):
             return CommandResult(1, f"sandbox: {link.name} must not be a link")
-        own = {folder: MountKind.WRITABLE} | {
-            path: MountKind.READ_ONLY for path in kept if path.exists()
-        }
-        result = self._run(command, folder, own, run_limits)
+        read_only = dict.fromkeys(filter(Path.exists, kept), MountKind.READ_ONLY)
+        result = self._run(command, folder, {folder: MountKind.WRITABLE} | read_only, run_limits)
         if result.status == NOT_FOUND:
-            hint = "sandbox: a toolchain outside /usr needs the host's --mount DIR"
-            return CommandResult(NOT_FOUND, f"{result.output}\n{hint}")
+            return CommandResult(NOT_FOUND, f"{result.output}\nsandbox: {hint}")
         return result
 
     def pause_builds(self) -> bool:
@@ -177,7 +168,7 @@ class Sandbox:
         with self._bubblewrap(own, run_limits) as bwrap:
             socket.chmod(0o666)  # Its folder keeps other users out.
             bwrap.mount_socket(socket)
-            bwrap.run(program.command, program.folder.resolve(), run_limits)
+            bwrap.run(program.command, program.folder.resolve())
             monitor = Monitor(run_limits, self._pool)
             try:
                 with children_on(monitor.cores):
@@ -197,7 +188,7 @@ class Sandbox:
 
     @functools.cached_property
     def _shared(self) -> list[Path]:
-        return [*mounts.system_paths(), *mounts.python_paths(), *map(Path, self.limits.mounts)]
+        return [*mounts.shared_paths(), *map(Path, self.limits.mounts)]
 
     def _play_limits(self) -> RunLimits:
         limits = self.limits
@@ -211,39 +202,54 @@ class Sandbox:
             monitor = Monitor(run_limits, self._pool)
             bwrap.callback(monitor.give_up_cores)
             bwrap.callback(monitor.close)
-            bwrap.run(command, cwd, run_limits)
-            if run_limits.folder is not None:
-                mounted = map(Path.resolve, self._shared)
-                bwrap.enter_context(
-                    owned_by_build(run_limits.folder, mounted, run_limits.tmp_mb * MB)
-                )
+            bwrap.run(command, cwd)
+            if folder := run_limits.folder:
+                bwrap.enter_context(owned_by_build(folder, self._shared, run_limits.tmp_mb * MB))
             self._builds.add(monitor)
             bwrap.callback(self._builds.remove, monitor)
             if self._builds_are_paused:
                 monitor.pause()
             if not self._is_stopping:
-                throttle = Throttle(self.limits.output_mb)
-                _run_monitored(bwrap, self._environment(run_limits), monitor, output, throttle)
+                self._run_to_end(bwrap, monitor, output)
         if self._is_stopping:
             raise SandboxError("the build was given up, because the referee is stopping")
+        printed = output.last_lines()
         if not monitor.has_started:
-            raise cannot_start(last_line(output.last_lines()))
+            raise cannot_start(last_line(printed))
         if monitor.exceeded:
-            return CommandResult(
-                1, f"{output.last_lines()}\nsandbox: the command {monitor.exceeded}"
+            return CommandResult(1, f"{printed}\nsandbox: the command {monitor.exceeded}")
+        return CommandResult(1 if monitor.status is None else monitor.status, printed)
+
+    def _run_to_end(self, bwrap: BubblewrapCommand, monitor: Monitor, output: OutputLog) -> None:
+        with children_on(monitor.cores):
+            popen = subprocess.Popen(
+                bwrap.words,
+                bufsize=0,
+                env=self._environment(bwrap.limits),
+                stdin=monitor.sandbox_end.fileno(),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=bwrap.descriptors,
+                start_new_session=True,
             )
-        return CommandResult(1 if monitor.status is None else monitor.status, output.last_lines())
+        with popen:
+            throttle = Throttle(self.limits.output_mb)
+            reader = threading.Thread(target=drain, args=(popen, output, throttle), daemon=True)
+            reader.start()
+            monitor.run()
+            reader.join()
 
     @contextlib.contextmanager
     def _bubblewrap(self, own: MountPlan, run_limits: RunLimits) -> Iterator[BubblewrapCommand]:
-        with BubblewrapCommand() as bwrap:
+        with BubblewrapCommand(run_limits) as bwrap:
             try:
                 for path in (*map(Path, self.limits.mounts), *own):
-                    _check_mount(path)
+                    if reason := mounts.why_not_mountable(path):
+                        raise SandboxError(printable(f"the sandbox cannot mount {path}: {reason}"))
                 plan = mounts.plan_mounts(self._shared, self.hidden, own)
                 needs_copy = is_root() and run_limits.folder is None
                 real = [path.resolve() for path in own if needs_copy]
-                bwrap.mount_all(plan, run_limits, list(filter(mounts.is_closed_to_others, real)))
+                bwrap.mount_all(plan, list(filter(mounts.is_closed_to_others, real)))
                 yield bwrap
             except OSError as error:
                 raise cannot_start(str(error)) from None
@@ -263,37 +269,3 @@ class Sandbox:
         if site.ENABLE_USER_SITE:
             environment["PYTHONUSERBASE"] = site.getuserbase()
         return environment
-
-
-def _run_monitored(
-    bwrap: BubblewrapCommand,
-    environment: dict[str, str],
-    monitor: Monitor,
-    output: OutputLog,
-    throttle: Throttle,
-) -> None:
-    with children_on(monitor.cores):
-        popen = subprocess.Popen(
-            bwrap.words,
-            bufsize=0,
-            env=environment,
-            stdin=monitor.sandbox_end.fileno(),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=bwrap.descriptors,
-            start_new_session=True,
-        )
-    with popen:
-        reader = threading.Thread(target=drain, args=(popen, output, throttle), daemon=True)
-        reader.start()
-        monitor.run()
-        reader.join()
-
-
-def _check_mount(path: Path) -> None:
-    if not path.exists():
-        raise SandboxError(printable(f"the sandbox cannot mount {path}: it does not exist"))
-    if not mounts.can_be_mounted(path):
-        raise SandboxError(
-            printable(f"the sandbox cannot mount {path}: it has its own; name a folder inside it")
-        )

@@ -12,7 +12,8 @@ from .limits import SandboxError
 
 _MACHINES = ("x86_64", "aarch64")
 _AUDIT_ARCH = (0xC000003E, 0xC00000B7)
-# By machine. None is a call that the machine does not have.
+# libseccomp knows these numbers, but its own Python binding is not on PyPI.
+# Each call has one for each machine. None is a call that the machine does not have.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
     "add_key": (248, 217),
     "bpf": (321, 280),
@@ -118,7 +119,7 @@ _ALWAYS = (
     *(("socket", _ALLOW, (_Argument(0, family),)) for family in _UNIX_INET_INET6_NETLINK),
     *_rules("socket", _ERROR | errno.EAFNOSUPPORT),
 )
-# It would fill a disk between two looks.
+# fallocate could fill a disk between two of the monitor's polls.
 _BUILDING = _rules("fallocate", _ERROR | errno.EOPNOTSUPP)
 # Partners see the same files and devices, and could talk by locking, watching or touching them.
 _PLAYING = (

@@ -25,7 +25,7 @@ class Usage:
 
 
 class UsageReader:
-    """Holds both folders open. `pid` is the sandbox's first process, which is not counted."""
+    """Reads the usage of the sandbox whose first process is `pid`. That one is not counted."""
 
     def __init__(self, pid: int) -> None:
         self._proc = os.open(f"/proc/{pid}/root/proc", os.O_DIRECTORY)
@@ -47,29 +47,24 @@ class UsageReader:
         return usage
 
     def exact_memory_bytes(self) -> int:
-        """With each shared page counted once. It is slower to find."""
+        """Count each shared page once, which is slower than `read`."""
         total = 0
         for pid in self._processes():
             shares = self._numbers(f"{self._status(pid)[0]}/smaps_rollup")
             # A process may hide its shares. Read after them, this is empty if it has only ended.
             status = self._status(pid)[1]
-            total += _bytes(shares, b"Pss_Anon", b"SwapPss") or _bytes(
-                status, b"RssAnon", b"VmSwap"
-            )
-            total += _bytes(status, b"VmPTE")
+            own = _bytes(shares, b"Pss_Anon", b"SwapPss") or _bytes(status, b"RssAnon", b"VmSwap")
+            total += own + _bytes(status, b"VmPTE")
         return total
 
     def _processes(self) -> list[str]:
         return [name for name in os.listdir(self._proc) if name.isdigit() and name != _INIT]
 
-    def _threads(self, pid: str) -> list[str]:
-        return [f"{pid}/task/{thread}" for thread in self._list(f"{pid}/task")]
-
     def _status(self, pid: str) -> tuple[str, dict[bytes, int]]:
         """Once a process's first thread has exited, only the others tell of its memory."""
         status = self._numbers(f"{pid}/status")
         if b"RssAnon" not in status:
-            for thread in self._threads(pid):
+            for thread in (f"{pid}/task/{each}" for each in self._list(f"{pid}/task")):
                 if b"RssAnon" in (living := self._numbers(f"{thread}/status")):
                     return thread, living
         return pid, status
@@ -78,7 +73,7 @@ class UsageReader:
         return {name: int(value) for name, value in _NUMBER.findall(self._read(path))}
 
     def _read(self, path: str) -> bytes:
-        # Any process may end while it is being looked at.
+        # Any process may end while it is being read.
         with contextlib.suppress(OSError), open(path, "rb", 0, opener=self._open) as file:
             return file.read(1 << 14)
         return b""
