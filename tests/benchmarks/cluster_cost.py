@@ -15,7 +15,7 @@ import psutil
 from sedma import STOP
 from sedma_referee import __version__
 from sedma_referee.cluster import worker
-from sedma_referee.cluster.messages import Report
+from sedma_referee.cluster.messages import PartReport
 from sedma_referee.table import Table
 from tests.cluster.clustering import Dask
 from tests.support import ROOT, sedma
@@ -25,7 +25,7 @@ PLAYED_ENTRANTS, MADE_UP_ENTRANTS = 4, 20
 
 def dask_setup(_worker):
     """As a worker's preload: make true records with no bots, to keep the coordinator busy."""
-    worker.referee = lambda order, *_: Report(
+    worker.referee = lambda order, *_: PartReport(
         {n: [made_up(order.job, n, leg) for leg in (0, 1)] for n in order.job.numbers}
     )
 

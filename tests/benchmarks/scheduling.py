@@ -3,7 +3,7 @@
 import time
 from random import Random
 
-from sedma_referee.formats import Pairing, Played, Stage, next_ladder_pairing, plan, standings
+from sedma_referee.formats import Pairing, Played, Stage, Stages, next_ladder_pairing
 from sedma_referee.formats.model import pairing_key
 from sedma_referee.ratings import Tally
 from tests.formats.organiser import Organiser
@@ -16,7 +16,8 @@ def seconds(function, *arguments):
 
 
 def report(title, organiser):
-    planning, ranking = (seconds(function, *organiser.state) for function in (plan, standings))
+    stages = Stages(*organiser.state)
+    planning, ranking = seconds(stages.plan), seconds(stages.standings)
     print(f"{title}: plan {planning:.3f} s, standings {ranking:.3f} s")
 
 
@@ -24,7 +25,7 @@ def swiss(count, rounds):
     organiser = Organiser([Stage("swiss", 2, rounds)], count)
     slowest = 0
     for _ in range(rounds):
-        slowest = max(slowest, seconds(plan, *organiser.state))
+        slowest = max(slowest, seconds(Stages(*organiser.state).plan))
         organiser.play_round()
     print(f"Swiss of {count}: the slowest of {rounds} rounds is paired in {slowest:.3f} s")
     report(f"Swiss of {count}, at the end", organiser)

@@ -48,8 +48,8 @@ def play_match(job, number, leg, ways):
     return Result(record, leg, table.think_us_by_seat)
 
 
-class Hall:
-    """A venue. With `disorder` as a seed, a job's labels finish in a shuffled order.
+class InProcessCluster:
+    """With `disorder` as a seed, a job's labels finish in a shuffled order.
 
     `before_label(job, number)` is awaited before each label is played.
     """
@@ -110,15 +110,15 @@ class Organiser:
         with self.database.writing() as connection:
             ruling(connection, self.id, *details)
 
-    def play(self, **hall):
+    def play(self, **options):
         async def cast(_):
             program = Program("builtin", "unused", (), Path())
             return {name: Bot(name, Mode.LAUNCHED, program) for name in self.ways}
 
         async def direct():
             async with asyncio.timeout(100), Arena(1) as arena:
-                venue = Hall(self.ways, **hall)
-                await Director(self.database, arena, self.tournament, cast, cluster=venue).run()
+                cluster = InProcessCluster(self.ways, **options)
+                await Director(self.database, arena, self.tournament, cast, cluster=cluster).run()
 
         run_loop(direct())
         return self.tournament

@@ -10,10 +10,10 @@ import pytest
 
 from sedma_referee.arena import Bot
 from sedma_referee.cluster.errors import HeldError
-from sedma_referee.director import local_tournaments, log_folders, pairing_picker
+from sedma_referee.director import ladder, local_tournaments, pairing_picker
 from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
-from sedma_referee.director.sizing import first_processes
+from sedma_referee.director.pairing_picker import first_processes
 from sedma_referee.errors import ConflictError
 from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Stage
@@ -114,14 +114,14 @@ def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
 
 
 def test_only_the_logs_of_an_entrant_s_latest_pairings_are_kept(organise, tmp_path, monkeypatch):
-    monkeypatch.setattr(log_folders, "KEPT_ON_A_LADDER", 2)
+    monkeypatch.setattr(ladder, "KEPT_LOGS", 2)
     tournament = organise([Stage("round_robin", 2)], 5).play()
     logs = {}
     for _, row in sorted(tournament.pairings.items()):
         for place, name in enumerate(row.pairing.entrants, 1):
-            folder = log_folders.log_folder(tmp_path, "cup", row) / f"{place}-{name}"
+            folder = tournament.log_folder(tmp_path, row) / f"{place}-{name}"
             folder.mkdir(parents=True)
             logs.setdefault(name, []).append(folder)
-    log_folders.remove_old_logs(tmp_path, tournament, ["bot0"])
+    ladder.remove_old_logs(tmp_path, tournament, ["bot0"])
     assert [folder.exists() for folder in logs.pop("bot0")] == [False, False, True, True]
     assert all(folder.exists() for folders in logs.values() for folder in folders)

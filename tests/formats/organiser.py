@@ -2,7 +2,7 @@
 
 from random import Random
 
-from sedma_referee.formats import Played, plan, standings
+from sedma_referee.formats import Played, Stages
 from sedma_referee.ratings import MatchOutcome, Tally
 
 
@@ -50,10 +50,10 @@ class Organiser:
         return self.stages, self.entrants, list(self.stored.values()), self.disqualified
 
     def plan(self):
-        return plan(*self.state)
+        return Stages(*self.state).plan()
 
     def lines(self):
-        return {line.name: line for line in standings(*self.state)}
+        return {line.name: line for line in Stages(*self.state).standings()}
 
     def order(self):
         return list(self.lines())

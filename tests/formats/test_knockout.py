@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from sedma_referee.formats import Stage, bracket, expected_matches
+from sedma_referee.formats import Stage, Stages, expected_matches
 from sedma_referee.ratings import MatchOutcome
 from tests.formats.organiser import (
     Organiser,
@@ -22,7 +22,7 @@ def knockout(count, judge=better_seed, **settings):
 
 
 def boxes(organiser):
-    return {box.key: box for round_ in bracket(*organiser.state)[0] for box in round_}
+    return {box.key: box for round_ in Stages(*organiser.state).brackets()[0] for box in round_}
 
 
 def decision(organiser, key="r1-p1"):

@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import pytest
 
-from sedma_referee.formats import Stage, counted_tallies, expected_matches
+from sedma_referee.formats import Stage, Stages, expected_matches
 from sedma_referee.ratings import MatchOutcome
 from tests.formats.organiser import Organiser, field, identical, legs, won_by, worse_seed
 
@@ -104,5 +104,5 @@ def test_disqualifying_strikes_all_of_an_entrants_results_whenever_it_happens(st
     assert early.finish().lines() == late.finish().lines()
     last = list(late.lines().values())[-1]
     assert (last.name, last.disqualified, last.matches) == ("bot03", True, 0)
-    counted = counted_tallies([stage], *late.state[2:])
+    counted = Stages(*late.state).counted_tallies()
     assert not any("bot03" in tally.entrants for tally in counted)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sedma_referee.formats import Stage, StageError, check_stages, expected_matches, plan, standings
+from sedma_referee.formats import Stage, StageError, Stages, check_stages, expected_matches
 from tests.formats.organiser import Organiser, better_seed, field, worse_seed
 
 KNOCKOUT = Stage("knockout", 2)
@@ -37,8 +37,8 @@ def test_the_order_of_results_and_of_the_history_changes_nothing(event, random):
     assert disorderly.plan() == orderly.plan()
     stages, entrants, history, _ = disorderly.state
     random.shuffle(history)
-    assert plan(stages, entrants, history, {}) == orderly.plan()
-    assert standings(stages, entrants, history, {}) == list(orderly.lines().values())
+    assert Stages(stages, entrants, history, {}).plan() == orderly.plan()
+    assert Stages(stages, entrants, history, {}).standings() == list(orderly.lines().values())
 
 
 @settings(max_examples=30)

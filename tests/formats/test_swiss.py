@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sedma_referee.formats import Stage, expected_matches, swiss_rounds
+from sedma_referee.formats import Stage, Stages, expected_matches
 from sedma_referee.formats.swiss_matching import Contender, pair_round
 from tests.formats.organiser import Organiser, better_seed, coin, field, identical, worse_seed
 
@@ -15,7 +15,7 @@ def swiss(count, rounds=None, judge=coin):
 
 
 def tables(organiser):
-    rounds = swiss_rounds(*organiser.state)[0]
+    rounds = Stages(*organiser.state).swiss_rounds()[0]
     return [[played.pairing.entrants for played in round_] for round_ in rounds]
 
 

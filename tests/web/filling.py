@@ -5,12 +5,13 @@ from functools import cache
 
 from sedma import Rules
 from sedma.v1.records_pb2 import MatchRecord
+from sedma_referee.director.results import new_match
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
 from sedma_referee.events.mode import Mode
 from sedma_referee.formats import Pairing, pairing_key
-from sedma_referee.operations.records_file import new_match
 from sedma_referee.ratings import MatchOutcome, expected_score
+from sedma_referee.records.outcomes import think_us_by_seat
 from sedma_referee.store import matches, pairings, tournaments
 from sedma_referee.store.origins import CommandOrigin
 from sedma_referee.store.tournaments import Kind, State
@@ -32,7 +33,8 @@ def samples(rules):
         )
         if table.winner is None:
             table.forfeit(Fault(FaultKind.TIMEOUT, "No answer came in time."), 1_200_000)
-        found.setdefault((table.record.forfeit, table.winner), new_match(table.record, 0))
+        match = new_match(table.record, 0, think_us_by_seat(table.record))
+        found.setdefault((table.record.forfeit, table.winner), match)
         if len(found) == 4:
             return found
     raise AssertionError("some kind of match never came up")
@@ -76,7 +78,7 @@ class Filler:
         with self.database.writing() as connection:
             now = Tournament.load(connection, self.row.id)
             if new := [each for each in now.plan.pairings if each.key not in now.current]:
-                pairings.add(connection, now.row, new, own_secrets=False)
+                pairings.add(connection, now.row, new)
             stored = Tournament.load(connection, self.row.id).current
             due = [p for p in now.plan.pairings if stored[p.key].played.tally.matches < p.matches]
             for pairing in due[:most]:
@@ -91,7 +93,7 @@ class Filler:
             new = [
                 Pairing(pairing_key(0, n, 1), 0, n, two, size) for n, two in enumerate(met, first)
             ]
-            pairings.add(connection, now.row, new, own_secrets=False)
+            pairings.add(connection, now.row, new)
             for row in pairings.changed_since(connection, now.row.seq, now.row.revision):
                 self.play(connection, row, size)
 

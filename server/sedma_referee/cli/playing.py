@@ -16,9 +16,9 @@ from ..bots.program import Program
 from ..cluster import ClusterSettings, open_cluster
 from ..director.director import POLL_S, Director
 from ..director.locks import only_process, pause_abandoned
+from ..director.pairing_picker import first_processes
 from ..director.results import NoVerdictError
 from ..director.rulings import change_state
-from ..director.sizing import first_processes
 from ..director.tournament import Tournament
 from ..errors import InputError, SedmaError
 from ..events.mode import Mode

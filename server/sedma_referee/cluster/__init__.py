@@ -1,8 +1,8 @@
 """Playing pairings on the workers of a Dask cluster. Importing this does not load Dask.
 
-On the coordinator, `dispatch` splits a pairing into parts, `placing` sees each through, `link`
-talks to Dask, and `checking` judges what comes back. On a worker, `worker` gathers the bots that
-`parcels` packed and has `referee` play them. `orders` is what passes between the two.
+On the coordinator, `dispatch` splits a pairing into parts, `placement` finds a worker for each,
+and `report_checks` checks what comes back. On a worker, `worker` fetches the bots that `transfer`
+packed, and `referee` plays them.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ __all__ = ["ClusterSettings", "open_cluster"]
 async def open_cluster(
     settings: ClusterSettings | None, sandbox: Sandbox | None
 ) -> AsyncIterator[Cluster | None]:
-    """A scheduler that cannot be reached is an error of each `play`, which tries it again."""
+    """An unreachable scheduler is no error here: each `play` tries it again, and may fail."""
     if settings is None:
         yield None
         return

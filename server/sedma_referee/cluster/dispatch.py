@@ -1,4 +1,4 @@
-"""The cluster as a venue: each pairing goes out in parts, and its results are committed."""
+"""Playing a pairing on the cluster: it goes out in parts, and its results are committed."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from ..logs import log
 from .errors import HeldError
 from .local_cluster import LocalCluster
 from .messages import Order
-from .placement import Placer
+from .placement import PartRunner
 from .report_checks import Labels, log_folder
 from .scheduler_client import SchedulerClient
 from .settings import ClusterSettings
@@ -31,7 +31,7 @@ MOST_LOSSES = 3
 PART_S = 30.0
 """After this long a part begins no more matches, and the rest of it is split again."""
 FIRST_PART_LABELS, MOST_PART_LABELS = 128, 1024
-_REDIAL_S = 2.0
+_RECONNECT_S = 2.0
 _LAST_COMMITS_S = 2.0
 
 
@@ -40,18 +40,18 @@ class Cluster:
         self._settings, self._sandbox = settings, sandbox
         self._launcher = Launcher()  # For its folder, which goes even if this process is killed.
         self._scratch = self._launcher.scratch
-        self._placer = Placer(self._scratch)
+        self._part_runner = PartRunner(self._scratch)
         # Weak, because an upload that is held on to can never expire.
-        self._parcels: WeakKeyDictionary[Program, PortableBot] = WeakKeyDictionary()
-        self._dialling, self._packing = asyncio.Lock(), asyncio.Lock()
+        self._portable_bots: WeakKeyDictionary[Program, PortableBot] = WeakKeyDictionary()
+        self._connecting, self._packing = asyncio.Lock(), asyncio.Lock()
         self._local_cluster: LocalCluster | None = None
-        self._link: SchedulerClient | None = None
-        self._dialled_at = -math.inf
+        self._scheduler: SchedulerClient | None = None
+        self._connected_at = -math.inf
         self._playing = 0
 
     @property
     def concurrency(self) -> int:
-        """With some to spare, so that no thread waits while a result is verified and stored."""
+        """This exceeds the threads, so that none waits while a result is verified and stored."""
         return self._threads + self._threads // 8 + 1
 
     async def open(self) -> None:
@@ -62,8 +62,8 @@ class Cluster:
 
     async def aclose(self) -> None:
         try:
-            if self._link is not None:
-                await self._link.close()
+            if self._scheduler is not None:
+                await self._scheduler.close()
         finally:
             if self._local_cluster is not None:
                 self._local_cluster.close()
@@ -72,35 +72,39 @@ class Cluster:
     async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
         self._playing += 1
         try:
-            link, order = await self._connected(), await self._order(job)
-            play_part = partial(self._placer.play, link)
-            await PairingInParts(order, play_part, self._lanes, commit, draining).play()
+            scheduler, order = await self._connected(), await self._order(job)
+            play_part = partial(self._part_runner.play, scheduler)
+            await PairingInParts(order, play_part, self._parts_at_once, commit, draining).play()
         finally:
             self._playing -= 1
 
     @property
     def _threads(self) -> int:
-        return sum(self._link.threads.values()) if self._link else 0
+        return sum(self._scheduler.threads.values()) if self._scheduler else 0
 
-    def _lanes(self) -> int:
-        """How many parts of each pairing it takes to fill the cluster."""
+    def _parts_at_once(self) -> int:
+        """Return how many parts of each pairing it takes to fill the cluster."""
         return max(1, math.ceil(self._threads / self._playing))
 
     async def _connected(self) -> SchedulerClient:
-        async with self._dialling:
-            link = self._link
+        async with self._connecting:
+            scheduler = self._scheduler
             # Pairings that were waiting for the same attempt share its failure.
-            if link is None or (link.failure and monotonic() > self._dialled_at + _REDIAL_S):
-                if link is not None:
-                    await link.close()
+            if scheduler is None or (
+                scheduler.failure and monotonic() > self._connected_at + _RECONNECT_S
+            ):
+                if scheduler is not None:
+                    await scheduler.close()
                 archives = self._scratch / "archives"
                 archives.mkdir(parents=True, exist_ok=True)
-                self._link = link = SchedulerClient(self._settings, await self._address(), archives)
-                await link.open()
-                self._dialled_at = monotonic()
-            if link.failure:
-                raise SedmaError(link.failure)
-            return link
+                self._scheduler = scheduler = SchedulerClient(
+                    self._settings, await self._address(), archives
+                )
+                await scheduler.open()
+                self._connected_at = monotonic()
+            if scheduler.failure:
+                raise SedmaError(scheduler.failure)
+            return scheduler
 
     async def _address(self) -> str:
         if not self._settings.local_workers:
@@ -110,8 +114,8 @@ class Cluster:
         return await asyncio.to_thread(self._local_cluster.address)
 
     async def _order(self, job: Job) -> Order:
-        parcels = {bot.name: await self._parcel(bot) for bot in job.lineup}
-        order = Order(replace(job, sets=1), PART_S, parcels=parcels)
+        portable_bots = {bot.name: await self._portable_bot(bot) for bot in job.lineup}
+        order = Order(replace(job, sets=1), PART_S, portable_bots=portable_bots)
         if all(bot.mode.is_trusted for bot in job.lineup):
             return order
         if self._sandbox is None:
@@ -119,21 +123,23 @@ class Cluster:
         hidden = (*self._sandbox.hidden, self._scratch)
         return replace(order, limits=self._sandbox.limits, hidden=hidden)
 
-    async def _parcel(self, bot: Bot) -> PortableBot:
+    async def _portable_bot(self, bot: Bot) -> PortableBot:
         program, store = bot.program, self._scratch / "archives"
         assert program is not None
-        async with self._packing if program not in self._parcels else contextlib.nullcontext():
-            if program not in self._parcels:
+        async with (
+            self._packing if program not in self._portable_bots else contextlib.nullcontext()
+        ):
+            if program not in self._portable_bots:
                 try:
-                    await asyncio.to_thread(prune, store, list(self._parcels.values()))
-                    self._parcels[program] = await asyncio.to_thread(
+                    await asyncio.to_thread(prune, store, list(self._portable_bots.values()))
+                    self._portable_bots[program] = await asyncio.to_thread(
                         make_portable, program, bot.mode.is_trusted, store
                     )
                 except InputError as error:
                     raise HeldError(f"{bot.name} cannot be sent to a worker: {error}") from None
                 except OSError as error:
                     raise SedmaError(f"cannot pack {bot.name} for the workers: {error}") from None
-        return self._parcels[program]
+        return self._portable_bots[program]
 
 
 PlayPart = Callable[[Order, Callable[[str], None], asyncio.Event], Awaitable[Labels]]
@@ -146,18 +152,18 @@ class PairingInParts:
         self,
         order: Order,
         play_part: PlayPart,
-        lanes: Callable[[], int],
+        parts_at_once: Callable[[], int],
         commit: Commit,
         draining: asyncio.Event,
     ) -> None:
         self._order, self._job = order, order.job
-        self._play_part, self._lanes = play_part, lanes
+        self._play_part, self._parts_at_once = play_part, parts_at_once
         self._commit, self._draining = commit, draining
         self._waiting = sorted(order.job.numbers)
         self._most_labels = FIRST_PART_LABELS
         self._parts: dict[asyncio.Future[Labels], list[int]] = {}
         self._storing: dict[asyncio.Task[None], int] = {}
-        """With the last number of each part. An SPRT's commits wait for all earlier labels."""
+        """Each task has its part's last number. An SPRT's commits wait for all earlier labels."""
         self._lost: set[str] = set()
         self._held: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._reported: set[tuple[str, str]] = set()
@@ -184,12 +190,12 @@ class PairingInParts:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _begin_parts(self) -> None:
-        lanes = self._lanes()
-        while self._waiting and len(self._parts) < lanes and not self._draining.is_set():
+        parts_at_once = self._parts_at_once()
+        while self._waiting and len(self._parts) < parts_at_once and not self._draining.is_set():
             is_awaited = any(last > self._waiting[0] for last in self._storing.values())
-            if len(self._storing) > 2 * lanes and not is_awaited:
+            if len(self._storing) > 2 * parts_at_once and not is_awaited:
                 return
-            share = math.ceil(len(self._waiting) / (lanes - len(self._parts)))
+            share = math.ceil(len(self._waiting) / (parts_at_once - len(self._parts)))
             numbers = self._waiting[: min(share, self._most_labels)]
             del self._waiting[: len(numbers)]
             order = replace(self._order, job=replace(self._job, numbers=numbers))
@@ -232,7 +238,7 @@ class PairingInParts:
         self._report_faults(labels)
 
     def _report_faults(self, labels: Labels) -> None:
-        """Each bot's first of each kind, and only now: an explanation may name a card."""
+        """Log each bot's first fault of each kind, after the commit since it may name a card."""
         for record in (result.record for results in labels.values() for result in results):
             for fault in record.faults:
                 name = record.seats[fault.seat]

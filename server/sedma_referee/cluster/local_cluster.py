@@ -1,6 +1,6 @@
 """`local:N`: a process that keeps a scheduler and its workers on loopback, until its input ends.
 
-That comes however the coordinator exits, so nothing outlives it.
+Its input ends however the coordinator exits, so nothing outlives the coordinator.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from ..text import describe_status, last_line
 
 _LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "protocol": "tcp"}
 _ANY_PORT = "127.0.0.1:0"
-_GOODBYE_S = 5
+_EXIT_S = 5
 # Dask always listens for HTTP, and would serve its logs and a proxy there.
 _DEFAULTS = {
     "scheduler": {"worker-ttl": "20s", "http": {"routes": []}},
@@ -31,7 +31,7 @@ _DEFAULTS = {
 
 
 class LocalCluster:
-    """It removes `scratch` if the coordinator dies."""
+    """The process removes `scratch` if the coordinator dies."""
 
     def __init__(self, workers: int, scratch: Path) -> None:
         self._errors = scratch / "dask.log"
@@ -50,7 +50,7 @@ class LocalCluster:
         return self._process.poll() is None
 
     def address(self) -> str:
-        """Blocks until the workers are there."""
+        """Wait until the workers have started, and return the scheduler's address."""
         assert self._process.stdout is not None
         with self._reading:
             self._address = self._address or self._process.stdout.readline().decode().strip()
@@ -63,12 +63,12 @@ class LocalCluster:
         assert self._process.stdin is not None
         self._process.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(4 * _GOODBYE_S)
+            self._process.wait(4 * _EXIT_S)
         self._process.kill()
         self._process.wait()
 
 
-async def _keep(workers: int, scratch: Path) -> None:
+async def _run_cluster(workers: int, scratch: Path) -> None:
     import dask.config
     from distributed import Nanny, Scheduler
 
@@ -93,7 +93,7 @@ async def _keep(workers: int, scratch: Path) -> None:
 
 
 def _end_descendants() -> None:
-    """Each referee then exits, and its warden ends its bots. They get the time for that."""
+    """Kill the workers, and give their referees time to exit and have their bots ended."""
     import psutil
 
     below = psutil.Process().children(recursive=True)
@@ -104,21 +104,21 @@ def _end_descendants() -> None:
                 below.remove(process)
             else:
                 process.kill()
-    for process in psutil.wait_procs(below, _GOODBYE_S)[1]:
+    for process in psutil.wait_procs(below, _EXIT_S)[1]:
         with contextlib.suppress(psutil.Error):
             process.kill()
 
 
 async def _main(workers: int, scratch: Path) -> None:
-    keeping = asyncio.create_task(_keep(workers, scratch))
+    cluster = asyncio.create_task(_run_cluster(workers, scratch))
     orphaned = asyncio.create_task(asyncio.to_thread(os.read, sys.stdin.fileno(), 1))
-    await asyncio.wait([keeping, orphaned], return_when=asyncio.FIRST_COMPLETED)
+    await asyncio.wait([cluster, orphaned], return_when=asyncio.FIRST_COMPLETED)
     # The loop never runs again, so no nanny replaces its worker.
     _end_descendants()
     if orphaned.done():
         shutil.rmtree(scratch, ignore_errors=True)
     else:
-        print(repr(keeping.exception()), file=sys.stderr, flush=True)
+        print(repr(cluster.exception()), file=sys.stderr, flush=True)
     os._exit(0 if orphaned.done() else 1)
 
 

@@ -10,7 +10,7 @@ from ..arena import Job
 from ..launch.sandbox import Limits
 from .transfer import PortableBot
 
-Played = tuple[bytes, list[list[int]]]
+PlayedMatch = tuple[bytes, list[list[int]]]
 """A match's record, and the time of each turn by seat."""
 
 
@@ -21,16 +21,16 @@ class Order:
     job: Job
     seconds: float
     limits: Limits | None = None
-    """Of the sandbox, if any bot is hosted."""
+    """The sandbox's limits, if any bot is hosted."""
     hidden: tuple[Path, ...] = ()
-    parcels: Mapping[str, PortableBot] = field(default_factory=dict, repr=False)
-    """By entrant. A worker puts them in place of the programs that `job` names."""
+    portable_bots: Mapping[str, PortableBot] = field(default_factory=dict, repr=False)
+    """A worker puts these, by entrant, in place of the programs that `job` names."""
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    labels: dict[int, list[Played]] = field(default_factory=dict)
-    """By number, with the legs in order."""
+class PartReport:
+    labels: dict[int, list[PlayedMatch]] = field(default_factory=dict)
+    """The legs of each label in order, by the label's number."""
     files: dict[str, bytes] = field(default_factory=dict)
     """What the bots printed, and the turns that they saved, by path in the pairing's folder."""
     refusal: str = ""

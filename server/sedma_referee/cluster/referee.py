@@ -1,7 +1,7 @@
 """The process that referees one order, so that nothing of Dask's shares a GIL with the clocks.
 
-Its standard input brings the order and then a pulse. When the pulse ends, because the worker has
-died, or stops, because it is frozen, this exits, and its warden ends the bots.
+Its standard input brings the order and then heartbeats. When they stop, because the worker has
+died or is frozen, this process exits, and its warden ends the bots.
 """
 
 from __future__ import annotations
@@ -26,28 +26,28 @@ from ..launch.cores import claim, core_groups
 from ..launch.sandbox import Sandbox
 from ..logs import configure_logs
 from ..text import describe_status, last_line
-from .messages import Order, Played, Report
+from .messages import Order, PartReport, PlayedMatch
 
 GO_ON, DRAIN = b".", b"d"
-PULSE_S = 0.2
-_MISSED_PULSES = 100
+HEARTBEAT_S = 0.2
+_MISSED_HEARTBEATS = 100
 _MOST_SAVED_TURNS = 64
 
 
-def referee(order: Order, parent: Path, pulse: Callable[[], bytes]) -> Report:
-    """Play `order`, and block. `pulse` is asked again and again, and raises to give it up."""
+def referee(order: Order, parent: Path, heartbeat: Callable[[], bytes]) -> PartReport:
+    """Play `order`, and block. `heartbeat` is called again and again, and raises to give up."""
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as scratch:
         logs, report, errors = (Path(scratch, name) for name in ("logs", "report", "errors"))
         order = replace(order, job=replace(order.job, logs=logs), hidden=(*order.hidden, parent))
-        status = _run(order, report, errors, pulse)
+        status = _run(order, report, errors, heartbeat)
         if status:
-            last_words = last_line(errors.read_bytes())
-            raise SedmaError(f"the referee's process {describe_status(status)}. {last_words}")
-        played: Report = pickle.loads(report.read_bytes())
+            cause = last_line(errors.read_bytes())
+            raise SedmaError(f"the referee's process {describe_status(status)}. {cause}")
+        played: PartReport = pickle.loads(report.read_bytes())
         return replace(played, files=_files(logs))
 
 
-def _run(order: Order, report: Path, errors: Path, pulse: Callable[[], bytes]) -> int:
+def _run(order: Order, report: Path, errors: Path, heartbeat: Callable[[], bytes]) -> int:
     with errors.open("wb") as file:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, report],
@@ -65,8 +65,8 @@ def _run(order: Order, report: Path, errors: Path, pulse: Callable[[], bytes]) -
                 pipe.write(message)
                 pipe.flush()
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(PULSE_S)
-                message = pulse()
+                    process.wait(HEARTBEAT_S)
+                message = heartbeat()
         return process.wait()
     finally:
         process.kill()
@@ -90,11 +90,11 @@ async def _own_sandbox(order: Order) -> AsyncIterator[Sandbox | None]:
                 with claimed:
                     yield Sandbox(order.limits, order.hidden, [cores])
                 return
-        await asyncio.sleep(PULSE_S)
+        await asyncio.sleep(HEARTBEAT_S)
 
 
-async def _play(order: Order) -> Report:
-    labels: dict[int, list[Played]] = {}
+async def _play(order: Order) -> PartReport:
+    labels: dict[int, list[PlayedMatch]] = {}
     draining, loop = asyncio.Event(), asyncio.get_running_loop()
 
     async def keep(number: int, results: Sequence[Result]) -> None:
@@ -105,17 +105,17 @@ async def _play(order: Order) -> Report:
         if loop.time() > deadline:
             draining.set()
 
-    _follow_pulse(lambda: loop.call_soon_threadsafe(draining.set))
+    _follow_heartbeats(lambda: loop.call_soon_threadsafe(draining.set))
     try:
         async with _own_sandbox(order) as sandbox, Arena(1, sandbox=sandbox) as arena:
             deadline = loop.time() + order.seconds
             await arena.play(order.job, keep, draining)
     except SedmaError as error:
-        return Report(refusal=str(error))
-    return Report(labels)
+        return PartReport(refusal=str(error))
+    return PartReport(labels)
 
 
-def _follow_pulse(drain: Callable[[], object]) -> None:
+def _follow_heartbeats(drain: Callable[[], object]) -> None:
     missed = 0
 
     def listen() -> None:
@@ -130,8 +130,8 @@ def _follow_pulse(drain: Callable[[], object]) -> None:
     def count() -> None:
         # Counted, not timed: a pause of the whole machine is not the worker's silence.
         nonlocal missed
-        while missed < _MISSED_PULSES:
-            time.sleep(PULSE_S)
+        while missed < _MISSED_HEARTBEATS:
+            time.sleep(HEARTBEAT_S)
             missed += 1
         print("Its worker had stopped answering", file=sys.stderr, flush=True)
         os._exit(1)

@@ -18,7 +18,7 @@ from ..records import verify_record
 from ..records.conversions import clock_of, rules_of
 from ..rules import commitment
 from ..table import FaultKind
-from .messages import Played, Report
+from .messages import PartReport, PlayedMatch
 
 Labels = dict[int, list[Result]]
 
@@ -26,10 +26,10 @@ _SAVED_TURN = re.compile(r"[\w-][\w.-]{0,100}\.json", re.ASCII)
 
 
 class FalseReportError(Exception):
-    """It names no card: the match may yet be played."""
+    """The report is wrong. The message names no card, since the match may yet be played."""
 
 
-def checked(job: Job, report: Report) -> Labels:
+def checked(job: Job, report: PartReport) -> Labels:
     """The report's results, in order, if they are true matches of `job`. It blocks."""
     try:
         if not report.labels.keys() <= set(job.numbers):
@@ -39,7 +39,7 @@ def checked(job: Job, report: Report) -> Labels:
         raise FalseReportError("it cannot be read") from None
 
 
-def _label(job: Job, number: int, legs: Sequence[Played]) -> list[Result]:
+def _label(job: Job, number: int, legs: Sequence[PlayedMatch]) -> list[Result]:
     if len(legs) != len(job.legs(number)):
         raise FalseReportError(f"it has {len(legs)} matches for the label {job.label(number)}")
     results = []
@@ -94,8 +94,8 @@ def _times_agree(result: Result) -> bool:
     return set(map(type, claimed)) <= {int} and sorted(claimed) == sorted(recorded)
 
 
-def mute_bots(job: Job, labels: Labels) -> dict[Bot, tuple[int, str]]:
-    """Those that crashed or never came, and made no move at all: at which label first, and why."""
+def bots_without_moves(job: Job, labels: Labels) -> dict[Bot, tuple[int, str]]:
+    """Return each bot that failed without making any move, with its first such label and why."""
     failed: dict[str, tuple[int, str]] = {}
     moved = set()
     for number, result in ((n, result) for n, results in labels.items() for result in results):
@@ -113,7 +113,7 @@ def log_folder(job: Job, bot: Bot) -> Path:
     return job.logs / PurePosixPath(log_name(job, bot, 0, 0)).parent
 
 
-def keep_files(job: Job, files: Mapping[str, bytes]) -> None:
+def save_files(job: Job, files: Mapping[str, bytes]) -> None:
     """Add what the bots printed to their logs, which stay within their cap. It blocks."""
     logs = {log_name(job, bot, seat, 0) for bot in job.lineup for seat in range(job.rules.players)}
     folders = {name.partition("/")[0] for name in logs}

@@ -1,4 +1,4 @@
-"""One connection to a Dask scheduler: tasks going out, and news of the workers coming back."""
+"""One connection to a Dask scheduler: it submits tasks, and follows the workers."""
 
 from __future__ import annotations
 
@@ -18,34 +18,27 @@ from ..errors import SedmaError
 from ..logs import log
 from ..text import printable
 from . import worker
-from .messages import Order, Report
+from .errors import UnfitWorkerError
+from .messages import Order, PartReport
 from .settings import ClusterSettings
 
 RETRIES = 2
-"""Of a task whose referee's process fails while its worker lives."""
+"""How often a task is tried again if its referee's process fails while its worker lives."""
 _CONNECT_S = 10
 _SILENCE_POLLS = 30
 _POLL_S = 1.0
 _CHUNK_BYTES = 4 << 20
 
 
-class UndeliveredError(Exception):
-    """A worker did not get a bot's files."""
-
-    def __init__(self, address: str, cause: str) -> None:
-        super().__init__(f"a bot's files could not be sent to it ({cause})")
-        self.address = address
-
-
 @dataclass
 class _RunningTask:
     on_loss: Callable[[str], None]
-    outcome: asyncio.Future[tuple[str, Report | str]]
+    outcome: asyncio.Future[tuple[str, PartReport | str]]
     worker: str = ""
-    """Where it has begun. A task that only waits in a worker's queue is not that worker's."""
-    life: str = ""
-    """That worker's id. An address may be used again."""
-    errands: list[asyncio.Task[None]] = field(default_factory=list)
+    """The address of the worker that has begun the task. Waiting in its queue does not count."""
+    worker_id: str = ""
+    """This identifies the worker, since an address may be used again."""
+    transfers: list[asyncio.Task[None]] = field(default_factory=list)
 
     def fail(self, error: Exception) -> None:
         if not self.outcome.done():
@@ -53,14 +46,14 @@ class _RunningTask:
 
     def leave_worker(self, is_loss: bool) -> None:
         if self.worker and is_loss:
-            self.on_loss(self.life)
+            self.on_loss(self.worker_id)
         self.worker = ""
-        while self.errands:
-            self.errands.pop().cancel()
+        while self.transfers:
+            self.transfers.pop().cancel()
 
 
 class SchedulerClient:
-    """`archives` holds the bots' files, by hash. It is of no use while it has a `failure`."""
+    """`archives` holds the bots' files, by hash. It is unusable while it has a `failure`."""
 
     def __init__(self, settings: ClusterSettings, address: str, archives: Path) -> None:
         # Dask's own log lines repeat, with tracebacks, what is raised here in a sentence.
@@ -69,11 +62,11 @@ class SchedulerClient:
             if name.partition(".")[0] in ("distributed", "tornado"):
                 logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self.threads: dict[str, int] = {}
-        """Of each worker, by address."""
+        """The number of threads of each worker, by its address."""
         self.failure = f"not yet connected to the scheduler at {address}"
         self._settings, self._address, self._archives = settings, address, archives
         self._topic = f"sedma-{secrets.token_hex(8)}"
-        self._flights: dict[str, _RunningTask] = {}
+        self._tasks: dict[str, _RunningTask] = {}
         self._watcher: asyncio.Task[None] | None = None
         self._client: Any = None
 
@@ -83,8 +76,8 @@ class SchedulerClient:
             async with asyncio.timeout(2 * _CONNECT_S):
                 await self._client
                 self.threads = await self._client.nthreads()
-            self._client.subscribe_topic(self._topic, self._on_task_news)
-            self._client.subscribe_topic("all", self._on_cluster_news)
+            self._client.subscribe_topic(self._topic, self._on_task_event)
+            self._client.subscribe_topic("all", self._on_cluster_event)
         except Exception as error:
             await self.close()
             cause = printable(str(error.__cause__ or error)) or "it did not answer"
@@ -114,8 +107,8 @@ class SchedulerClient:
         workers: Collection[str] | None,
         on_loss: Callable[[str], None],
         draining: asyncio.Event,
-    ) -> tuple[str, Report | str] | None:
-        """What `worker.task_for` gives, or None if it was given up unplayed, being not its fault.
+    ) -> tuple[str, PartReport | str] | None:
+        """Return what `worker.task_for` gives, or None if the task was given up unplayed.
 
         Dask chooses among `workers`, and runs the task again when a worker is lost. `on_loss` is
         told the id of each that had begun it.
@@ -123,19 +116,17 @@ class SchedulerClient:
         if self.failure:
             raise SedmaError(self.failure)
         key = f"sedma-{secrets.token_hex(16)}"
-        self._flights[key] = flight = _RunningTask(
-            on_loss, asyncio.get_running_loop().create_future()
-        )
+        self._tasks[key] = task = _RunningTask(on_loss, asyncio.get_running_loop().create_future())
         helpers = [
-            asyncio.create_task(self._fly(key, flight, order, workers)),
-            asyncio.create_task(self._heed_draining(key, flight, draining)),
+            asyncio.create_task(self._submit(key, task, order, workers)),
+            asyncio.create_task(self._forward_draining(key, task, draining)),
         ]
         try:
-            await asyncio.wait([flight.outcome])
-            return None if flight.outcome.cancelled() else flight.outcome.result()
+            await asyncio.wait([task.outcome])
+            return None if task.outcome.cancelled() else task.outcome.result()
         finally:
-            del self._flights[key]
-            flight.leave_worker(is_loss=False)
+            del self._tasks[key]
+            task.leave_worker(is_loss=False)
             for helper in helpers:
                 helper.cancel()
 
@@ -160,8 +151,8 @@ class SchedulerClient:
             direct_to_workers=False,
         )
 
-    async def _fly(
-        self, key: str, flight: _RunningTask, order: Order, workers: Collection[str] | None
+    async def _submit(
+        self, key: str, task: _RunningTask, order: Order, workers: Collection[str] | None
     ) -> None:
         try:
             future = self._client.submit(
@@ -175,59 +166,64 @@ class SchedulerClient:
                 outcome = await future
             finally:
                 future.release()  # Dask cancels a task that nobody wants.
-            if not flight.outcome.done():
-                flight.outcome.set_result(outcome)
+            if not task.outcome.done():
+                task.outcome.set_result(outcome)
         except distributed.KilledWorker as error:
             # Dask counts every death near a task, and up to a limit that is not ours to set.
-            flight.leave_worker(is_loss=flight.worker == error.last_worker.address)
-            flight.outcome.cancel()
+            task.leave_worker(is_loss=task.worker == error.last_worker.address)
+            task.outcome.cancel()
         except Exception as error:
             if self._client is None or self._client.status != "running" or _is_cancelled(error):
                 self._fail("the connection was lost")
-            flight.fail(RuntimeError(str(error)))
+            task.fail(RuntimeError(str(error)))
 
-    async def _heed_draining(self, key: str, flight: _RunningTask, draining: asyncio.Event) -> None:
+    async def _forward_draining(
+        self, key: str, task: _RunningTask, draining: asyncio.Event
+    ) -> None:
         await draining.wait()
-        while flight.worker:
+        while task.worker:
             with contextlib.suppress(Exception):
-                await self._client.run(worker.drain, key, workers=[flight.worker])
+                await self._client.run(worker.drain, key, workers=[task.worker])
             await asyncio.sleep(_POLL_S)
-        flight.outcome.cancel()
+        task.outcome.cancel()
 
-    def _on_task_news(self, event: tuple[float, dict[str, str]]) -> None:
-        news = event[1]
-        if (flight := self._flights.get(news["key"])) is None:
+    def _on_task_event(self, event: tuple[float, dict[str, str]]) -> None:
+        message = event[1]
+        if (task := self._tasks.get(message["key"])) is None:
             return
-        if news["action"] == "began":
-            flight.worker, flight.life = news["worker"], news["life"]
+        if message["action"] == "began":
+            task.worker, task.worker_id = message["worker"], message["worker_id"]
         else:
-            flight.errands.append(asyncio.create_task(self._send(flight, news)))
+            task.transfers.append(asyncio.create_task(self._send(task, message)))
 
-    def _on_cluster_news(self, event: tuple[float, Any]) -> None:
-        news = event[1]
-        if isinstance(news, dict) and news.get("action") == "remove-worker":
-            self.threads.pop(news["worker"], None)
-            for flight in self._flights.values():
-                if flight.worker == news["worker"]:
-                    flight.leave_worker(is_loss=not news["expected"])
+    def _on_cluster_event(self, event: tuple[float, Any]) -> None:
+        message = event[1]
+        if isinstance(message, dict) and message.get("action") == "remove-worker":
+            self.threads.pop(message["worker"], None)
+            for task in self._tasks.values():
+                if task.worker == message["worker"]:
+                    task.leave_worker(is_loss=not message["expected"])
 
-    async def _send(self, flight: _RunningTask, wish: dict[str, str]) -> None:
-        send = partial(self._client.run, worker.receive, wish["name"], workers=[wish["worker"]])
+    async def _send(self, task: _RunningTask, request: dict[str, str]) -> None:
+        send = partial(
+            self._client.run, worker.receive, request["name"], workers=[request["worker"]]
+        )
         try:
             # A worker can ask for nothing but what is in this folder.
-            with (self._archives / Path(wish["hash"]).name).open("rb") as file:
+            with (self._archives / Path(request["hash"]).name).open("rb") as file:
                 while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
                     await send(chunk)
             await send(None)
-            log.debug("a bot's files were sent", worker=wish["worker"], hash=wish["hash"])
+            log.debug("a bot's files were sent", worker=request["worker"], hash=request["hash"])
         except Exception as error:
-            await asyncio.sleep(_POLL_S)  # If the worker has died, the news will cancel this.
-            flight.fail(UndeliveredError(wish["worker"], str(error)))
+            await asyncio.sleep(_POLL_S)  # If the worker has died, its removal will cancel this.
+            cause = f"a bot's files could not be sent to it ({error})"
+            task.fail(UnfitWorkerError(request["worker"], cause))
 
     async def _watch(self) -> None:
         was_stuck = False
         while not self.failure:
-            is_stuck = bool(self._flights) and not self.threads
+            is_stuck = bool(self._tasks) and not self.threads
             if is_stuck and not was_stuck:
                 log.warning(
                     "the cluster has no workers, so play waits for one",
@@ -258,8 +254,8 @@ class SchedulerClient:
 
     def _fail(self, cause: str) -> None:
         self.failure = self.failure or f"lost the scheduler at {self._address}: {cause}"
-        for flight in self._flights.values():
-            flight.fail(SedmaError(self.failure))
+        for task in self._tasks.values():
+            task.fail(SedmaError(self.failure))
 
 
 def _is_cancelled(error: Exception) -> bool:

@@ -1,4 +1,4 @@
-"""What `--cluster` and its companions say, checked before anything is stored or dialled."""
+"""What `--cluster` and its companions say, checked before anything is stored or connected."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class ClusterSettings:
 
     @property
     def local_workers(self) -> int:
-        """0 for a cluster that somebody else has started."""
+        """The N of `local:N`, or 0 for a cluster that somebody else has started."""
         kind, _, number = self.address.partition(":")
         return int(number) if kind == "local" else 0
 

@@ -29,12 +29,12 @@ class PortableBot:
     program: Program
     """Its folder is relative to the unpacked files, and its command has marks for paths."""
     hash: str = ""
-    """Of the archive and the links. A built-in bot has no files."""
+    """The hash of the archive and the links. It is empty for a built-in bot."""
     links: tuple[tuple[str, str], ...] = ()
-    """They travel beside the archive, since a virtual environment's lead out of the folder."""
+    """Links are sent beside the archive, since those of a virtual environment lead out of it."""
 
     def unpack(self, archive: Path, root: Path) -> None:
-        """`root` appears whole or not at all."""
+        """Unpack the files so that `root` appears whole or not at all."""
         if _hash(archive, self.links) != self.hash:
             raise OSError("a bot's files were damaged on the way")
         with tempfile.TemporaryDirectory(dir=root.parent) as scratch, archive.open("rb") as file:
@@ -64,20 +64,20 @@ def make_portable(program: Program, is_trusted: bool, store: Path) -> PortableBo
     files, links = [], []
     for path in sorted({file for each in named for file in _files_of(each)}):
         relative = path.relative_to(root).as_posix()
-        if path.is_symlink() and not (is_trusted and _is_borrowed_file(path, root)):
+        if path.is_symlink() and not (is_trusted and _links_to_outside_file(path, root)):
             links.append((relative, _portable_target(path, root)))
         else:
             files.append(relative)
     with tempfile.NamedTemporaryFile(dir=store, delete=False) as archive:
         pack(root, files, archive, follow=is_trusted)
-    parcel_hash = _hash(Path(archive.name), tuple(links))
-    os.replace(archive.name, store / parcel_hash)
-    return PortableBot(_portable(program, root, named), parcel_hash, tuple(links))
+    digest = _hash(Path(archive.name), tuple(links))
+    os.replace(archive.name, store / digest)
+    return PortableBot(_portable(program, root, named), digest, tuple(links))
 
 
 def prune(store: Path, wanted: Iterable[PortableBot]) -> None:
     """Remove every other archive from `store`."""
-    for name in set(os.listdir(store)).difference(parcel.hash for parcel in wanted):
+    for name in set(os.listdir(store)).difference(bot.hash for bot in wanted):
         (store / name).unlink(missing_ok=True)
 
 
@@ -123,7 +123,7 @@ def _neighbours(file: Path, base: Path) -> list[Path]:
 
 
 def _files_of(path: Path) -> Iterator[Path]:
-    """Excluded files too, since a build's outputs are among them."""
+    """Yield the excluded files too, since a build's outputs are among them."""
     if not path.is_dir():
         yield path
         return
@@ -136,7 +136,7 @@ def _files_of(path: Path) -> Iterator[Path]:
             yield from _files_of(file.parent)
 
 
-def _is_borrowed_file(link: Path, root: Path) -> bool:
+def _links_to_outside_file(link: Path, root: Path) -> bool:
     is_outside = not Path(os.path.realpath(link)).is_relative_to(root.resolve())
     return is_outside and link.is_file() and not commands.is_interpreter(link.name)
 

@@ -1,4 +1,4 @@
-"""What runs inside a Dask worker: getting the bots, and minding the process that referees them."""
+"""What runs inside a Dask worker: fetching the bots, and watching their referee's process."""
 
 from __future__ import annotations
 
@@ -21,25 +21,25 @@ from ..arena import Bot
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..launch.sandbox import Limits, Sandbox
-from .messages import Order, Report
+from .messages import Order, PartReport
 from .referee import DRAIN, GO_ON, referee
 from .transfer import PortableBot
 
 _fetching: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 _draining: dict[str, bool] = {}
-"""By the key of each task that is running."""
+"""Whether each running task, by its key, has been told to drain."""
 
 
-def task_for(order: Order, key: str, topic: str) -> Callable[[], tuple[str, Report | str]]:
-    """A task that gives the worker's address, and its report or else why it has none.
+def task_for(order: Order, key: str, topic: str) -> Callable[[], tuple[str, PartReport | str]]:
+    """Make a task that gives the worker's address, and its report or else why it has none.
 
     It is pickled by value and names nothing of the referee's, so that the scheduler need not
     have the referee, and a worker with none, or with another version, can say so. The order is
     not an argument because Dask shows arguments in logs and on its dashboard.
     """
-    sealed, version, module = pickle.dumps(order), __version__, __name__
+    pickled, version, module = pickle.dumps(order), __version__, __name__
 
-    def play_pairing() -> tuple[str, Report | str]:
+    def play_pairing() -> tuple[str, PartReport | str]:
         from importlib import import_module
 
         address = import_module("distributed").get_worker().address
@@ -50,20 +50,20 @@ def task_for(order: Order, key: str, topic: str) -> Callable[[], tuple[str, Repo
             play = import_module(module).play
         except ImportError as error:
             return address, f"the referee is not installed there ({error})"
-        return address, play(sealed, key, topic)
+        return address, play(pickled, key, topic)
 
     return play_pairing
 
 
-def play(sealed: bytes, key: str, topic: str) -> Report:
-    """What lasts, such as a full disk, is a refusal. Anything else is raised, for Dask to retry."""
+def play(pickled: bytes, key: str, topic: str) -> PartReport:
+    """Refuse for a lasting cause, such as a full disk. Raise anything else, for Dask to retry."""
     _draining[key] = False
     try:
-        return _Task(key, topic).play(pickle.loads(sealed))
+        return _Task(key, topic).play(pickle.loads(pickled))
     except Reschedule:
         raise
     except OSError as error:
-        return Report(refusal=str(error))
+        return PartReport(refusal=str(error))
     except Exception as error:
         cause = str(error) if isinstance(error, SedmaError) else repr(error)
     finally:
@@ -79,7 +79,7 @@ def drain(key: str) -> None:
 
 def receive(name: str, chunk: bytes | None, dask_worker: Any) -> None:
     """Take the next piece of an archive that a task has asked for. None comes after the last."""
-    path = _home(dask_worker) / name
+    path = _folder(dask_worker) / name
     if chunk is None:
         path.rename(path.with_suffix(".whole"))
         return
@@ -90,16 +90,16 @@ def receive(name: str, chunk: bytes | None, dask_worker: Any) -> None:
 
 @functools.cache
 def _test_sandbox(limits: Limits) -> None:
-    """Only a success is remembered."""
+    """Test the sandbox until it has passed once."""
     Sandbox(limits).self_test()
 
 
-def _home(worker: Any) -> Path:
+def _folder(worker: Any) -> Path:
     return Path(worker.local_directory).resolve() / "sedma"
 
 
-def _without_paths(report: Report, lineup: Iterable[Bot]) -> Report:
-    """An entrant knows its bot's folder as `.`, and only the worker knows where that was."""
+def _without_paths(report: PartReport, lineup: Iterable[Bot]) -> PartReport:
+    """Replace the worker's path of each hosted bot with `.`, as its entrant knows the folder."""
     folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode.is_hosted]
     files = report.files
     for folder in folders:
@@ -111,26 +111,28 @@ class _Task:
     def __init__(self, key: str, topic: str) -> None:
         self._key, self._topic = key, topic
         self._worker: Any = get_worker()
-        self._home = _home(self._worker)
-        self._home.mkdir(mode=0o700, exist_ok=True)
+        self._folder = _folder(self._worker)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
 
-    def play(self, order: Order) -> Report:
+    def play(self, order: Order) -> PartReport:
         self._tell("began")
         try:
             if order.limits is not None:
                 _test_sandbox(order.limits)
-            programs = {name: self._program(parcel) for name, parcel in order.parcels.items()}
+            programs = {
+                name: self._program(portable) for name, portable in order.portable_bots.items()
+            }
         except SedmaError as error:
-            return Report(refusal=str(error))
+            return PartReport(refusal=str(error))
         lineup = tuple(replace(bot, program=programs[bot.name]) for bot in order.job.lineup)
-        order = replace(order, job=replace(order.job, lineup=lineup), parcels={})
-        return _without_paths(referee(order, self._home, self._pulse), lineup)
+        order = replace(order, job=replace(order.job, lineup=lineup), portable_bots={})
+        return _without_paths(referee(order, self._folder, self._heartbeat), lineup)
 
     def _tell(self, action: str, **details: str) -> None:
-        who = {"key": self._key, "worker": self._worker.address, "life": self._worker.id}
+        who = {"key": self._key, "worker": self._worker.address, "worker_id": self._worker.id}
         self._worker.log_event(self._topic, {"action": action, **who, **details})
 
-    def _pulse(self) -> bytes:
+    def _heartbeat(self) -> bytes:
         """Dask cannot interrupt a thread, so the thread looks whether it is still wanted."""
         state = self._worker.state.tasks.get(self._key)
         is_closing = self._worker.status in (Status.closing, Status.closed, Status.failed)
@@ -138,23 +140,23 @@ class _Task:
             raise Reschedule
         return DRAIN if _draining.get(self._key) else GO_ON
 
-    def _program(self, parcel: PortableBot) -> Program:
-        root = self._home / (parcel.hash or "built-in")
+    def _program(self, portable: PortableBot) -> Program:
+        root = self._folder / (portable.hash or "built-in")
         with _fetching[root]:
-            if parcel.hash and not root.exists():
-                self._fetch(parcel, root)
-        return parcel.program_at(root)
+            if portable.hash and not root.exists():
+                self._fetch(portable, root)
+        return portable.program_at(root)
 
-    def _fetch(self, parcel: PortableBot, root: Path) -> None:
-        arriving = self._home / f"{self._key}-{parcel.hash}.arriving"
+    def _fetch(self, portable: PortableBot, root: Path) -> None:
+        arriving = self._folder / f"{self._key}-{portable.hash}.arriving"
         whole = arriving.with_suffix(".whole")
         try:
             arriving.write_bytes(b"")
-            self._tell("wants", hash=parcel.hash, name=arriving.name)
+            self._tell("wants", hash=portable.hash, name=arriving.name)
             while not whole.exists():
-                self._pulse()
+                self._heartbeat()
                 time.sleep(0.02)
-            parcel.unpack(whole, root)
+            portable.unpack(whole, root)
         finally:
             for path in (arriving, whole):
                 with contextlib.suppress(OSError):

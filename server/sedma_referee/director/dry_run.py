@@ -26,7 +26,7 @@ def report(
     at_once: int,
     warnings: Sequence[tuple[str, str]] = (),
 ) -> DryRunResponse:
-    """`problems` may name entrants that are left out. `at_once` bots can think at a time.
+    """Make the report, for `at_once` bots thinking at a time. `problems` may name absentees.
 
     Each warning is an entrant's name and a clause about it.
     """
@@ -53,13 +53,13 @@ def longest_seconds(event: Event, at_once: int) -> float:
 
 
 def turns_per_match(rules: Rules) -> float:
-    """The mean, for all seats together."""
+    """Return the mean number of turns that all seats take together."""
     deals = 1 + (rules.target - 1) * _DEALS_PER_GAME_POINT
     return deals * _TURNS_PER_DEAL[rules.players]
 
 
 async def start_each(arena: Arena, event: Event, bots: Iterable[Bot], logs: Path) -> dict[str, str]:
-    """Start each bot that the referee runs, once. Returns what went wrong with it, if anything."""
+    """Start each bot that the referee runs, once, and return what went wrong with each."""
     limit = asyncio.Semaphore(arena.concurrency)
 
     async def start(bot: Bot) -> tuple[str, str]:

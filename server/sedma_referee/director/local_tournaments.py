@@ -1,4 +1,4 @@
-"""Tournaments that a command plays on this machine: making one, and knowing it again."""
+"""Tournaments that a command plays on this machine: creating one, and finding it to resume."""
 
 from __future__ import annotations
 

@@ -19,14 +19,14 @@ def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
     """Hold the lock `name`, or raise `busy`."""
     make_data_folder(data)
     with contextlib.ExitStack() as held:
-        with _alone_at_the_locks(data):
+        with _lock_of_locks(data):
             if not _take(held, data, name):
                 raise ConflictError(busy)
         yield
 
 
 def is_held(data: Path, name: str) -> bool:
-    with _alone_at_the_locks(data), contextlib.ExitStack() as held:
+    with _lock_of_locks(data), contextlib.ExitStack() as held:
         return not _take(held, data, name)
 
 
@@ -38,7 +38,7 @@ def pause_abandoned(database: Database) -> None:
         # Results must be readable on a full disk too.
         with (
             contextlib.suppress(SedmaError),
-            _alone_at_the_locks(database.folder),
+            _lock_of_locks(database.folder),
             contextlib.ExitStack() as held,
         ):
             if _take(held, database.folder, id_):
@@ -48,8 +48,8 @@ def pause_abandoned(database: Database) -> None:
 
 
 @contextlib.contextmanager
-def _alone_at_the_locks(data: Path) -> Iterator[None]:
-    """Looking at a lock takes it for a moment, which must not turn away a process that wants it."""
+def _lock_of_locks(data: Path) -> Iterator[None]:
+    """Testing a lock takes it for a moment, which must not turn away a process that wants it."""
     from filelock import FileLock
 
     try:

@@ -12,10 +12,10 @@ _GRACE_S = 10.0
 
 
 class Pace:
-    """Measured from the first result, since the wait for that is start-up and unfinished matches.
+    """The time that a match takes, measured from the first result to leave out the start-up.
 
-    Matches that were dealt together end together, so it says nothing until it has watched for as
-    long again.
+    Matches that were dealt together end together, so the pace is unknown until as much time has
+    passed after the first result as before it.
     """
 
     def __init__(self, began_s: float) -> None:
@@ -34,7 +34,7 @@ class Pace:
 
 
 @dataclass
-class _Running:
+class _PairingProgress:
     entrants: Sequence[str]
     matches: int
     matches_left: int
@@ -57,12 +57,12 @@ class Forecast:
         self._overall = Pace(began_s)
         self._overall_s: float | None = None
         self._entrant_s: dict[str, float] = {}
-        self._running: dict[int, _Running] = {}
+        self._running: dict[int, _PairingProgress] = {}
         self._heard_s = began_s
 
     def begin(self, seq: int, played: Played, now_s: float) -> None:
         left = _matches_left(played)
-        self._running[seq] = _Running(
+        self._running[seq] = _PairingProgress(
             played.pairing.entrants, left, left, now_s, now_s, Pace(now_s)
         )
 

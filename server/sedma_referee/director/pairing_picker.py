@@ -1,7 +1,8 @@
-"""Which of the pairings that are waiting to begin now."""
+"""Sharing out the cores: which waiting pairings begin now, and with how many processes."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
@@ -9,6 +10,7 @@ from time import monotonic
 
 from ..arena import Arena, Bot
 from ..store.pairings import PairingRow
+from .tournament import Tournament
 
 Lineup = tuple[Bot, ...]
 
@@ -20,9 +22,27 @@ RECONNECTING_S = 5.0
 
 
 def weight(lineup: Lineup) -> float:
-    """How much of a core a pairing needs here. Against a remote bot, ours mostly wait."""
+    """Return the share of a core that a pairing needs. Against a remote bot, ours mostly wait."""
     local = [bot.program is not None for bot in lineup]
     return 1.0 if all(local) else 0.25 if any(local) else 0.0
+
+
+def label_count(matches: int, duplicate: bool) -> int:
+    return matches // 2 if duplicate else matches
+
+
+def process_sets(concurrency: int, pairings_at_once: int, labels: int) -> int:
+    """Return how many sets of processes each pairing needs for that many bots to be thinking."""
+    return max(1, min(math.ceil(concurrency / (2 * pairings_at_once)), labels))
+
+
+def first_processes(tournament: Tournament, concurrency: int) -> int:
+    """Return how many processes a director first starts for a tournament of launched bots."""
+    played = {(p.pairing.key, p.pairing.entrants): p.tally.matches for p in tournament.history}
+    left = (p.matches - played.get((p.key, p.entrants), 0) for p in tournament.plan.pairings)
+    event, first = tournament.event, [matches for matches in left if matches > 0][:concurrency]
+    sets = (process_sets(concurrency, len(first), label_count(n, event.duplicate)) for n in first)
+    return sum(sets) * 2 * event.rules.players
 
 
 class PairingPicker:
@@ -45,7 +65,7 @@ class PairingPicker:
         running: Iterable[Lineup],
         room: float,
     ) -> Iterator[tuple[PairingRow, Lineup]]:
-        """Pairings to begin, each with those of its bots that did not show up."""
+        """Yield the pairings to begin, each with those of its bots that did not show up."""
         absent = {name for name, bot in bots.items() if not self.is_present(bot)}
         rows = list(islice(waiting, _LOOK_AHEAD))
         self._count_absences(rows, absent)

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from time import monotonic
 
+from sedma.v1.records_pb2 import MatchRecord
+
 from ..arena import Result
 from ..arena.launched_player import COULD_NOT_START
 from ..bots.changes import FileWatch
@@ -31,27 +33,23 @@ _FORECAST_PAIRINGS = 1000
 
 
 def new_matches(results: Sequence[Result]) -> list[NewMatch]:
-    return [
-        NewMatch(
-            result.record,
-            result.leg,
-            outcome(result.record, result.think_us),
-            [Counter(map(int.bit_length, times)) for times in result.think_us],
-        )
-        for result in results
-    ]
+    return [new_match(each.record, each.leg, each.think_us) for each in results]
+
+
+def new_match(record: MatchRecord, leg: int, think_us: Sequence[Sequence[int]]) -> NewMatch:
+    spreads = [Counter(map(int.bit_length, times)) for times in think_us]
+    return NewMatch(record, leg, outcome(record, think_us), spreads)
 
 
 @dataclass
 class _Batch:
     labels: dict[int, dict[int, list[NewMatch]]] = field(default_factory=lambda: defaultdict(dict))
-    """By pairing and number."""
+    """The legs of each label, by its pairing and its number."""
     closed: set[int] = field(default_factory=set)
     stored: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def matches(self) -> dict[int, int]:
-        """How many there are of each pairing."""
         return {seq: sum(map(len, labels.values())) for seq, labels in self.labels.items()}
 
     @property
@@ -60,8 +58,8 @@ class _Batch:
         return {name for match in firsts for name in match.record.seats}
 
 
-class Results:
-    """Commits one tournament's results. After a failure it stores nothing more, so has no gaps."""
+class ResultWriter:
+    """It commits a tournament's results, and none after a failure, so that there are no gaps."""
 
     def __init__(
         self,
@@ -89,7 +87,7 @@ class Results:
     def add(
         self, pairing: int, number: int, legs: list[NewMatch], *, closes: bool = False
     ) -> asyncio.Event:
-        """The event is set when they are on disk, or `failure` says why they are not."""
+        """Return an event that is set when the legs are on disk, or `failure` says why not."""
         self._batch.labels[pairing][number] = legs
         if closes:
             self._batch.closed.add(pairing)
@@ -97,8 +95,8 @@ class Results:
             self._writer = asyncio.create_task(self._write_batches())
         return self._batch.stored
 
-    async def settle(self) -> None:
-        """Wait for all that has been added."""
+    async def flush(self) -> None:
+        """Wait until all that has been added is stored."""
         if self._writer is not None:
             await asyncio.shield(self._writer)
 
@@ -161,7 +159,7 @@ class SequentialTest:
     """
 
     def __init__(
-        self, results: Results, row: PairingRow, sprt: Sprt, numbers: Iterable[int]
+        self, results: ResultWriter, row: PairingRow, sprt: Sprt, numbers: Iterable[int]
     ) -> None:
         self._results, self._pairing, self._sprt = results, row.seq, sprt
         self._tally = copy.deepcopy(row.played.tally)

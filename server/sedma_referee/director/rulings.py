@@ -70,7 +70,7 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
     if is_replayed:
         whole = tournament.event.stages[stored.pairing.stage].matches
         again = replace(stored.pairing, matches=whole)
-        pairings.add(connection, tournament.row, [again], own_secrets=False)
+        pairings.add(connection, tournament.row, [again])
     tournaments.update(connection, tournament.row.seq, is_ruling=True)
     _reopen_if_needed(connection, tournament.id)
 

@@ -27,11 +27,11 @@ def store_plan(connection: Connection, tournament: Tournament) -> None:
         ):
             pairings.update(connection, stored, matches=pairing.matches)
     if new:
-        pairings.add(connection, tournament.row, new, own_secrets=False)
+        pairings.add(connection, tournament.row, new)
 
 
 def unplayed(planned: Tournament, stored: Tournament) -> list[PairingRow]:
-    """What is left to play of the plan of `planned`, which has been stored by `stored`."""
+    """Return what is left to play of a plan. `stored` was read after the plan was stored."""
     rows = (stored.current.get(pairing.key) for pairing in planned.plan.pairings)
     return [row for row in rows if row is not None and not row.played.complete]
 
@@ -57,7 +57,7 @@ def is_played_out(connection: Connection, tournament: Tournament) -> bool:
 
 
 def _left_over(tournament: Tournament) -> list[PairingRow]:
-    """Pairings whose place has gone from the schedule, but that count or could yet be played."""
+    """Return the pairings that have left the schedule, but still count or could be played."""
     planned = {pairing.key for pairing in tournament.plan.pairings}
     counted = {id(tally) for tally in tournament.counted_tallies if tally.matches}
     return [
@@ -66,13 +66,6 @@ def _left_over(tournament: Tournament) -> list[PairingRow]:
         if key not in planned
         and (id(row.played.tally) in counted or not row.is_ruled_out(tournament.row))
     ]
-
-
-def close_short(connection: Connection, pairing: int) -> None:
-    """Let a ladder's pairing stand as far as it was played."""
-    row = pairings.get(connection, pairing)
-    if not row.played.complete:
-        pairings.update(connection, row, matches=row.played.tally.matches)
 
 
 def _is_overtaken(connection: Connection, tournament: Tournament) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from sedma.v1.records_pb2 import MatchRecord
 
@@ -29,7 +30,7 @@ class Tournament:
     row: TournamentRow
     event: Event
     pairings: dict[int, PairingRow] = field(repr=False)
-    """By their numbers in the store, void ones too."""
+    """All its pairings, void ones too, by their numbers in the store."""
 
     @staticmethod
     def load(connection: Connection, id_: str, earlier: Tournament | None = None) -> Tournament:
@@ -75,22 +76,25 @@ class Tournament:
         """For each disqualified entrant, the index of the stage at which it happened."""
         return {name: ruling.stage for name, ruling in self.row.disqualified.items()}
 
+    @property
+    def stages(self) -> formats.Stages:
+        return formats.Stages(self.event.stages, self.event.names, self.history, self.disqualified)
+
     @cached_property
     def plan(self) -> formats.Plan:
-        return formats.plan(self.event.stages, self.event.names, self.history, self.disqualified)
+        return self.stages.plan()
 
     @cached_property
     def standings(self) -> list[Standing]:
-        event = self.event
-        return formats.standings(event.stages, event.names, self.history, self.disqualified)
+        return self.stages.standings()
 
     @cached_property
     def counted_tallies(self) -> list[Tally]:
-        return formats.counted_tallies(self.event.stages, self.history, self.disqualified)
+        return self.stages.counted_tallies()
 
     @cached_property
     def matches(self) -> int:
-        """How many have been played and are not void."""
+        """The number of matches that have been played and are not void."""
         return sum(played.tally.matches for played in self.history)
 
     @cached_property
@@ -99,7 +103,7 @@ class Tournament:
 
     @cached_property
     def expected_matches(self) -> int | None:
-        """How many there will be in all, as far as can be told. None for a ladder."""
+        """The number of matches there will be in all, as far as is known. A ladder has none."""
         if self.row.state == State.FINISHED:
             return self.matches
         expected = formats.expected_matches(self.event.stages, len(self.event.entries))
@@ -120,7 +124,7 @@ class Tournament:
 
     @property
     def seconds_left(self) -> float | None:
-        """As its director last forecast it. Nobody can say when an SPRT will end."""
+        """The director's latest forecast. There is none for an SPRT, whose end is unknown."""
         if self.row.has_ended or self.event.sprt or not (self.expected_matches and self.row.pace_s):
             return None
         return self.row.pace_s * self.matches_left
@@ -133,7 +137,7 @@ class Tournament:
 
     @property
     def revealed_secret(self) -> str:
-        """In hex. Empty while it could still help a bot."""
+        """The secret in hex, or an empty string while it could still help a bot."""
         return self.row.secret.hex() if self.row.revealed else ""
 
     @property
@@ -145,6 +149,10 @@ class Tournament:
     def _is_ever_played(self, row: PairingRow) -> bool:
         is_due = row.pairing.matches and not (self.row.has_ended or row.is_ruled_out(self.row))
         return bool(row.played.tally.matches or is_due)
+
+    def log_folder(self, data: Path, pairing: PairingRow) -> Path:
+        """Return where a pairing's bots' output goes. One that is played again gets a new one."""
+        return data / "logs" / self.id / f"{pairing.pairing.key}.{pairing.seq}"
 
     def published(self, stored: MatchRow) -> MatchRecord:
         """The record as anyone may see it now: with the rulings, and the secret if it is out."""
@@ -162,7 +170,7 @@ class Tournament:
         return record
 
     def records(self, database: Database) -> Iterator[MatchRecord]:
-        """In the order of the schedule, whatever the order of play, and in constant memory.
+        """Yield the records in the order of the schedule, using constant memory.
 
         Damage is raised at the end, after every record that is still good.
         """

@@ -19,7 +19,7 @@ class ComparedDeal(NamedTuple):
 
 
 def worst_deals(records: Iterable[MatchRecord], name: str, most: int) -> list[ComparedDeal]:
-    """`records` has the two legs of each pair next to each other."""
+    """The two legs of each pair must be next to each other in `records`."""
     return heapq.nsmallest(most, (deal for deal in _compared(records, name) if deal[:2] < (0, 0)))
 
 

@@ -3,25 +3,9 @@
 from .checks import check_stages, expected_matches
 from .knockout import BracketPairing, BracketSlot
 from .ladder import RatingPoint, next_ladder_pairing, rating_history
-from .model import (
-    Format,
-    Pairing,
-    Plan,
-    Played,
-    Seating,
-    Stage,
-    StageError,
-    pairing_key,
-)
+from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
 from .scheduler import Scheduler
-from .tournament import (
-    bracket,
-    counted_tallies,
-    plan,
-    scheduler_for,
-    standings,
-    swiss_rounds,
-)
+from .tournament import Stages, scheduler_for
 
 __all__ = [
     "BracketPairing",
@@ -35,15 +19,11 @@ __all__ = [
     "Seating",
     "Stage",
     "StageError",
-    "bracket",
+    "Stages",
     "check_stages",
-    "counted_tallies",
     "expected_matches",
     "next_ladder_pairing",
     "pairing_key",
-    "plan",
     "rating_history",
     "scheduler_for",
-    "standings",
-    "swiss_rounds",
 ]

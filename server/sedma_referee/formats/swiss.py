@@ -44,7 +44,7 @@ def _scores(entrants: Sequence[str], rounds: _Rounds) -> dict[str, Score]:
 
 
 def _place(played: Played) -> tuple[int, str]:
-    """Shorter keys first, so that p10 follows p9."""
+    """Sort shorter keys first, so that p10 follows p9."""
     return len(played.pairing.key), played.pairing.key
 
 

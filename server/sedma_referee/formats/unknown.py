@@ -5,7 +5,7 @@ from .scheduler import Criteria, Scheduler
 
 
 class UnknownFormat(Scheduler):
-    """It takes any pairings, and ranks by rating."""
+    """Any pairings are accepted, and the entrants are ranked by rating."""
 
     is_known = False
     has_pairing_secrets = True

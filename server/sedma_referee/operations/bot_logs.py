@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sedma.v1 import submissions_pb2 as pb
 
-from ..director.log_folders import log_folder
 from ..director.tournament import Tournament, stored_event
 from ..errors import ConflictError, NotFoundError
 from ..events.event import Event
@@ -58,7 +57,7 @@ def _files(
         first = row.seq * _MOST_PROCESSES
         if first + _MOST_PROCESSES > start:
             own = f"{row.pairing.entrants.index(name) + 1}-*/*.log"
-            paths = sorted(log_folder(data, tournament.id, row).glob(own))
+            paths = sorted(tournament.log_folder(data, row).glob(own))
             yield from ((at, row, path) for at, path in enumerate(paths, first) if at >= start)
 
 

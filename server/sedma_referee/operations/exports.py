@@ -12,7 +12,7 @@ from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
-from ..events.event import Entry
+from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages, scheduler_for
 from ..store import Database
@@ -49,8 +49,8 @@ def with_summary(
         entrant.ClearField("digest")
     formats = [stage.format for stage in tournament.stages]
     for each in list_pairings() if set(formats).intersection(_PAIRED_AS_THEY_GO) else ():
-        is_untold = formats[each.stage] == "knockout" or not each.matches
-        if is_untold and formats[each.stage] in _PAIRED_AS_THEY_GO and not each.void_reason:
+        needs_listing = formats[each.stage] == "knockout" or not each.matches
+        if needs_listing and formats[each.stage] in _PAIRED_AS_THEY_GO and not each.void_reason:
             summary.pairings.add(
                 key=each.key,
                 stage=each.stage,
@@ -83,10 +83,8 @@ class UnusableSummaryError(Exception):
 class Summary:
     """A summary that has been checked against the records of its file."""
 
-    name: str
+    event: Event
     state: State
-    stages: tuple[Stage, ...]
-    entries: tuple[Entry, ...]
     disqualified: dict[str, Disqualification]
     places: dict[int, Pairing]
     """Each pairing that has records, by its number in the store."""
@@ -94,7 +92,7 @@ class Summary:
 
 
 def read_summary(
-    summary: TournamentSummary | None, records: int, rows: Sequence[PairingRow]
+    summary: TournamentSummary | None, event: Event, records: int, rows: Sequence[PairingRow]
 ) -> Summary:
     """Check the summary, which anybody may have written, against the pairings of the records."""
     if summary is None:
@@ -132,7 +130,8 @@ def read_summary(
         for each in summary.entrants
         if each.HasField("disqualified_stage") or each.disqualified_reason
     }
-    return Summary(summary.name, state, stages, entries, disqualified, places, unplayed)
+    event = replace(event, name=summary.name, stages=stages, entries=entries)
+    return Summary(event, state, disqualified, places, unplayed)
 
 
 def _misfit(why: str) -> UnusableSummaryError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class Participants:
     def resolve(
         self, connection: Connection, event: Event, *, is_final: bool = False
     ) -> tuple[Event, dict[str, str]]:
-        """The event with everyone who would play if it began now, and why others are left out.
+        """Return the event with everyone who would play if it began now, and why others would not.
 
         `is_final` says that it does begin now.
         """
@@ -58,7 +58,7 @@ class Participants:
             if entry.source not in current
         }
         if is_final and event.format.has_open_entry:
-            # It pins for each pairing, and takes an entrant's first upload at any time.
+            # A ladder chooses versions for each pairing, and takes a first upload at any time.
             return replace(event, entries=tuple(entries)), {}
         if is_final:
             _require_checked(connection, [e.source for e in hosted if e.source in unchecked])
@@ -77,33 +77,28 @@ class Participants:
             raise ConflictError(f"it began with {' '.join(flags)}; start the server with that")
         if not tournament.event.format.has_open_entry:
             barred = tournament.disqualified
-            entries = tournament.event.entries
-            return await self.bots([e for e in entries if not (e.digest and e.name in barred)])
-        bots = {}
-        for entry in await self._database.read(self._on_ladder, tournament.event):
-            if not entry.mode.is_hosted:
-                bots[entry.name] = _unhosted(entry)
-            elif program := await self._submissions.build_queue.program_if_built(entry.digest):
-                bots[entry.name] = _hosted(entry, program)
-        return bots
+            listed = tournament.event.entries
+            return await self.bots([e for e in listed if not (e.digest and e.name in barred)])
+        entries = await self._database.read(self._open_entries, tournament.event)
+        built = self._submissions.build_queue.program_if_built
+        bots = [await _bot(entry, built) for entry in entries]
+        return {bot.name: bot for bot in bots if bot}
 
     async def bots(self, entries: Sequence[Entry]) -> dict[str, Bot]:
-        """It waits for uploads that must be built again, as after a restore from a backup."""
-        bots = await asyncio.gather(*map(self._bot, entries))
-        return {bot.name: bot for bot in bots}
+        """This waits for uploads that must be built again, as after a restore from a backup."""
 
-    async def _bot(self, entry: Entry) -> Bot:
-        if not entry.mode.is_hosted:
-            return _unhosted(entry)
-        try:
-            return _hosted(entry, await self._submissions.build_queue.program(entry.digest))
-        except (SedmaError, OSError) as error:
-            raise ConflictError(
-                f"the upload of {entry.source} must be built again, which failed: {error}"
-            ) from None
+        async def rebuilt(entry: Entry) -> Bot | None:
+            try:
+                return await _bot(entry, self._submissions.build_queue.program)
+            except (SedmaError, OSError) as error:
+                raise ConflictError(
+                    f"the upload of {entry.source} must be built again, which failed: {error}"
+                ) from None
 
-    def _on_ladder(self, connection: Connection, event: Event) -> list[Entry]:
-        """With the version that each would play now."""
+        return {bot.name: bot for bot in await asyncio.gather(*map(rebuilt, entries)) if bot}
+
+    def _open_entries(self, connection: Connection, event: Event) -> list[Entry]:
+        """Return all who could play a ladder now, each with its current version."""
         entries = [*event.entries, *_others(connection, event, event.entries)]
         if all(not entry.mode.is_hosted for entry in entries):
             return entries
@@ -112,7 +107,7 @@ class Participants:
 
 
 def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]]:
-    """The name of each hosted bot of a settled event that may lose on time, and why."""
+    """The name of each hosted bot of a resolved event that may lose on time, and why."""
     turns = turns_per_match(event.rules) / event.rules.players
     return [
         (entry.name, warning)
@@ -140,15 +135,17 @@ def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, 
     ]
 
 
-def _unhosted(entry: Entry) -> Bot:
-    if entry.mode.is_remote:
-        return Bot(entry.name, Mode.REMOTE, account=entry.source)
-    assert entry.source in house.NAMES
-    return Bot(entry.name, Mode.LAUNCHED, parse_bot(entry.source, Path())[1])
-
-
-def _hosted(entry: Entry, program: Program) -> Bot:
-    return Bot(entry.name, Mode.HOSTED, program, account=entry.source)
+async def _bot(entry: Entry, program_of: Callable[[str], Awaitable[Program | None]]) -> Bot | None:
+    """Return the bot as its mode has it played, or None for an upload that has no program yet."""
+    match entry.mode:
+        case Mode.REMOTE:
+            return Bot(entry.name, entry.mode, account=entry.source)
+        case Mode.LAUNCHED:
+            assert entry.source in house.NAMES
+            return Bot(entry.name, entry.mode, parse_bot(entry.source, Path())[1])
+        case Mode.HOSTED:
+            program = await program_of(entry.digest)
+            return Bot(entry.name, entry.mode, program, account=entry.source) if program else None
 
 
 def _pinned(entry: Entry, current: Mapping[str, tuple[int, str]]) -> Entry:
@@ -180,7 +177,7 @@ def _others(connection: Connection, event: Event, listed: Sequence[Entry]) -> li
 
 
 def _require_checked(connection: Connection, unchecked: Sequence[str]) -> None:
-    """Only after the deadline: before it, one entrant could put the start off for ever."""
+    """Wait for checks only after the deadline, or one entrant could delay the start for ever."""
     times, now = submissions.all_deadlines(connection), timestamp()
     if names := [name for name in unchecked if deadlines.missed(times, name, now)]:
         raise ConflictError(

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
-from typing import TypeVar
 
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord
@@ -19,8 +18,6 @@ from .results import ResultOperations
 from .tournament_messages import standings_message, tournament_message
 
 _HISTORY_POINTS = 12
-
-_T = TypeVar("_T")
 
 
 class PublicTournament:
@@ -48,16 +45,10 @@ class PublicTournament:
         return response
 
     def swiss_rounds(self) -> dict[int, list[list[formats.Played]]]:
-        return self._by_stage(formats.swiss_rounds)
+        return self._tournament.stages.swiss_rounds()
 
     def brackets(self) -> dict[int, list[list[formats.BracketPairing]]]:
-        return self._by_stage(formats.bracket)
-
-    def _by_stage(self, describe: Callable[..., dict[int, _T]]) -> dict[int, _T]:
-        event, history = self._event, self._tournament.history
-        if event.format.is_endless or not self.has_places:
-            return {}
-        return describe(event.stages, event.names, history, self.disqualified)
+        return self._tournament.stages.brackets()
 
     def rating_history(self) -> list[formats.RatingPoint]:
         if not self._event.format.is_endless:

@@ -6,12 +6,10 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from sedma.v1.records_pb2 import MatchRecord, TournamentSummary
 
-from ..arena import Result
-from ..director.results import new_matches
+from ..director.results import new_match
 from ..errors import InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
@@ -24,7 +22,7 @@ from ..store.matches import NewMatch
 from ..store.origins import FileOrigin
 from ..store.tournaments import Disqualification, Kind, State, TournamentRow
 from ..text import slug
-from .exports import UnusableSummaryError, read_summary
+from .exports import Summary, UnusableSummaryError, read_summary
 
 _BATCH = 500
 _NO_MEDALS = "The order is that of the ratings, and there are no medals. Export it again, whole."
@@ -36,7 +34,7 @@ _SECOND_SEATING = re.compile(r"\.\d*(\db|[13579])$")
 def store_records(database: Database, path: Path) -> None:
     """Every record must be true. Matches under other rules or clocks are another tournament."""
     with database.writing() as connection:
-        found: dict[object, _Filed] = {}
+        found: dict[object, _FileTournament] = {}
         ids: set[str] = set()
         for record in read_records(path):
             try:
@@ -49,12 +47,12 @@ def store_records(database: Database, path: Path) -> None:
             ids.add(record.id)
             key = (record.tournament, rules_of(record), clock_of(record))
             if key not in found:
-                found[key] = _Filed(connection, _create(connection, record, path), record)
+                found[key] = _FileTournament(connection, _create(connection, record, path), record)
             found[key].add(record)
         if not found:
             raise InputError(f"{path} has no records")
-        for filed in found.values():
-            filed.finish()
+        for each in found.values():
+            each.finish()
 
 
 def _create(connection: Connection, record: MatchRecord, path: Path) -> TournamentRow:
@@ -67,7 +65,7 @@ def _create(connection: Connection, record: MatchRecord, path: Path) -> Tourname
 
 
 @dataclass
-class _Filed:
+class _FileTournament:
     """One tournament of the file, as far as it has been read."""
 
     connection: Connection
@@ -99,54 +97,47 @@ class _Filed:
         record.ClearField("disqualified")
         if other := self.first_legs.pop((pairing, record.other_leg), None):
             self.has_pairs = True
-            self._label(pairing, [other, record])
+            self._add_label(pairing, [other, record])
         elif record.other_leg:
             self.first_legs[pairing, record.id] = record
         else:
-            self._label(pairing, [record])
+            self._add_label(pairing, [record])
 
     def finish(self) -> None:
         for (pairing, _), record in self.first_legs.items():
-            self._label(pairing, [record])
+            self._add_label(pairing, [record])
         self._flush()
         entries = tuple(Entry(name, Mode.LAUNCHED, "") for name in self.names)
         rules, clock = rules_of(self.first), clock_of(self.first)
         event = Event(self.row.name, _STAGES, entries, rules, clock, duplicate=self.has_pairs)
         origin = self.row.origin if len(self.commitments) == 1 else FileOrigin()
+        rows = pairings.changed_since(self.connection, self.row.seq, 0)
         try:
-            columns, warnings = self._follow_summary(event)
+            summary = read_summary(self.summary, event, self.records, rows)
         except UnusableSummaryError as error:
-            rulings = dict.fromkeys(self.disqualified, Disqualification(0, ""))
-            columns = {"state": State.FINISHED, "event": event.to_json(), "disqualified": rulings}
-            warnings = [f"These may not be the tournament's places: {error}. {_NO_MEDALS}"]
+            disqualified = dict.fromkeys(self.disqualified, Disqualification(0, ""))
+            summary = Summary(event, State.FINISHED, disqualified, {}, [])
+            warning = f"These may not be the tournament's places: {error}. {_NO_MEDALS}"
+        else:
+            is_whole = summary.state == State.FINISHED or summary.event.format.is_endless
+            warning = f"The tournament was {summary.state} when this file was written."
+            warning = "" if is_whole else warning
+        for row in rows:
+            if place := summary.places.get(row.seq):
+                values = {"stage": place.stage, "round": place.round, "title": place.title}
+                pairings.update(self.connection, row, matches=place.matches, **values)
+        if summary.unplayed:
+            pairings.add(self.connection, self.row, summary.unplayed)
         tournaments.update(
             self.connection,
             self.row.seq,
-            origin=replace(origin, warnings=tuple(warnings)),
+            name=summary.event.name,
+            state=summary.state,
+            event=summary.event.to_json(),
+            disqualified=summary.disqualified,
+            origin=replace(origin, warnings=(warning,) if warning else ()),
             created_at=self.first.started_at,
-            **columns,
         )
-
-    def _follow_summary(self, event: Event) -> tuple[dict[str, Any], list[str]]:
-        """Put the pairings in their places, and return the tournament's columns and warnings."""
-        rows = pairings.changed_since(self.connection, self.row.seq, 0)
-        told = read_summary(self.summary, self.records, rows)
-        for row in rows:
-            place = told.places[row.seq]
-            values = {"stage": place.stage, "round": place.round, "title": place.title}
-            pairings.update(self.connection, row, matches=place.matches, **values)
-        if told.unplayed:
-            pairings.add(self.connection, self.row, told.unplayed, own_secrets=False)
-        event = replace(event, name=told.name, stages=told.stages, entries=told.entries)
-        columns = {
-            "name": told.name,
-            "state": told.state,
-            "event": event.to_json(),
-            "disqualified": told.disqualified,
-        }
-        if told.state == State.FINISHED or event.format.is_endless:
-            return columns, []
-        return columns, [f"The tournament was {told.state} when this file was written."]
 
     def _pairing(self, record: MatchRecord) -> int:
         seats, secret = tuple(record.seats), record.shuffle.secret
@@ -161,17 +152,18 @@ class _Filed:
             if _SECOND_SEATING.search(record.id):
                 seats = (*seats[1:], seats[0])
             entrants = seats[:2] if all(len(side) == 1 for side in sides) else seats
-            revision = tournaments.update(self.connection, self.row.seq)
             new = Pairing(key, 0, len(self.pairings) + 1, entrants, 0)
-            pairings.add(self.connection, self.row, [new], own_secrets=False)
-            (row,) = pairings.changed_since(self.connection, self.row.seq, revision)
+            revision = pairings.add(self.connection, self.row, [new])
+            (row,) = pairings.changed_since(self.connection, self.row.seq, revision - 1)
             own = bytes.fromhex(secret)
             pairings.update(self.connection, row, secret=own, void_reason=void_reason)
             self.pairings[identity] = row.seq
         return self.pairings[identity]
 
-    def _label(self, pairing: int, legs: list[MatchRecord]) -> None:
-        self.batch[pairing][self.labels] = [new_match(each, leg) for leg, each in enumerate(legs)]
+    def _add_label(self, pairing: int, legs: list[MatchRecord]) -> None:
+        self.batch[pairing][self.labels] = [
+            new_match(each, leg, think_us_by_seat(each)) for leg, each in enumerate(legs)
+        ]
         self.labels += 1
         if self.labels % _BATCH == 0:
             self._flush()
@@ -180,7 +172,3 @@ class _Filed:
         for pairing, labels in self.batch.items():
             matches.add(self.connection, pairing, labels, closes=True)
         self.batch.clear()
-
-
-def new_match(record: MatchRecord, leg: int) -> NewMatch:
-    return new_matches([Result(record, leg, think_us_by_seat(record))])[0]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from ..arena import Arena
 from ..director import rulings
-from ..director.director import BotLookup, Director
+from ..director.director import Director
+from ..director.matchmaker import BotLookup
 from ..director.tournament import Tournament
 from ..errors import SedmaError
 from ..logs import log

@@ -18,7 +18,7 @@ from ..errors import ConflictError, InputError, NotFoundError, RoleError
 from ..launch.sandbox import Limits
 from ..logs import log
 from ..store import Connection, accounts, submissions
-from ..store.submissions import EVERYONE, UNDECIDED, State, Version
+from ..store.submissions import EVERYONE, UNDECIDED, SubmissionState, Version
 from ..submissions import deadlines
 from ..submissions.build_queue import BuildQueue
 from ..submissions.check_queue import CheckQueue, CheckTimes
@@ -103,7 +103,7 @@ class SubmissionOperations:
             row = self._with_unstored_verdict(
                 _version_for(connection, caller, request.entrant, request.version)
             )
-            is_current = row.state == State.PASSED and row == submissions.get(
+            is_current = row.state == SubmissionState.PASSED and row == submissions.get(
                 connection, row.entrant
             )
         return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, line))
@@ -204,11 +204,11 @@ def _roll_back(
     row = _unexpired(_version_for(connection, caller, request.entrant, request.version))
     if caller.role is not Role.ADMIN:
         deadlines.require_open(connection, row.entrant, received_at)
-    if row.state != State.PASSED:
+    if row.state != SubmissionState.PASSED:
         verdict = "has not been checked" if row.state in UNDECIDED else "failed its check"
         raise ConflictError(f"version {row.version} {verdict}, so it cannot play")
     newest = submissions.latest(connection, row.entrant, 0, 1)[0]
-    if newest.state == State.PASSED and newest.digest == row.digest:
+    if newest.state == SubmissionState.PASSED and newest.digest == row.digest:
         return newest
     values = asdict(replace(row, received_at=received_at, repeats=row.version))
     del values["seq"], values["version"]
@@ -228,6 +228,6 @@ def _message(
 ) -> pb.Submission:
     values = asdict(replace(row, report=report))
     del values["seq"], values["built_bytes"]
-    if row.state == State.QUEUED:
+    if row.state == SubmissionState.QUEUED:
         values["queue_place"] = (*line, row.seq).index(row.seq) + 1
     return pb.Submission(current=is_current, **values)

@@ -9,7 +9,7 @@ from sedma.v1 import play_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.tournament import Tournament
-from ..formats import BracketPairing, bracket
+from ..formats import BracketPairing
 from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
@@ -105,7 +105,7 @@ def _knockout_boxes(tournament: Tournament) -> dict[str, BracketPairing]:
     event = tournament.event
     if all(stage.format != "knockout" for stage in event.stages):
         return {}
-    brackets = bracket(event.stages, event.names, tournament.history, tournament.disqualified)
+    brackets = tournament.stages.brackets()
     return {box.key: box for rounds in brackets.values() for boxes in rounds for box in boxes}
 
 

@@ -1,14 +1,13 @@
 """What results add up to: tallies, standings, Elo ratings and the sequential test."""
 
-from .difference import EloDifference, elo_difference
+from .difference import elo_difference
 from .elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
-from .sprt import Sprt, Verdict
+from .sprt import Sprt
 from .standing import HeadToHead, Standing, cross_table, summarise
 from .tally import MatchOutcome, Tally, Think, Totals, add_up
 
 __all__ = [
     "UNRATED",
-    "EloDifference",
     "Evidence",
     "HeadToHead",
     "MatchOutcome",
@@ -18,7 +17,6 @@ __all__ = [
     "Tally",
     "Think",
     "Totals",
-    "Verdict",
     "add_up",
     "cross_table",
     "elo_difference",

@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 _FORMAT = 1
@@ -34,7 +35,7 @@ class MatchOutcome:
 
 @dataclass(slots=True)
 class Totals:
-    """One entrant's sums over any number of matches."""
+    """One entrant's sums over any number of matches. They are stored in this order."""
 
     wins: int = 0
     losses: int = 0
@@ -60,6 +61,9 @@ class Totals:
             self.worst_us = other.worst_us
         for kind, count in other.forfeits_by_kind.items():
             self.forfeits_by_kind[kind] = self.forfeits_by_kind.get(kind, 0) + count
+
+
+_STORED_ROW = attrgetter(*(each.name for each in fields(Totals)))
 
 
 @dataclass(slots=True)
@@ -132,19 +136,7 @@ class Tally:
 
     def to_json(self) -> str:
         """The stored form: `[format, matches, pairs, singles, one row for each entrant]`."""
-        rows = [
-            (
-                t.wins,
-                t.losses,
-                t.excused,
-                t.game_point_difference,
-                t.turns,
-                t.think_us,
-                t.worst_us,
-                t.forfeits_by_kind,
-            )
-            for t in self.totals
-        ]
+        rows = [_STORED_ROW(totals) for totals in self.totals]
         stored = [_FORMAT, self.matches, self.pairs, self.singles, rows]
         return json.dumps(stored, separators=(",", ":"), sort_keys=True)
 

@@ -20,7 +20,7 @@ class Account:
     seq: int
     name: str
     token_hash: bytes | None
-    """None once it has been revoked."""
+    """This is None once the token has been revoked."""
     details: dict[str, str]
     """The roster's other columns, which only the organiser sees."""
     created_at: str
@@ -36,7 +36,7 @@ def hash_token(token: str) -> bytes:
 
 
 def add(connection: Connection, name: str, details: Mapping[str, str]) -> str:
-    """Returns its token."""
+    """Store a new entrant, and return its token."""
     token = new_token()
     values = {"token_hash": hash_token(token), "details": dict(details), "created_at": timestamp()}
     connection.execute(accounts.insert().values(name=name, **values))
@@ -54,7 +54,7 @@ def set_details(connection: Connection, account: Account, details: Mapping[str, 
 
 
 def everyone(connection: Connection) -> list[Account]:
-    """In the order in which they were added."""
+    """Return the entrants in the order in which they were added."""
     rows = connection.execute(select(accounts).order_by(accounts.c.seq)).mappings()
     return [_account(row) for row in rows]
 

@@ -43,7 +43,7 @@ _T = TypeVar("_T")
 
 
 def cannot_keep_data(folder: Path, error: OSError) -> SedmaError:
-    """A full disk is no mistake of the user's. Anything else is a wrong --data."""
+    """Return the error to raise. Any cause but a full disk means that --data is wrong."""
     kind = SedmaError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
     return kind(f"cannot keep data in {folder}: {error.strerror}")
 

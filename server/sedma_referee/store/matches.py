@@ -61,7 +61,7 @@ class Filter:
     entrant: str = ""
     opponent: str = ""
     forfeits_only: bool = False
-    """With `entrant`, that entrant's own."""
+    """With `entrant`, only that entrant's own forfeits are wanted."""
     seen_by: str | None = None
 
 
@@ -106,7 +106,7 @@ def numbers(connection: Connection, pairing: int) -> set[int]:
 
 def get(connection: Connection, id_: str) -> MatchRow:
     for row in _select(connection, [matches.c.id == id_.lower()], [], 1):
-        return row
+        return row.unpack()
     raise no_such_match(id_)
 
 
@@ -117,23 +117,24 @@ def no_such_match(id_: str) -> NotFoundError:
 def of_pairing(
     connection: Connection, pairing: int, after: tuple[int, int], limit: int
 ) -> list[PackedMatch]:
-    """In the order of the schedule, after the given number and leg."""
+    """Return a pairing's matches in schedule order, after the given number and leg."""
     place = (matches.c.number, matches.c.leg)
     conditions = [matches.c.pairing == pairing, tuple_(*place) > after]
-    return _select_packed(connection, conditions, place, limit)
+    return _select(connection, conditions, place, limit)
 
 
 def find(
     connection: Connection, wanted: Filter, *, beyond: int, limit: int, newest_first: bool = False
 ) -> list[MatchRow]:
-    """In the order in which they were stored, or its reverse, beyond the one numbered `beyond`."""
+    """Return matches in stored order, or its reverse, beyond the one whose `seq` is `beyond`."""
     conditions = _conditions(wanted)
     if beyond:
         conditions.append(matches.c.seq < beyond if newest_first else matches.c.seq > beyond)
     order = matches.c.seq.desc() if newest_first else matches.c.seq.asc()
     # Only numbers are sorted, and only the records of one page are read.
     page = select(matches.c.seq).where(*conditions).order_by(order).limit(limit)
-    return _select(connection, [matches.c.seq.in_(page.scalar_subquery())], [order], limit)
+    found = _select(connection, [matches.c.seq.in_(page.scalar_subquery())], [order], limit)
+    return [each.unpack() for each in found]
 
 
 def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
@@ -160,15 +161,6 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
 
 
 def _select(
-    connection: Connection,
-    conditions: Sequence[ColumnElement[bool]],
-    order: Sequence[ColumnElement[int]],
-    limit: int,
-) -> list[MatchRow]:
-    return [each.unpack() for each in _select_packed(connection, conditions, order, limit)]
-
-
-def _select_packed(
     connection: Connection,
     conditions: Sequence[ColumnElement[bool]],
     order: Sequence[ColumnElement[int]],

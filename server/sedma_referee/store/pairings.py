@@ -30,7 +30,7 @@ class PairingRow:
     dealt: bool
     """Whether a remote bot may have seen cards of this dealing."""
     secret: bytes | None = field(repr=False)
-    """Its own, on a ladder or after the tournament's has been revealed."""
+    """A pairing has its own secret on a ladder, or after the tournament's has been revealed."""
     void_reason: str
     held: str
     """Why it waits for the organiser, if it does."""
@@ -43,7 +43,7 @@ class PairingRow:
 
     @property
     def prefix(self) -> str:
-        """What its labels begin with."""
+        """The text that its labels begin with."""
         return f"{self.pairing.key}_{self.dealing + 1}" if self.dealing else self.pairing.key
 
     @property
@@ -58,8 +58,13 @@ class PairingRow:
 
 
 def add(
-    connection: Connection, tournament: TournamentRow, new: Sequence[Pairing], *, own_secrets: bool
-) -> None:
+    connection: Connection,
+    tournament: TournamentRow,
+    new: Sequence[Pairing],
+    *,
+    own_secrets: bool = False,
+) -> int:
+    """Store new pairings, and return the revision that they have."""
     revision = tournaments.update(connection, tournament.seq)
     earlier = select(pairings.c.key, func.max(pairings.c.dealing)).group_by(pairings.c.key)
     earlier = earlier.where(pairings.c.tournament == tournament.seq)
@@ -87,6 +92,7 @@ def add(
         for pairing in new
     ]
     connection.execute(pairings.insert(), rows)
+    return revision
 
 
 def update(connection: Connection, row: PairingRow, /, **values: Any) -> None:

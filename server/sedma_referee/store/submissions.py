@@ -13,12 +13,12 @@ from .schema import deadlines, submissions, tournaments
 from .tournaments import Kind
 
 EVERYONE = ""
-"""The entrant of the deadline that is no extension."""
+"""This stands for the entrant in the common deadline. Any other deadline is an extension."""
 
 _columns = submissions.c
 
 
-class State(enum.StrEnum):
+class SubmissionState(enum.StrEnum):
     QUEUED = "queued"
     CHECKING = "checking"
     PASSED = "passed"
@@ -26,8 +26,8 @@ class State(enum.StrEnum):
     HELD = "held"
 
 
-WAITING = (State.QUEUED, State.CHECKING)
-UNDECIDED = (*WAITING, State.HELD)
+WAITING = (SubmissionState.QUEUED, SubmissionState.CHECKING)
+UNDECIDED = (*WAITING, SubmissionState.HELD)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,13 @@ class Version:
 def add(connection: Connection, entrant: str, /, **values: Any) -> Version:
     latest = select(func.max(_columns.version)).where(_columns.entrant == entrant)
     version = (connection.execute(latest).scalar() or 0) + 1
-    usual = {"state": State.QUEUED, "built_bytes": 0, "repeats": 0, "expired": False, "report": ""}
+    usual = {
+        "state": SubmissionState.QUEUED,
+        "built_bytes": 0,
+        "repeats": 0,
+        "expired": False,
+        "report": "",
+    }
     connection.execute(
         submissions.insert().values(entrant=entrant, version=version, **usual | values)
     )
@@ -62,8 +68,8 @@ def update(connection: Connection, row: Version, /, **values: Any) -> None:
 
 
 def get(connection: Connection, entrant: str, version: int = 0) -> Version:
-    """0 means the current version."""
-    which = _columns.version == version if version else _columns.state == State.PASSED
+    """Return a version of the entrant's bot, or for 0 the latest that has passed."""
+    which = _columns.version == version if version else _columns.state == SubmissionState.PASSED
     for row in _select(connection, _columns.entrant == entrant, which, limit=1):
         return row
     missing = f"version {version}" if version else "upload that has passed"
@@ -71,7 +77,7 @@ def get(connection: Connection, entrant: str, version: int = 0) -> Version:
 
 
 def latest(connection: Connection, entrant: str, before: int, limit: int) -> list[Version]:
-    """Of one entrant, or of all. `before` is a `seq`, or 0."""
+    """Return the newest versions of one entrant, or of all. `before` is a `seq`, or 0."""
     conditions = [_columns.entrant == entrant] * bool(entrant)
     return _select(connection, *conditions, *[_columns.seq < before] * bool(before), limit=limit)
 
@@ -85,7 +91,7 @@ def kept(connection: Connection, entrant: str) -> list[Version]:
 
 
 def kept_digests(connection: Connection) -> list[tuple[str, str]]:
-    """Each with its states."""
+    """Return each distinct digest and state of the versions that have not expired."""
     query = select(_columns.digest, _columns.state).where(~_columns.expired).distinct()
     return [(digest, state) for digest, state in connection.execute(query)]
 
@@ -104,12 +110,14 @@ def current(connection: Connection) -> dict[str, tuple[int, str]]:
     """The version and the digest that each entrant plays with."""
     # SQLite takes a bare column from the row that has the maximum.
     query = select(_columns.entrant, func.max(_columns.version), _columns.digest)
-    rows = connection.execute(query.where(_columns.state == State.PASSED).group_by("entrant"))
+    rows = connection.execute(
+        query.where(_columns.state == SubmissionState.PASSED).group_by("entrant")
+    )
     return {entrant: (version, digest) for entrant, version, digest in rows}
 
 
 def all_deadlines(connection: Connection) -> dict[str, str]:
-    """By entrant, with everyone's first."""
+    """Return the deadlines by entrant, with the common one first."""
     return dict(connection.execute(select(deadlines).order_by("entrant")).tuples().all())
 
 
@@ -122,6 +130,5 @@ def set_deadline(connection: Connection, entrant: str, time: str | None) -> None
 def _select(
     connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[Version]:
-    """Newest first."""
     query = select(submissions).where(*conditions).order_by(_columns.seq.desc()).limit(limit)
     return [Version(**row) for row in connection.execute(query).mappings()]

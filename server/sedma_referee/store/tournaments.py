@@ -39,14 +39,7 @@ class State(enum.StrEnum):
 
 ENDED = (State.FINISHED, State.CANCELLED)
 _LISTED = 10
-_ORIGINS: dict[str, type[Origin]] = {
-    Kind.DEMO: CommandOrigin,
-    Kind.MATCH: CommandOrigin,
-    Kind.RUN: CommandOrigin,
-    Kind.SERVED: RequestOrigin,
-    Kind.PRACTICE: RequestOrigin,
-    Kind.FILE: FileOrigin,
-}
+_ORIGINS = {Kind.SERVED: RequestOrigin, Kind.PRACTICE: RequestOrigin, Kind.FILE: FileOrigin}
 
 _O = TypeVar("_O", bound=Origin)
 
@@ -79,9 +72,9 @@ class TournamentRow:
     request_id: str | None = field(repr=False)
     disqualified: dict[str, Disqualification]
     revision: int
-    """Grows with every change, to its pairings too."""
+    """It grows with every change, to its pairings too."""
     rulings: int
-    """Grows with every change that its director did not make and must act on."""
+    """It grows with every change that its director did not make and must act on."""
     seconds: float
     """The time spent playing."""
     pace_s: float
@@ -117,30 +110,17 @@ def next_id(connection: Connection, stem: str, kind: Kind) -> str:
 
 
 def create(
-    connection: Connection,
-    stem: str,
-    *,
-    name: str,
-    kind: Kind,
-    event: str,
-    secret: bytes,
-    origin: Origin,
-    owner: str = "",
-    request_id: str | None = None,
+    connection: Connection, stem: str, *, kind: Kind, origin: Origin, **columns: Any
 ) -> TournamentRow:
+    """`columns` must have the name, the event and the secret."""
     id_ = next_id(connection, stem, kind)
     connection.execute(
         tournaments.insert().values(
             id=id_,
-            name=name,
             kind=kind,
             state=State.PREPARED,
-            event=event,
-            secret=secret,
             revealed=False,
             origin=origin.to_stored(),
-            owner=owner,
-            request_id=request_id,
             disqualified={},
             revision=1,
             rulings=0,
@@ -149,6 +129,7 @@ def create(
             created_at=timestamp(),
             started_at="",
             ended_at="",
+            **{"owner": ""} | columns,
         )
     )
     return get(connection, id_)
@@ -215,7 +196,7 @@ def latest(
     before: int = 0,
     limit: int | None = None,
 ) -> list[TournamentRow]:
-    """Newest first. With `seen_by`, other entrants' practice is left out."""
+    """Return tournaments, newest first. With `seen_by`, other entrants' practice is left out."""
     conditions: list[ColumnElement[bool]] = []
     if kinds:
         conditions.append(tournaments.c.kind.in_(kinds))
@@ -279,7 +260,7 @@ def _row(row: RowMapping) -> TournamentRow:
         if column := damaged_column(tournaments, row):
             raise DamagedStoreError(f"the column {column} of {row['id']} is damaged")
         with parsing(f"the column origin of {row['id']}"):
-            values["origin"] = from_stored(_ORIGINS[row["kind"]], row["origin"])
+            values["origin"] = from_stored(_ORIGINS.get(row["kind"], CommandOrigin), row["origin"])
         with parsing(f"the list of those disqualified from {row['id']}"):
             rulings = row["disqualified"].items()
             values["disqualified"] = {name: from_stored(Disqualification, d) for name, d in rulings}

@@ -17,7 +17,7 @@ from ..errors import SedmaError
 from ..events.mode import Mode
 from ..logs import log
 from ..store import Database, submissions
-from ..store.submissions import State, Version
+from ..store.submissions import SubmissionState, Version
 from . import disk
 from .build_queue import BuildQueue
 
@@ -51,13 +51,13 @@ class CheckQueue:
         self._is_closed = False
         self.line: tuple[int, ...] = ()
         """The `seq` of each upload that waits only for a slot, in order. Any thread may read it."""
-        self.unstored: dict[int, tuple[State, str]] = {}
+        self.unstored: dict[int, tuple[SubmissionState, str]] = {}
         """States and reports that a store on a full disk did not take, by `seq`."""
 
     async def resume(self) -> None:
         for row in reversed(await self._database.read(submissions.undecided)):
             if row.seq not in self._tasks:
-                await self._set_state(row, State.QUEUED)
+                await self._set_state(row, SubmissionState.QUEUED)
                 self.add(row)
 
     def add(self, row: Version) -> None:
@@ -91,7 +91,7 @@ class CheckQueue:
         try:
             if (await self._database.read(submissions.get, row.entrant, row.version)).expired:
                 return
-            await self._set_state(row, State.CHECKING)
+            await self._set_state(row, SubmissionState.CHECKING)
         finally:
             self.line = tuple(seq for seq in self.line if seq != row.seq)
         state, report, built_bytes = await self._check(row)
@@ -109,7 +109,7 @@ class CheckQueue:
             f"{cause} it checked this upload, which is no fault of the bot's. Its log tells the "
             "organiser. The upload counts as received, and the server checks it again by itself."
         )
-        await self._set_state(row, State.HELD, report)
+        await self._set_state(row, SubmissionState.HELD, report)
         log.error(
             f"an upload is held, and will be checked again: {error}",
             entrant=row.entrant,
@@ -117,7 +117,7 @@ class CheckQueue:
             exc_info=not isinstance(error, SedmaError | OSError),
         )
 
-    async def _set_state(self, row: Version, state: State, report: str = "") -> None:
+    async def _set_state(self, row: Version, state: SubmissionState, report: str = "") -> None:
         """A failed write is no loss, since a restart checks every upload that has no verdict."""
         try:
             await self._database.write(submissions.update, row, state=state, report=report)
@@ -125,12 +125,12 @@ class CheckQueue:
         except Exception:
             self.unstored[row.seq] = state, report
 
-    async def _check(self, row: Version) -> tuple[State, str, int]:
+    async def _check(self, row: Version) -> tuple[SubmissionState, str, int]:
         self._build_queue.forget_failure(row.digest)
         try:
             program = await self._build_queue.program(row.digest)
         except BuildError as error:
-            return State.FAILED, str(error), 0
+            return SubmissionState.FAILED, str(error), 0
         logs = self._database.folder / "logs" / "checks" / str(row.seq)
         # A copy, so that what is left of the check does not keep the build in use.
         bot, times = Bot(row.entrant, Mode.HOSTED, replace(program)), self._times
@@ -139,6 +139,6 @@ class CheckQueue:
         )
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
         if not report.passed:
-            return State.FAILED, "\n".join(report.lines()), 0
+            return SubmissionState.FAILED, "\n".join(report.lines()), 0
         built_bytes = await asyncio.to_thread(self._files.built_bytes, row.digest)
-        return State.PASSED, "\n".join(report.lines()), built_bytes
+        return SubmissionState.PASSED, "\n".join(report.lines()), built_bytes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from ..store import Connection, submissions
-from ..store.submissions import WAITING, State, Version
+from ..store.submissions import WAITING, SubmissionState, Version
 
 MOST_KEPT_VERSIONS = 100
 
@@ -21,13 +21,15 @@ def make_room(
 
     if not is_full():
         return True
-    current = next((row for row in kept if row.state == State.PASSED), None)
+    current = next((row for row in kept if row.state == SubmissionState.PASSED), None)
     # The latest upload may yet become the current one, unless a new one is coming after it.
-    held = kept[0] if kept and kept[0].state == State.HELD and not new_bytes else None
+    held = kept[0] if kept and kept[0].state == SubmissionState.HELD and not new_bytes else None
     needed = {*in_use, *submissions.pinned_digests(connection, entrant)}
-    for row in sorted(kept, key=lambda row: (row.state != State.FAILED, row.version)):
-        copies = sum(each.digest == row.digest and each.state == State.PASSED for each in kept)
-        is_needed = row.state == State.PASSED and row.digest in needed and copies == 1
+    for row in sorted(kept, key=lambda row: (row.state != SubmissionState.FAILED, row.version)):
+        copies = sum(
+            each.digest == row.digest and each.state == SubmissionState.PASSED for each in kept
+        )
+        is_needed = row.state == SubmissionState.PASSED and row.digest in needed and copies == 1
         if not (row in (current, held) or row.state in WAITING or is_needed) and is_full():
             kept.remove(row)
             spare.append(row)

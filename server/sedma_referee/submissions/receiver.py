@@ -16,7 +16,7 @@ from ..errors import BusyError, ConflictError, InputError, SedmaError
 from ..launch.sandbox import Limits
 from ..logs import log
 from ..store import Connection, Database, submissions
-from ..store.submissions import WAITING, State, Version
+from ..store.submissions import WAITING, SubmissionState, Version
 from ..text import timestamp
 from . import deadlines, disk, quota
 from .build_queue import BuildQueue
@@ -107,7 +107,7 @@ class UploadReceiver:
         most, in_use = self._limits.stored_mb * MB, self._build_queue.in_use()
         fits = await self._database.write(quota.make_room, entrant, most, new_bytes, in_use)
         kept = await self._database.read(submissions.kept_digests)
-        builds = {digest for digest, state in kept if state != State.FAILED}
+        builds = {digest for digest, state in kept if state != SubmissionState.FAILED}
         builds |= self._build_queue.in_use()
         archives = {digest for digest, _ in kept}
         await asyncio.to_thread(self._files.remove_unused, archives, builds)

@@ -15,7 +15,7 @@ _numbers = struct.Struct(f"<{MOST_MOVES * 4}I").unpack
 
 @lru_cache(maxsize=64)
 def seed_key(secret: bytes) -> bytes:
-    """A key of the seeds' own, so that they say nothing about the shuffle."""
+    """Derive a separate key for the seeds, so that they say nothing about the shuffle."""
     return hmac.digest(secret, b"sedma turn seeds", "sha256")
 
 

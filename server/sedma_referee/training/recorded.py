@@ -38,7 +38,7 @@ class Example(NamedTuple):
 
 
 def examples(line: str | bytes) -> Iterator[Example]:
-    """One for each move on a line of a records file. A bad line raises `InputError`."""
+    """Give an example for each move on a line of a records file. A bad line raises `InputError`."""
     return _examples(from_json_line(line.encode() if isinstance(line, str) else line))
 
 

@@ -28,10 +28,10 @@ def home(tmp_path):
 
 
 def moved(home, source, is_trusted=True):
-    parcel = make_portable(parse_bot(source, home / "event")[1], is_trusted, home.parent)
+    portable = make_portable(parse_bot(source, home / "event")[1], is_trusted, home.parent)
     shutil.rmtree(home)
-    parcel.unpack(home.parent / parcel.hash, home.parent / "worker")
-    return parcel.program_at(home.parent / "worker")
+    portable.unpack(home.parent / portable.hash, home.parent / "worker")
+    return portable.program_at(home.parent / "worker")
 
 
 def output(program):
@@ -55,10 +55,10 @@ def test_what_a_command_names_goes_with_it_and_nothing_else(home, source):
 
 
 def test_the_interpreter_and_the_bridge_are_the_workers_own(home, monkeypatch):
-    parcel = make_portable(parse_bot("stdio:python flat.py", home / "event")[1], True, home)
+    portable = make_portable(parse_bot("stdio:python flat.py", home / "event")[1], True, home)
     ours = sys.executable
     monkeypatch.setattr(sys, "executable", "/elsewhere/python")
-    command = parcel.program_at(home / "worker").command
+    command = portable.program_at(home / "worker").command
     assert command.count("/elsewhere/python") == 2 and ours not in command
 
 
@@ -84,8 +84,8 @@ def test_only_a_trusted_bots_links_are_followed(home, is_trusted):
 
 
 def test_a_damaged_archive_is_not_unpacked(home):
-    parcel = make_portable(parse_bot("ann", home / "event")[1], True, home)
-    with (home / parcel.hash).open("ab") as archive:
+    portable = make_portable(parse_bot("ann", home / "event")[1], True, home)
+    with (home / portable.hash).open("ab") as archive:
         archive.write(b"\0")
     with pytest.raises(OSError, match="damaged"):
-        parcel.unpack(home / parcel.hash, home / "worker")
+        portable.unpack(home / portable.hash, home / "worker")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from sedma.v1.records_pb2 import MatchRecord
-from sedma_referee.cluster.messages import Order, Report
+from sedma_referee.cluster.messages import Order, PartReport
 from sedma_referee.cluster.referee import DRAIN, GO_ON, referee
-from sedma_referee.cluster.report_checks import FalseReportError, checked, keep_files
+from sedma_referee.cluster.report_checks import FalseReportError, checked, save_files
 from sedma_referee.launch.output import HEAD_BYTES
 from sedma_referee.rules import commitment
 from tests.cluster.clustering import house_job
@@ -56,7 +56,7 @@ def test_a_forged_record_is_rejected(played, forge, complaint):
     (data, times), second = report.labels[0]
     forge(record := MatchRecord.FromString(data))
     with pytest.raises(FalseReportError, match=complaint):
-        checked(job, Report({0: [(record.SerializeToString(), times), second]}))
+        checked(job, PartReport({0: [(record.SerializeToString(), times), second]}))
 
 
 def test_true_matches_with_other_decks_are_rejected(played):
@@ -65,21 +65,23 @@ def test_true_matches_with_other_decks_are_rejected(played):
     for record, _ in legs:
         record.shuffle.commitment = commitment(job.secret)
     with pytest.raises(FalseReportError, match=r"does not verify, at deal 0$"):
-        checked(job, Report({0: [(record.SerializeToString(), times) for record, times in legs]}))
+        checked(
+            job, PartReport({0: [(record.SerializeToString(), times) for record, times in legs]})
+        )
 
 
 def test_a_report_of_the_wrong_shape_is_rejected(played):
     job, legs = played[0], played[1].labels[0]
     for labels in ({0: legs[:1]}, {0: legs[::-1]}, {5000: legs}, {0: [(b"\xff", [])] * 2}, None):
         with pytest.raises(FalseReportError):
-            checked(job, Report(labels))
+            checked(job, PartReport(labels))
 
 
 def test_logs_stay_in_their_folder_and_within_their_cap(tmp_path):
     job = house_job(tmp_path / "logs", 1)
     names = ("1-random/seat0.log", "1-random/turn-1-1.json", "../x.log", "1-random/../../x.json")
     for _ in range(3):
-        keep_files(job, dict.fromkeys(names, b"x" * 600_000))
+        save_files(job, dict.fromkeys(names, b"x" * 600_000))
     kept = {p.name: p.stat().st_size for p in tmp_path.rglob("*") if p.is_file()}
     assert kept.keys() == {"seat0.log", "turn-1-1.json"}
     assert HEAD_BYTES <= kept["seat0.log"] < HEAD_BYTES * 1.1

@@ -26,7 +26,7 @@ class InOrder:
         await passed.wait()
 
 
-def play(tmp_path, labels, lanes, drain_after=None):
+def play(tmp_path, labels, parts_at_once, drain_after=None):
     chance, store, sizes, draining = random.Random(1), InOrder(), [], asyncio.Event()
 
     async def play_part(order, _on_loss, _draining):
@@ -42,18 +42,18 @@ def play(tmp_path, labels, lanes, drain_after=None):
 
     async def main():
         order = Order(house_job(tmp_path, labels), 1)
-        await PairingInParts(order, play_part, lambda: lanes, store.commit, draining).play()
+        await PairingInParts(order, play_part, lambda: parts_at_once, store.commit, draining).play()
 
     asyncio.run(main())
     return store, sizes
 
 
-@pytest.mark.parametrize(("labels", "lanes"), [(1, 4), (10, 4), (20_000, 2)])
-def test_every_label_is_committed_once_with_bounded_memory(tmp_path, labels, lanes):
-    store, sizes = play(tmp_path, labels, lanes)
+@pytest.mark.parametrize(("labels", "parts_at_once"), [(1, 4), (10, 4), (20_000, 2)])
+def test_every_label_is_committed_once_with_bounded_memory(tmp_path, labels, parts_at_once):
+    store, sizes = play(tmp_path, labels, parts_at_once)
     assert store.numbers == list(range(labels))
-    assert len(sizes) >= min(labels, lanes) and max(sizes) <= MOST_PART_LABELS
-    assert store.most_waiting <= 4 * lanes * MOST_PART_LABELS
+    assert len(sizes) >= min(labels, parts_at_once) and max(sizes) <= MOST_PART_LABELS
+    assert store.most_waiting <= 4 * parts_at_once * MOST_PART_LABELS
 
 
 def test_draining_begins_nothing_and_does_not_wait_on_a_gap(tmp_path):
