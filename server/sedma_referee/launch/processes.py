@@ -138,6 +138,7 @@ class Launcher:
         folder: Path,
         environment: Mapping[str, str],
         stdin: int = subprocess.DEVNULL,
+        stdout: int = subprocess.PIPE,
         **extra: Any,
     ) -> tuple[subprocess.Popen[bytes], str]:
         mark = warden.bot_mark(self._mark, next(self._numbers))
@@ -148,7 +149,7 @@ class Launcher:
                 cwd=folder,
                 env={**environment, warden.MARK: mark},
                 stdin=stdin,
-                stdout=subprocess.PIPE,
+                stdout=stdout,
                 stderr=subprocess.STDOUT,
                 **_DETACHED,
                 **extra,
