@@ -1,12 +1,14 @@
 """An entrant's practice against a built-in bot."""
 
 import json
+import re
 
 import psutil
 import pytest
 
 from sedma import Clock, Rules
 from sedma_referee.operations.runner import PRACTICES_AT_ONCE
+from tests.arena.pairings import is_alive
 from tests.rpc.remote_bots import Code, begin, faults, finished, presence, refused
 from tests.support import SEDMA, json_lines, python_command, sedma, wait_until
 
@@ -105,3 +107,17 @@ def test_stopping_the_command_stops_the_bot(server, enter, tmp_path):
     assert bots and not any(bot.is_running() for bot in bots)
     assert server.client(ann.token).tournament().state == "cancelled"
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_killing_the_command_ends_the_bot_and_its_children(server, enter, tmp_path):
+    (ann,) = enter(1)
+    child = "[sys.executable, '-c', 'import time; time.sleep(600)'], start_new_session=True"
+    code = f"import subprocess, sys; child = subprocess.Popen({child}); "
+    code += "print('child', child.pid, flush=True); child.wait()"
+    log = tmp_path / "log"
+    command = [*SEDMA, "practice", python_command("-c", code)]
+    process = server.run(command, log=log, **server.variables(ann.token))
+    child = psutil.Process(int(wait_until(lambda: re.search(r"child (\d+)\n", log.read_text()))[1]))
+    bots = [child.pid, child.ppid()]
+    process.kill()
+    wait_until(lambda: not any(map(is_alive, bots)))

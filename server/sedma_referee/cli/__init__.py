@@ -1,6 +1,4 @@
-"""The `sedma` command. Modules that declare commands import little, so that help is quick."""
-
-from __future__ import annotations
+"""The `sedma` command."""
 
 import io
 import os

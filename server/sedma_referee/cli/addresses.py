@@ -1,4 +1,4 @@
-"""Where a server listens."""
+"""The HOST:PORT of --listen and --web."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Address:
 
     @property
     def exact(self) -> Address:
-        """gRPC would settle for one of the two loopbacks, and so miss a server on the other."""
+        """Replace localhost, for which gRPC binds either loopback and misses a port in use."""
         return Address("127.0.0.1", self.port) if self.host.lower() == "localhost" else self
 
     @property

@@ -1,45 +1,42 @@
 """Every command, in the order in which help lists them."""
 
-from __future__ import annotations
-
+import importlib
 from typing import Annotated
 
 import typer
 
 from .. import __version__
-from . import authoring, play, results
-from .commands import check, entrants, serve, submissions, tournaments, view
 from .options import new_app
 
 app = new_app("A referee for Sedma bots. Begin with: sedma demo")
 
-for command in (
-    play.demo,
-    play.match,
-    play.run,
-    authoring.new,
-    check.check,
-    authoring.practice,
-    submissions.submit,
-    submissions.logs,
-    authoring.bridge,
-    results.standings,
-    results.pairings,
-    results.replay,
-    view.view,
-    results.export,
-    results.verify,
-    results.disqualify,
-    results.void,
-    serve.serve,
-    serve.backup,
+# Each is the function of that name in the file of that name under commands/.
+for name in (
+    "demo",
+    "match",
+    "run",
+    "new",
+    "check",
+    "practice",
+    "submit",
+    "logs",
+    "bridge",
+    "standings",
+    "pairings",
+    "replay",
+    "view",
+    "export",
+    "verify",
+    "disqualify",
+    "void",
+    "serve",
+    "backup",
 ):
+    command = getattr(importlib.import_module(f".commands.{name}", __package__), name)
     # What follows the program's name in `sedma bridge` is the program's.
-    is_wrapper = command is authoring.bridge
-    app.command(context_settings={"allow_interspersed_args": not is_wrapper})(command)
-app.add_typer(entrants.app, name="entrants")
-app.add_typer(submissions.app, name="submissions")
-app.add_typer(tournaments.app, name="tournaments")
+    app.command(context_settings={"allow_interspersed_args": name != "bridge"})(command)
+for name in ("entrants", "submissions", "tournaments"):
+    app.add_typer(importlib.import_module(f".commands.{name}", __package__).app, name=name)
 
 
 def _show_version(is_asked: bool) -> None:

@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-
-import grpc
-
-from sedma.client import ApiError, Client
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, SedmaError
 from .options import DEFAULT_DATA
 from .output.terminal import command_line
 
-ADMIN_TOKEN_FILE = "admin.token"
-SERVER_LOCK = ".server"
-SERVER_FILE = "server.json"
-"""Where a running server leaves its address in its data folder."""
+if TYPE_CHECKING:
+    from sedma.client import Client
+
+    from ..operations.local_store import LocalStore
 
 _USERS_MISTAKES = (
-    grpc.StatusCode.INVALID_ARGUMENT,
-    grpc.StatusCode.NOT_FOUND,
-    grpc.StatusCode.ALREADY_EXISTS,
-    grpc.StatusCode.FAILED_PRECONDITION,
-    grpc.StatusCode.UNAUTHENTICATED,
-    grpc.StatusCode.PERMISSION_DENIED,
+    "INVALID_ARGUMENT",
+    "NOT_FOUND",
+    "ALREADY_EXISTS",
+    "FAILED_PRECONDITION",
+    "UNAUTHENTICATED",
+    "PERMISSION_DENIED",
 )
 
 
@@ -45,9 +41,19 @@ def data_folder(data: Path | None) -> Path | None:
     return None if os.environ.get("SEDMA_ADDRESS") else DEFAULT_DATA
 
 
+def open_source(data: Path | None) -> contextlib.AbstractContextManager[LocalStore | Client]:
+    """Open the store in the command's folder, or else connect to the server at SEDMA_ADDRESS."""
+    from ..operations.local_store import open_store
+
+    folder = data_folder(data)
+    return connect(data) if folder is None else open_store(folder)
+
+
 @contextlib.contextmanager
 def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
     """Connect to the server that runs on the command's folder, or to the one at SEDMA_ADDRESS."""
+    from sedma.client import ApiError, Client
+
     if as_entrant and not os.environ.get("SEDMA_TOKEN"):
         raise InputError("set SEDMA_TOKEN to the token that the organiser gave you")
     folder = data_folder(data)
@@ -64,27 +70,30 @@ def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
     except ApiError as error:
         message = str(error)
         if error.reason in ("TOKEN_NOT_VALID", "ROLE_NOT_ALLOWED") and has_own_token:
+            from ..operations.server_files import SERVER_FILE
+
             message += "; check SEDMA_TOKEN"
             nearby = folder or DEFAULT_DATA
             if not as_entrant and (nearby / SERVER_FILE).is_file():
                 message += f", or unset SEDMA_ADDRESS to be the admin of the server on {nearby}"
-        raise (InputError if error.code in _USERS_MISTAKES else SedmaError)(message) from None
+        raise (InputError if error.code.name in _USERS_MISTAKES else SedmaError)(message) from None
+
+
+def connect_as_token_holder(data: Path | None) -> contextlib.AbstractContextManager[Client]:
+    """Connect with SEDMA_TOKEN if it is set, even beside the data folder, or else as the admin."""
+    return connect(data, as_entrant=bool(os.environ.get("SEDMA_TOKEN")))
 
 
 def _nearby(data: Path, has_own_token: bool, is_named: bool) -> Client:
-    if not _is_served(data):
+    from sedma.client import Client
+
+    from ..operations.server_files import ADMIN_TOKEN_FILE, server_address
+
+    if (address := server_address(data)) is None:
         other = "leave out --data and set" if is_named else "set"
         raise NoServerError(
             f"no server is running on {data}; start one with {command_line(data, 'serve')}, "
             f"or {other} SEDMA_ADDRESS and SEDMA_TOKEN"
         )
-    address = json.loads((data / SERVER_FILE).read_bytes())["address"]
     token = None if has_own_token else (data / ADMIN_TOKEN_FILE).read_text(encoding="utf-8-sig")
     return Client(address, token, ca_file="")
-
-
-def _is_served(data: Path) -> bool:
-    """A killed server leaves its address behind, where anything may be listening by now."""
-    from ..director import locks
-
-    return (data / SERVER_FILE).is_file() and locks.is_held(data, SERVER_LOCK)

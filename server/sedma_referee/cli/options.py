@@ -1,7 +1,5 @@
 """Options that several commands share."""
 
-from __future__ import annotations
-
 import enum
 import os
 from pathlib import Path
@@ -35,7 +33,7 @@ def _duration(meaning: str) -> object:
 
 
 def _path(text: str) -> Path:
-    """A shell leaves the ~ of `--data=~/cup` alone, and nobody wants a folder of that name."""
+    """Expand the ~ of `--data=~/cup`, which a shell leaves alone."""
     return Path(os.path.expanduser(text))
 
 
@@ -61,6 +59,11 @@ NewestTournament = Annotated[
 ]
 EventFile = Annotated[Path, Argument(metavar="EVENT.toml", help="The event file.")]
 EntrantName = Annotated[str, Argument(metavar="NAME", help="The entrant.")]
+Bot = Annotated[
+    str,
+    Argument(metavar="BOT", help="A built-in, a folder with a bot.toml, COMMAND or stdio:COMMAND."),
+]
+Whose = Annotated[str, Option(metavar="NAME", help="For the organiser: whose.", show_default=False)]
 PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r2-p1.")]
 Reason = Annotated[str, Option(help="Why. Everyone can read it.")]
 

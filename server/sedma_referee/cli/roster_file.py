@@ -1,7 +1,5 @@
 """Reading a roster as spreadsheets save it."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterator
@@ -18,11 +16,11 @@ _LATEST_HEADER_LINE = 20
 _NEVER_SENT = "token"
 
 Row = tuple[int, list[str]]
-"""A line number, and the cells."""
+"""A row is its line number and its cells."""
 
 
 def read_roster(path: Path, name_column: str) -> tuple[dict[str, dict[str, str]], str]:
-    """Each entrant's other columns, by its name; and the file's separator."""
+    """Return each entrant's other columns by its name, and the file's separator."""
     require_kind(path, FileKind.ROSTER)
     text = read_text(path)
     if len(text) > MAX_FILE_BYTES:

@@ -1,46 +1,59 @@
-"""Disqualifying and voiding from a terminal."""
-
-from __future__ import annotations
+"""The one body of `void` and `disqualify`, with or without `tournaments` before them."""
 
 import contextlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..director.tournament import Tournament
 from ..errors import ConflictError, InputError, NotFoundError, SedmaError
-from ..operations import ADMIN
+from ..operations.local_store import LocalStore
 from ..operations.rulings import ServedError, require_right_place
-from ..operations.tournament_messages import standings_message, tournament_message
-from ..store.origins import CommandOrigin
-from ..store.tournaments import Kind, State
+from ..operations.summary import Summary
 from ..text import count
+from .connection import NoServerError, connect, open_source
 from .output.summary import commitments
 from .output.tables import show_standings
 from .output.terminal import agrees, as_json, can_ask, command_line, say, show, show_json, warn
-from .sources import LocalStore, open_store
-
-if TYPE_CHECKING:
-    from sedma.client import Client
-
-Verb = Literal["disqualify", "void"]
+from .output.tournament import report_tournament
 
 
 def rule(
-    source: LocalStore | Client, verb: Verb, tournament: str, what: str, reason: str
-) -> pb.Tournament:
+    verb: Literal["disqualify", "void"],
+    tournament: str,
+    what: str,
+    reason: str,
+    data: Path | None,
+    is_json: bool,
+    *,
+    on_server: bool,
+    wait: bool = False,
+) -> None:
     """Make a ruling on `what`, which is an entrant's name or a pairing's key."""
-    if not tournament:
-        raise InputError("name the tournament to rule on")
-    before = source.tournament(tournament)
-    require_right_place(before.id, before.kind, on_server=not isinstance(source, LocalStore))
-    if verb == "disqualify":
-        return source.disqualify(before.id, what, reason)
-    if before.state != State.CANCELLED and before.kind != Kind.DEMO:
-        _confirm_void(before, source.pairings(before.id), what)
-    return source.void(before.id, what, reason)
+    served = ("tournaments", verb, tournament, what, "--reason", reason)
+    with contextlib.ExitStack() as stack:
+        try:
+            source = stack.enter_context(connect(data) if on_server else open_source(data))
+        except NoServerError as error:
+            raise InputError(f"{error}. For a tournament of sedma run, use sedma {verb}") from None
+        except NotFoundError as error:
+            advice = f"On a server, use: {command_line(None, *served)}"
+            raise NotFoundError(f"{error}. {advice}") from None
+        if not tournament:
+            raise InputError("name the tournament to rule on")
+        before = source.tournament(tournament)
+        try:
+            require_right_place(before.id, before.kind, on_server=on_server)
+        except ServedError as error:
+            raise ConflictError(f"{error}, so use: {command_line(data, *served)}") from None
+        if verb == "void" and before.state != "cancelled" and before.kind != "demo":
+            _confirm_void(before, source.pairings(before.id), what)
+        after = (source.void if verb == "void" else source.disqualify)(before.id, what, reason)
+        if isinstance(source, LocalStore):
+            _report_local(source.summary(after.id), data, is_json)
+        else:
+            report_tournament(source, after, wait, is_json)
 
 
 def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key: str) -> None:
@@ -67,40 +80,23 @@ def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key
         raise SedmaError("nothing was voided")
 
 
-def rule_locally(
-    verb: Verb, data: Path, tournament: str, what: str, reason: str, is_json: bool
-) -> None:
-    served = ("tournaments", verb, tournament, what, "--reason", reason)
-    with contextlib.ExitStack() as stack:
-        try:
-            store = stack.enter_context(open_store(data))
-        except NotFoundError as error:
-            advice = f"On a server, use: {command_line(None, *served)}"
-            raise NotFoundError(f"{error}. {advice}") from None
-        try:
-            id_ = rule(store, verb, tournament, what, reason).id
-        except ServedError as error:
-            raise ConflictError(f"{error}, so use: {command_line(data, *served)}") from None
-        _report(data, store.reader.tournament(ADMIN, id_), is_json)
-
-
-def _report(data: Path, tournament: Tournament, is_json: bool) -> None:
-    row, tell = tournament.row, say if is_json else show
+def _report_local(summary: Summary, data: Path | None, is_json: bool) -> None:
+    tournament, tell = summary.tournament, say if is_json else show
     if is_json:
-        show_json(as_json(tournament_message(tournament)))
+        show_json(as_json(tournament))
     else:
-        show_standings(standings_message(tournament, {}))
-    if row.has_ended or row.kind == Kind.DEMO:
+        show_standings(summary.standings())
+    if summary.has_ended or tournament.kind == "demo":
         return
     if not is_json:
         show()
-    for line in commitments(tournament):
+    for line in commitments(summary):
         tell(line)
-    if row.state == State.RUNNING:
-        tell(f"{row.id} is running, and follows the ruling.")
+    if tournament.state == "running":
+        tell(f"{tournament.id} is running, and follows the ruling.")
         return
-    file = Path(row.origin_as(CommandOrigin).file)
+    file = Path(summary.event_file())
     # If its folder has been moved, the name alone is the better hint.
     run = ("run", str(file) if file.is_file() else file.name)
-    words = ("match", "--resume") if row.kind == Kind.MATCH else run
+    words = ("match", "--resume") if tournament.kind == "match" else run
     tell(f"There is more to play: {command_line(data, *words)}")

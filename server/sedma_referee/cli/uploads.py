@@ -1,6 +1,4 @@
-"""Between folders on this machine and the archives that a server takes and gives."""
-
-from __future__ import annotations
+"""Packing a folder into an upload, and unpacking a download into a folder."""
 
 import contextlib
 import shutil
@@ -16,10 +14,10 @@ from .output.terminal import say
 
 
 @contextlib.contextmanager
-def prepared(
+def packed(
     folder: Path, keep: Path | None, limits: Mapping[str, int] | None
 ) -> Iterator[IO[bytes]]:
-    """The archive of `folder`, which is also written into `keep`."""
+    """Pack `folder` into an archive, and also write its files into `keep`."""
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}; name the folder that holds the bot's bot.toml")

@@ -1,4 +1,4 @@
-"""Refereeing from a command: its event loop, and the signals that stop it."""
+"""The event loop that a referee runs in, and the signals that stop it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def run_referee(main: Coroutine[Any, Any, _T]) -> _T:
 
 
 def _load_numpy() -> None:
-    """With one thread, since more would spin on cores that bots need. Bots choose their own."""
+    """Load NumPy with one thread, as more would take cores from bots. Bots do not inherit this."""
     if "OPENBLAS_NUM_THREADS" not in os.environ:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         importlib.import_module("numpy")

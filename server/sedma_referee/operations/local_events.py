@@ -1,37 +1,46 @@
-"""`sedma run` and `sedma demo`: tournaments of several launched bots."""
+"""Making, or finding again, the tournaments of `sedma demo`, `sedma run` and `sedma match`."""
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from sedma import Rules
 
 from .. import house
-from ..arena import Arena
 from ..bots.arguments import name_bot, parse_bot, parse_bots
 from ..bots.program import Program
-from ..director import dry_run, local_tournaments
-from ..director.tournament import stored_event
-from ..errors import InputError
+from ..director import local_tournaments
+from ..director.tournament import Tournament, stored_event
+from ..errors import ConflictError, InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..events.toml_file import read_text
 from ..formats import Stage
-from ..operations.event_loop import run_referee
-from ..store import Connection, Database
+from ..store import Connection, Database, matches
+from ..store.origins import CommandOrigin
 from ..store.tournaments import Kind
-from .output.tables import show_dry_run
-from .output.terminal import command_line, show
-from .playing import Session
+from ..text import MAX_NAME_CHARACTERS
+from .host import Host
+from .local_play import LocalTournament
 
+_RESUME = "add --resume to go on"
 _DEMO = Event(
     name="Demo",
     stages=(Stage("round_robin", 20),),
     entries=tuple(Entry(name, Mode.LAUNCHED, name) for name in house.NAMES),
     rules=Rules(target=3),
 )
+
+Flags = Callable[[Event], Event]
+"""A function that changes an event as a command's flags ask."""
+
+
+def new_demo(host: Host) -> LocalTournament:
+    programs, secret = parse_bots(house.NAMES, Path()), local_tournaments.new_secret(_DEMO)
+    return _create(host, Kind.DEMO, _DEMO, programs, secret, "sedma demo plays a new one")
 
 
 def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Program]]:
@@ -51,20 +60,57 @@ def read_local_event(path: Path, no_clock: bool) -> tuple[Event, dict[str, Progr
     return replace(event, clock=replace(event.clock, unlimited=no_clock)), programs
 
 
-def play_event(
-    session: Session, event: Event, programs: dict[str, Program], path: Path, *, fresh: bool
-) -> None:
-    programs = session.build(programs)
-    with Database(session.data, create=True) as database:
-        with database.writing() as connection:
-            if not fresh:
-                event, programs = _as_first_named(connection, event, programs, path)
-            origin = local_tournaments.describe_origin(
-                event, programs, path.parent, path, session.limits
-            )
-            tournament = local_tournaments.find_or_create(connection, event, origin, fresh=fresh)
-        again = "run it again without --fresh" if fresh else "run the same command again"
-        session.play(database, tournament, programs, f"to go on, {again}")
+def find_or_create(
+    host: Host, event: Event, programs: dict[str, Program], path: Path, *, fresh: bool
+) -> LocalTournament:
+    programs = host.build(programs)
+    with Database(host.data, create=True) as database, database.writing() as connection:
+        if not fresh:
+            event, programs = _as_first_named(connection, event, programs, path)
+        origin = local_tournaments.describe_origin(event, programs, path.parent, path, host.limits)
+        id_ = local_tournaments.find_or_create(connection, event, origin, fresh=fresh).id
+    again = "run it again without --fresh" if fresh else "run the same command again"
+    return LocalTournament(host, id_, programs, f"to go on, {again}")
+
+
+def new_match(
+    host: Host, bots: list[str], flags: Flags, usual_matches: int, decks_of: str | None
+) -> LocalTournament:
+    """Make a match. With `decks_of`, it is one pair, on the decks of that stored match."""
+    programs = parse_bots(bots, Path.cwd())
+    base = _match_event(programs, 2 if decks_of is not None else usual_matches)
+    event = flags(base)
+    secret = local_tournaments.new_secret(event)
+    if decks_of is not None:
+        base, secret = _same_decks(host.data, decks_of, base)
+        event = flags(base)
+    return _create(host, Kind.MATCH, event, host.build(programs), secret, _RESUME)
+
+
+def interrupted_match(host: Host, bots: list[str], flags: Flags) -> LocalTournament:
+    programs = parse_bots(bots, Path.cwd())
+    with Database(host.data) as database, database.reading() as connection:
+        tournament = local_tournaments.interrupted_match(connection, list(programs))
+    stored, before = tournament.event, tournament.row.origin_as(CommandOrigin)
+    if not programs:
+        base = Path(before.base)
+        programs = {e.name: parse_bot(e.source, base)[1] for e in stored.entries}
+    event = replace(flags(stored), entries=_match_event(programs, 2).entries)
+    programs = host.build(programs)
+    origin = local_tournaments.describe_origin(event, programs, Path(), None, host.limits)
+    origin = replace(origin, seeded=origin.seeded or before.seeded)
+    advice = "leave out --resume to start afresh"
+    local_tournaments.require_unchanged(tournament.row, event, origin, advice)
+    return LocalTournament(host, tournament.id, programs, _RESUME)
+
+
+def _create(
+    host: Host, kind: Kind, event: Event, programs: dict[str, Program], secret: bytes, again: str
+) -> LocalTournament:
+    origin = local_tournaments.describe_origin(event, programs, Path(), None, host.limits)
+    with Database(host.data, create=True) as database, database.writing() as connection:
+        id_ = local_tournaments.create(connection, kind, event, origin, secret).id
+    return LocalTournament(host, id_, programs, again)
 
 
 def _as_first_named(
@@ -84,30 +130,20 @@ def _as_first_named(
     return event, programs
 
 
-def check_event(session: Session, event: Event, programs: dict[str, Program]) -> None:
-    bots = session.bots(session.build(programs)).values()
-
-    async def start_each() -> dict[str, str]:
-        async with Arena(session.concurrency, sandbox=session.sandbox) as arena:
-            return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
-
-    report = dry_run.report(event, run_referee(start_each()), session.concurrency)
-    show_dry_run(report, session.as_json)
+def _match_event(programs: dict[str, Program], matches: int) -> Event:
+    return Event(
+        name=" against ".join(name[: MAX_NAME_CHARACTERS // 2 - 5] for name in programs),
+        stages=(Stage("round_robin", matches),),
+        entries=tuple(Entry(name, Mode.LAUNCHED, each.source) for name, each in programs.items()),
+    )
 
 
-def play_demo(session: Session) -> None:
-    programs = parse_bots(house.NAMES, Path())
-    origin = local_tournaments.describe_origin(_DEMO, programs, Path(), None, None)
-    with Database(session.data, create=True) as database:
-        with database.writing() as connection:
-            tournament = local_tournaments.create(
-                connection, Kind.DEMO, _DEMO, origin, local_tournaments.new_secret(_DEMO)
-            )
-        records = session.records or session.data / f"{tournament.id}.jsonl"
-        session = replace(session, records=records)
-        tournament = session.play(database, tournament, programs, "sedma demo plays a new one")
-        first = next(tournament.records(database))
-    if not session.as_json:
-        show(f"One match, trick by trick: {command_line(session.data, 'replay', first.id)}")
-        show(f"Check every move: {command_line(None, 'verify', str(records))}")
-        show("Write a bot: sedma new python mybot && sedma match mybot greedy")
+def _same_decks(data: Path, match: str, base: Event) -> tuple[Event, bytes]:
+    with Database(data) as database, database.reading() as connection:
+        row = matches.get(connection, match)
+        source = Tournament.load(connection, row.record.tournament)
+    shuffle = source.published(row).shuffle
+    if not shuffle.secret:
+        raise ConflictError(f"the decks of {match} are secret until {source.id} has ended")
+    event = replace(base, rules=source.event.rules, label=shuffle.label)
+    return event, bytes.fromhex(shuffle.secret)

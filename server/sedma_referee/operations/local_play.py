@@ -1,213 +1,164 @@
-"""Playing a stored tournament of launched bots to its end, in this process."""
+"""Launching bots for a command: to play a stored tournament, for a dry run, or for a check."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
-from ..arena import MAX_TABLES, Arena, Bot
-from ..bots.builds import ensure_built, run_here
+from sedma import Clock
+from sedma.v1.tournaments_pb2 import DryRunResponse
+
+from ..arena import Arena, Bot
+from ..bots.arguments import parse_bots
 from ..bots.changes import BotChangedError, FileWatch
 from ..bots.program import Program
-from ..cluster import ClusterSettings, open_cluster
-from ..director.director import POLL_S, Director
+from ..check import Report, Step, check_bot, log_file
+from ..director import dry_run
+from ..director.director import POLL_S
 from ..director.locks import only_process, pause_abandoned
 from ..director.pairing_picker import first_processes
 from ..director.results import NoVerdictError
 from ..director.rulings import change_state
 from ..director.tournament import Tournament
-from ..errors import InputError, SedmaError
-from ..events.mode import Mode
-from ..launch.sandbox import Limits, Sandbox
-from ..operations.event_loop import on_stop_signal, run_referee
-from ..operations.exports import export
-from ..operations.tournament_messages import tournament_message
-from ..records import to_json_line
+from ..errors import SedmaError
+from ..events.event import Event
 from ..store import Database
+from ..store.database import make_data_folder
 from ..store.tournaments import Kind, State, namesake_warning
-from ..text import count
-from .flags import concurrency_from, limits_from
-from .output import tables
-from .output.progress import Update, progress_display
-from .output.summary import commitments, json_summary, secrets, show_summary
-from .output.terminal import require_writable, say, show, show_json, warn, written_to
+from .access import ADMIN
+from .event_loop import on_stop_signal, run_referee
+from .host import Host
+from .rulings import apply_ruling
+from .runner import TournamentRunner
+from .summary import Summary
 
-
-def sandbox_from(
-    is_wanted: bool, limits: Sequence[str] | None, mounts: Sequence[Path] | None, data: Path
-) -> Sandbox | None:
-    if not is_wanted:
-        if limits or mounts:
-            raise InputError("--limit and --mount are for the sandbox; add --sandbox")
-        return None
-    sandbox = Sandbox(limits_from(limits, mounts), hidden=[data])
-    sandbox.self_test()
-    return sandbox
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Session:
-    """How a command plays. None of it changes the results."""
+class LocalTournament:
+    """A stored tournament and its built bots. `again` says how to go on after an interruption."""
 
-    data: Path
-    asked_concurrency: int | None = None
-    max_tables: int | None = None
-    sandbox: Sandbox | None = None
-    records: Path | None = None
-    as_json: bool = False
-    cluster: ClusterSettings | None = None
-
-    def __post_init__(self) -> None:
-        if self.as_json and self.records == Path("-"):
-            raise InputError("--json has standard output to itself, so give --records a file")
-        if self.records is not None and self.records.parent != self.data:
-            require_writable(self.records)
-
-    @cached_property
-    def concurrency(self) -> int:
-        return concurrency_from(self.asked_concurrency, self.limits)
-
-    @property
-    def limits(self) -> Limits | None:
-        return self.sandbox.limits if self.sandbox else None
-
-    def build(self, programs: Mapping[str, Program]) -> dict[str, Program]:
-        run = self.sandbox.run_build if self.sandbox else run_here
-        return {name: ensure_built(program, say, run) for name, program in programs.items()}
-
-    def bots(self, programs: Mapping[str, Program]) -> dict[str, Bot]:
-        mode = Mode.HOSTED if self.sandbox else Mode.LAUNCHED
-        return {name: Bot(name, mode, program) for name, program in programs.items()}
+    host: Host
+    id: str
+    programs: Mapping[str, Program]
+    again: str
 
     def play(
         self,
-        database: Database,
-        tournament: Tournament,
-        programs: Mapping[str, Program],
-        again: str,
-    ) -> Tournament:
-        """Play what is left, and report. `again` says how to go on after an interruption."""
-        busy = f"another process is playing {tournament.id} now"
-        with contextlib.ExitStack() as playing:
+        max_tables: int | None,
+        announce: Callable[[Summary, int], None],
+        progress: contextlib.AbstractContextManager[Callable[[Summary], None]],
+    ) -> None:
+        """Play what is left, if anything. `announce` is also told how many bot processes start."""
+        busy = f"another process is playing {self.id} now"
+        with Database(self.host.data) as database, contextlib.ExitStack() as playing:
             playing.callback(pause_abandoned, database)
-            playing.enter_context(only_process(self.data, tournament.id, busy))
-            with database.writing() as connection:
-                state = Tournament.load(connection, tournament.id).row.state
-                if state != State.FINISHED:
-                    verb = "start" if state == State.PREPARED else "resume"
-                    change_state(connection, tournament.id, verb)
-                tournament = Tournament.load(connection, tournament.id)
-                is_new_event = state == State.PREPARED and tournament.row.kind == Kind.RUN
-                warning = is_new_event and namesake_warning(connection, tournament.id)
-            if warning:
-                warn(warning)
-            self._announce(tournament)
-            if state != State.FINISHED:
-                tournament = self._play_rest(database, tournament, programs, again)
-        if self.records is not None:
-            with written_to(self.records) as file:
-                file.writelines(to_json_line(each) + "\n" for each in export(tournament, database))
-        if self.as_json:
-            for line in secrets(tournament):
-                say(line)
-            show_json(json_summary(tournament))
-        else:
-            show_summary(database, tournament)
-        return tournament
+            playing.enter_context(only_process(self.host.data, self.id, busy))
+            stored = self._start(database)
+            if stored.row.has_ended:
+                announce(Summary(database, stored), 0)
+                return
+            announce(Summary(database, stored), first_processes(stored, self.host.concurrency))
+            with self._with_advice(stored.row.kind), progress as on_progress:
+                stored = run_referee(self._play(database, stored, max_tables, on_progress))
+        if stored.row.state != State.FINISHED:
+            rows = stored.current.items()
+            held = [f"Pairing {key} is held: {row.held}" for key, row in rows if row.held]
+            raise SedmaError("\n".join([f"{self.id} is not finished; {self.again}", *held]))
 
-    def _play_rest(
+    def _start(self, database: Database) -> Tournament:
+        with database.writing() as connection:
+            row = Tournament.load(connection, self.id).row
+            is_new = row.state == State.PREPARED
+            if row.state != State.FINISHED:
+                verb = "start" if is_new else "resume"
+                apply_ruling(connection, ADMIN, self.id, change_state, verb, on_server=False)
+            warning = is_new and row.kind == Kind.RUN and namesake_warning(connection, self.id)
+            stored = Tournament.load(connection, self.id)
+        if warning:
+            self.host.warn(warning)
+        return stored
+
+    async def _play(
         self,
         database: Database,
-        tournament: Tournament,
-        programs: Mapping[str, Program],
-        again: str,
+        stored: Tournament,
+        max_tables: int | None,
+        on_progress: Callable[[Summary], None],
     ) -> Tournament:
+        async def bots(_: Tournament) -> Mapping[str, Bot]:
+            return self.host.bots(self.programs)
+
+        watch = FileWatch(self.programs)
+        async with self.host.open() as (arena, cluster):
+            runner = TournamentRunner(database, arena, bots, {}, cluster)
+            task = _interruptible(arena, runner.play(stored, max_tables, watch))
+            while not (await asyncio.wait([task], timeout=POLL_S))[0]:
+                on_progress(Summary(database, runner.latest(self.id) or stored))
+            return await task
+
+    @contextlib.contextmanager
+    def _with_advice(self, kind: str) -> Iterator[None]:
         try:
-            with progress_display() as update:
-                tournament = run_referee(self._direct(database, tournament, programs, update))
+            yield
         except asyncio.CancelledError:
-            raise SedmaError(f"interrupted. Finished matches are stored; {again}") from None
+            raise SedmaError(f"interrupted. Finished matches are stored; {self.again}") from None
         except BotChangedError as error:
-            anew = "leave out --resume" if tournament.row.kind == Kind.MATCH else "add --fresh"
+            anew = "leave out --resume" if kind == Kind.MATCH else "add --fresh"
             raise SedmaError(
                 f"{error}, so the run has stopped. Only matches from before that are stored.\n"
-                f"Either undo the change ({again}), or {anew} to play the bot as it is now.\n"
+                f"Either undo the change ({self.again}), or {anew} to play the bot as it is now.\n"
                 "A file that a bot writes itself belongs under exclude in its bot.toml."
             ) from None
         except NoVerdictError as error:
             raise SedmaError(f"{error}. Mend that, and run the test again") from None
         except SedmaError as error:
-            raise SedmaError(f"{error}. Finished matches are stored; {again}") from None
-        if tournament.row.state != State.FINISHED:
-            rows = tournament.current.items()
-            warnings = [f"Pairing {key} is held: {row.held}" for key, row in rows if row.held]
-            raise SedmaError("\n".join([f"{tournament.id} is not finished; {again}", *warnings]))
-        return tournament
-
-    async def _direct(
-        self,
-        database: Database,
-        tournament: Tournament,
-        programs: Mapping[str, Program],
-        update: Update,
-    ) -> Tournament:
-        async def cast(_: Tournament) -> Mapping[str, Bot]:
-            return self.bots(programs)
-
-        watch = FileWatch(programs)
-        async with (
-            open_cluster(self.cluster, self.sandbox) as cluster,
-            Arena(self.concurrency, sandbox=self.sandbox) as arena,
-        ):
-            director = Director(
-                database,
-                arena,
-                tournament,
-                cast,
-                cluster=cluster,
-                max_tables=self.max_tables or MAX_TABLES,
-                watch=watch,
-            )
-            task = asyncio.create_task(director.run())
-
-            def stop() -> None:
-                if not arena.is_stopping:
-                    arena.is_stopping = True
-                    task.cancel()
-
-            on_stop_signal(stop)
-            while not (await asyncio.wait([task], timeout=POLL_S))[0]:
-                update(*_progress(director.tournament))
-            await task
-            return director.tournament
-
-    def _announce(self, tournament: Tournament) -> None:
-        tell, event = say if self.as_json else show, tournament.event
-        size = count(tournament.expected_matches or 0, "match", "matches")
-        title = f"{event.name} ({tournament.id})"
-        if tournament.row.has_ended:
-            tell(f"{title} has been played already.")
-            return
-        processes = f"{first_processes(tournament, self.concurrency)} bot processes"
-        processes += " at a time" * (len(event.entries) > 2)
-        tell(
-            f"{title}: {'at most ' * bool(event.sprt)}{size}"
-            + (f", {tournament.matches:,} of them stored" if tournament.matches else "")
-            + (". The cluster starts the bots." if self.cluster else f". Starting {processes}.")
-        )
-        for line in commitments(tournament):
-            tell(line)
+            raise SedmaError(f"{error}. Finished matches are stored; {self.again}") from None
 
 
-def _progress(tournament: Tournament) -> tuple[int, int | None, str]:
-    sprt, tally = tournament.event.sprt, tournament.head_to_head
-    if sprt is None or tally is None:
-        text = tables.progress(tournament_message(tournament))
-        return tournament.matches, tournament.expected_matches, text
-    low, high = sprt.bounds
-    text = f"{tally.matches:,} matches, LLR {sprt.llr(tally.counts):.2f} ({low:.2f}, {high:.2f})"
-    return tally.matches, None, text
+def try_event(host: Host, event: Event, programs: Mapping[str, Program]) -> DryRunResponse:
+    """Start each bot once, on this machine, and play nothing."""
+    bots, host = host.bots(host.build(programs)).values(), replace(host, cluster=None)
+
+    async def start_each() -> dict[str, str]:
+        async with host.open() as (arena, _):
+            return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
+
+    return dry_run.report(event, run_referee(start_each()), host.concurrency)
+
+
+def check(
+    host: Host, text: str, clock: Clock, startup_ms: int, on_step: Callable[[Step], None] | None
+) -> tuple[Report, Path]:
+    """Walk the bot that `text` names through the protocol. Return the report and its log file."""
+    [bot] = host.bots(host.build(parse_bots([text], Path.cwd()))).values()
+    make_data_folder(host.data)
+    logs = host.data / "logs" / "check"
+
+    async def walk() -> Report:
+        async with host.open() as (arena, _):
+            work = check_bot(arena, bot, logs, clock=clock, startup_ms=startup_ms, on_step=on_step)
+            return await _interruptible(arena, work)
+
+    try:
+        return run_referee(walk()), log_file(logs, bot)
+    except asyncio.CancelledError:
+        raise SedmaError("interrupted") from None
+
+
+def _interruptible(arena: Arena, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+    """Begin `work` as a task that the first Ctrl-C or SIGTERM cancels."""
+    task = asyncio.create_task(work)
+
+    def stop() -> None:
+        if not arena.is_stopping:
+            arena.is_stopping = True
+            task.cancel()
+
+    on_stop_signal(stop)
+    return task

@@ -1,30 +1,27 @@
-"""Where results are read from: a store on this machine, or a server."""
+"""The operations on a data folder that need no server. They run here, with the admin's role."""
 
 from __future__ import annotations
 
 import contextlib
+import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.locks import pause_abandoned
-from ..errors import DamagedStoreError
-from ..operations import ADMIN, ResultOperations, rulings
-from ..operations.exports import with_summary
-from ..operations.tournament_messages import pairing_messages, tournament_message
 from ..store import Database
-from .connection import connect, data_folder
-
-if TYPE_CHECKING:
-    from sedma.client import Client
+from ..store.database import FILE_NAME
+from . import rulings
+from .access import ADMIN
+from .results import ResultOperations
+from .summary import Summary
+from .tournament_messages import pairing_messages, tournament_message
 
 
 class LocalStore:
-    """What `Client` can read and rule on, for whoever can open the data folder."""
+    """This has the methods of `sedma.client.Client` that read results and make rulings."""
 
     def __init__(self, database: Database) -> None:
         self.reader = ResultOperations(database)
@@ -49,6 +46,9 @@ class LocalStore:
     def records(self, tournament: str) -> Iterator[records_pb2.MatchRecord]:
         return self.reader.all_records(tournament)
 
+    def summary(self, tournament: str) -> Summary:
+        return Summary(self.reader.database, self.reader.tournament(ADMIN, tournament))
+
     def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
         return self._rule(tournament, rulings.disqualify, entrant, reason)
 
@@ -64,41 +64,25 @@ class LocalStore:
         return self.tournament(id_)
 
 
-def exported(source: LocalStore | Client, tournament: str) -> Iterator[records_pb2.MatchRecord]:
-    """The records of an export: those of one tournament, or of all from the oldest on.
-
-    The first damage is raised at the end, after every record that is still good.
-    """
-    failure = None
-    for id_ in [tournament] if tournament else [each.id for each in source.tournaments()][::-1]:
-        try:
-            yield from _records_of(source, id_)
-        except DamagedStoreError as error:
-            failure = failure or error
-    if failure:
-        raise failure
-
-
-def _records_of(source: LocalStore | Client, id_: str) -> Iterator[records_pb2.MatchRecord]:
-    try:
-        found = source.tournament(id_)
-    except DamagedStoreError:
-        return source.records(id_)  # A damaged tally costs only the summary.
-    return with_summary(found, partial(source.pairings, found.id), source.records(found.id))
-
-
-@contextlib.contextmanager
-def open_source(data: Path | None) -> Iterator[LocalStore | Client]:
-    if (folder := data_folder(data)) is None:
-        with connect(data) as client:
-            yield client
-    else:
-        with open_store(folder) as store:
-            yield store
-
-
 @contextlib.contextmanager
 def open_store(folder: Path) -> Iterator[LocalStore]:
     with Database(folder) as database:
         pause_abandoned(database)
+        yield LocalStore(database)
+
+
+@contextlib.contextmanager
+def open_store_or_records(path: Path) -> Iterator[LocalStore]:
+    """Open a data folder or its database file, or load a records file into a temporary store."""
+    from .records_file import store_records
+
+    if path.name == FILE_NAME or path.is_dir():
+        with open_store(path.parent if path.name == FILE_NAME else path) as store:
+            yield store
+        return
+    with (
+        tempfile.TemporaryDirectory(prefix="sedma-view-") as folder,
+        Database(Path(folder), create=True) as database,
+    ):
+        store_records(database, path)
         yield LocalStore(database)

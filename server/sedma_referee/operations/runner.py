@@ -1,4 +1,4 @@
-"""The tournaments that a server is playing: a director for each that the store says is running."""
+"""Playing stored tournaments, with a director for each. Commands and servers both use this."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import asyncio
 import contextlib
 from typing import TYPE_CHECKING
 
-from ..arena import Arena
+from ..arena import MAX_TABLES, Arena
+from ..bots.changes import FileWatch
 from ..director import rulings
 from ..director.director import Director
 from ..director.matchmaker import BotLookup
@@ -47,6 +48,29 @@ class TournamentRunner:
     @property
     def playing(self) -> int:
         return len(self._directors)
+
+    def latest(self, id_: str) -> Tournament | None:
+        """Return a tournament that is being played, as it was stored a moment ago."""
+        return self._directors[id_].tournament if id_ in self._directors else None
+
+    async def play(
+        self, tournament: Tournament, max_tables: int | None = None, watch: FileWatch | None = None
+    ) -> Tournament:
+        """Play until the tournament has ended or is paused, or all that is left is held."""
+        director = self._directors[tournament.id] = Director(
+            self._database,
+            self.arena,
+            tournament,
+            self._bots_for,
+            cluster=self.cluster,
+            max_tables=max_tables or MAX_TABLES,
+            watch=watch,
+        )
+        try:
+            await director.run()
+        finally:
+            del self._directors[tournament.id]
+        return director.tournament
 
     async def resume(self) -> None:
         """Go on with whatever the last server on this store was playing."""
@@ -89,7 +113,7 @@ class TournamentRunner:
             while id_ in self._changed and not self._is_stopping:
                 self._changed.remove(id_)
                 try:
-                    await self._play(await self._database.read(Tournament.load, id_))
+                    await self._play_if_running(await self._database.read(Tournament.load, id_))
                 except Exception as error:
                     self._troubles[id_] = str(error)
                     log.error(
@@ -103,28 +127,20 @@ class TournamentRunner:
         finally:
             del self._tasks[id_]
 
-    async def _play(self, tournament: Tournament) -> None:
+    async def _play_if_running(self, tournament: Tournament) -> None:
         if tournament.row.state != State.RUNNING:
             return
         if tournament.row.kind != Kind.PRACTICE:
-            await self._direct(tournament)
+            await self._play_and_log(tournament)
             return
         with contextlib.suppress(TimeoutError):
             async with self._practices, asyncio.timeout(LONGEST_PRACTICE_S):
-                await self._direct(tournament)
+                await self._play_and_log(tournament)
                 return
         await self._database.write(rulings.change_state, tournament.id, "cancel")
 
-    async def _direct(self, tournament: Tournament) -> None:
+    async def _play_and_log(self, tournament: Tournament) -> None:
         if self._is_stopping:
             return
-        director = Director(
-            self._database, self.arena, tournament, self._bots_for, cluster=self.cluster
-        )
-        self._directors[tournament.id] = director
-        try:
-            await director.run()
-        finally:
-            del self._directors[tournament.id]
-        if (state := director.tournament.row.state) != State.RUNNING:
+        if (state := (await self.play(tournament)).row.state) != State.RUNNING:
             log.info(f"the tournament is {state}", tournament=tournament.id)

@@ -1,166 +1,112 @@
-"""`sedma serve`: putting a server's parts together, and taking them apart in order."""
+"""Putting a server's parts together, and taking them apart in order. Its caller adds the faces."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import json
-import os
-import socket
-import sys
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
-from functools import partial
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
 
-from ..arena import Arena
-from ..cluster import ClusterSettings, open_cluster
+from sedma import Clock
+
 from ..director.locks import only_process
 from ..files import replacing
-from ..launch.sandbox import Limits, Sandbox, SandboxError
+from ..launch.sandbox import Limits, SandboxError
 from ..logs import log
-from ..operations import Access, Dispatcher, ResultOperations
-from ..operations.access import admin_token
-from ..operations.entrants import EntrantOperations
-from ..operations.event_loop import on_stop_signal, run_referee
-from ..operations.metrics import Metrics
-from ..operations.participants import Participants
-from ..operations.play import PlayOperations
-from ..operations.runner import TournamentRunner
-from ..operations.submissions import SubmissionOperations
-from ..operations.tournaments import TournamentOperations
-from ..operations.wiring import operations_by_rpc
-from ..rpc import RpcServer, Tls
 from ..store import Database
 from ..submissions import CheckTimes
-from ..web import Site, serve_pages
-from .addresses import Address
-from .connection import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
-from .flags import concurrency_from
-from .output.terminal import command_line, show
-
-_LONGEST_SOCKET_PATH = 100
-
-
-def _begin_to_stop(arena: Arena, signals: asyncio.Semaphore) -> None:
-    arena.is_stopping = True
-    signals.release()
+from .access import Access, admin_token
+from .dispatcher import Dispatcher
+from .entrants import EntrantOperations
+from .event_loop import on_stop_signal
+from .host import Host, tested_sandbox
+from .metrics import Metrics
+from .participants import Participants
+from .play import PlayOperations
+from .results import ResultOperations
+from .runner import TournamentRunner
+from .server_files import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
+from .submissions import SubmissionOperations
+from .tournaments import TournamentOperations
+from .wiring import operations_by_rpc
 
 
 @dataclass(frozen=True)
 class Server:
-    data: Path
-    listen: Address
-    web: Address | None
-    tls: Tls | None
-    is_private: bool
-    drain_s: float
-    concurrency: int | None
-    limits: Limits
-    check_times: CheckTimes
-    cluster: ClusterSettings | None
+    host: Host
+    dispatcher: Dispatcher
+    play: PlayOperations
+    _runner: TournamentRunner
+    _submissions: SubmissionOperations
+    _signals: asyncio.Semaphore
 
-    def run(self) -> None:
-        busy = f"another server is running on {self.data}"
-        with (
-            only_process(self.data, SERVER_LOCK, busy),
-            Database(self.data, create=True) as database,
-        ):
-            run_referee(self._serve(database))
+    @property
+    def scratch(self) -> Path:
+        return self._runner.arena.launcher.scratch
 
-    async def _serve(self, database: Database) -> None:
-        signals = asyncio.Semaphore(0)
-        on_stop_signal(signals.release)
-        async with contextlib.AsyncExitStack() as stack:
-            enter = stack.enter_async_context
-            sandbox, refusal = self._sandbox()
-            concurrency = concurrency_from(self.concurrency, sandbox.limits if sandbox else None)
-            if sandbox and self.cluster and self.cluster.local_workers:
-                stack.enter_context(sandbox.beside_workers(concurrency, self.cluster.local_workers))
-            cluster = await enter(open_cluster(self.cluster, sandbox))
-            arena = await enter(Arena(concurrency, sandbox=sandbox, is_public=True))
-            on_stop_signal(partial(_begin_to_stop, arena, signals))
-            access = Access(admin_token(self.data / ADMIN_TOKEN_FILE), is_private=self.is_private)
-            reader, roster = ResultOperations(database), EntrantOperations(database, access, arena)
-            submissions = SubmissionOperations(
-                reader, arena, self.limits, self.check_times, refusal
-            )
-            participants = Participants(database, submissions)
-            host = TournamentRunner(
-                database, arena, participants.bots_for, reader.troubles, cluster
-            )
-            tournaments = TournamentOperations(reader, host, participants)
-            operations = operations_by_rpc(reader, tournaments, roster, submissions)
-            dispatcher, play = Dispatcher(access, reader, operations), PlayOperations(arena)
-            await roster.load()
+    def metrics(self) -> Metrics:
+        return Metrics(self._runner)
 
-            rpc = RpcServer(dispatcher, play)
-            listen = replace(self.listen, port=rpc.listen(str(self.listen.exact), self.tls))
-            nearby = self._listen_nearby(rpc, arena)
-            await rpc.start()
-            stack.push_async_callback(rpc.stop)
-            site = Site(self._public(listen), play.live_tables, Metrics(host).text)
-            web = astuple(self.web) if self.web else None
-            tls = astuple(self.tls) if self.tls else None
-            pages = await enter(serve_pages(dispatcher, site, web, tls))
-            await enter(submissions)
-            # Matches are given up before bots are sent away, so that leaving costs them nothing.
-            stack.push_async_callback(host.close)
-            await host.resume()
-            stack.enter_context(self._findable(nearby))
-            self._greet(listen, pages)
+    @contextlib.asynccontextmanager
+    async def playing(self, address: str) -> AsyncIterator[None]:
+        """Check uploads, play tournaments, and tell commands on this machine to dial `address`.
 
-            await signals.acquire()
-            log.info("stopping, once the matches in progress have ended")
-            await rpc.announce_drain()
-            waits = [asyncio.ensure_future(each) for each in (host.drain(), signals.acquire())]
-            await asyncio.wait(waits, timeout=self.drain_s, return_when=asyncio.FIRST_COMPLETED)
-            for wait in waits:
-                wait.cancel()
-
-    def _sandbox(self) -> tuple[Sandbox | None, str]:
-        """One that has been seen to work, or else why uploads are refused."""
-        try:
-            sandbox = Sandbox(self.limits, hidden=[self.data])
-            sandbox.self_test()
-        except SandboxError as error:
-            log.warning(f"submissions will be refused: {error}")
-            return None, str(error)
-        return sandbox, ""
-
-    def _listen_nearby(self, rpc: RpcServer, arena: Arena) -> str:
-        """A way in for commands on this machine, which needs no certificate and no port."""
-        if sys.platform == "win32":
-            return f"127.0.0.1:{rpc.listen('127.0.0.1:0')}"
-        # The same after a restart, so that a command that is waiting finds the server again.
-        path = self.data.resolve() / "locks" / "api"
-        if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
-            path = arena.launcher.scratch / "api"
-        rpc.listen(f"unix://{quote(str(path))}")
-        return f"unix://{quote(str(path))}"
-
-    @contextlib.contextmanager
-    def _findable(self, address: str) -> Iterator[None]:
-        path = self.data / SERVER_FILE
-        with replacing(path) as draft:
-            draft.write_text(json.dumps({"address": address}), encoding="ascii")
-        try:
+        Enter this after the faces, so that matches are given up before bots are sent away.
+        """
+        path = self.host.data / SERVER_FILE
+        async with self._submissions, contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._runner.close)
+            await self._runner.resume()
+            with replacing(path) as draft:
+                draft.write_text(json.dumps({"address": address}), encoding="ascii")
+            stack.callback(path.unlink, missing_ok=True)
             yield
-        finally:
-            path.unlink(missing_ok=True)
 
-    def _public(self, listen: Address) -> str:
-        """What others set SEDMA_ADDRESS to."""
-        named = replace(listen, host=socket.gethostname()) if listen.is_everywhere else listen
-        return f"{'https://' if self.tls else ''}{named}"
+    async def wait_for_stop_signal(self) -> None:
+        await self._signals.acquire()
+        log.info("stopping, once the matches in progress have ended")
 
-    def _greet(self, listen: Address, pages: str) -> None:
-        show(f"Listening on {listen}. The admin's token is in {self.data / ADMIN_TOKEN_FILE}.")
-        show(f"Pages: {pages}")
-        show("To connect a first bot, in another terminal:")
-        show(f"  {command_line(self.data, 'entrants', 'add', 'ann')}")
-        show("  sedma new python mybot")
-        show(f"  SEDMA_ADDRESS={self._public(listen)} SEDMA_TOKEN=… sedma practice mybot")
-        if self.tls:
-            show("If you made the certificate yourself, a bot also needs it as SEDMA_CA_FILE.")
+    async def drain(self, seconds: float) -> None:
+        """Wait for the matches in progress, until the time is up or a second signal comes."""
+        waits = [asyncio.ensure_future(w) for w in (self._runner.drain(), self._signals.acquire())]
+        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        for wait in waits:
+            wait.cancel()
+
+
+@contextlib.asynccontextmanager
+async def open_server(
+    host: Host, limits: Limits, check_clock: Clock, check_startup_ms: int, *, is_private: bool
+) -> AsyncIterator[Server]:
+    data, signals = host.data, asyncio.Semaphore(0)
+    on_stop_signal(signals.release)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.enter_context(only_process(data, SERVER_LOCK, f"another server is running on {data}"))
+        database = stack.enter_context(Database(data, create=True))
+        try:
+            host, refusal = replace(host, sandbox=tested_sandbox(limits, data)), ""
+        except SandboxError as error:
+            refusal = str(error)
+            log.warning(f"submissions will be refused: {refusal}")
+        if host.sandbox and host.cluster and (workers := host.cluster.local_workers):
+            stack.enter_context(host.sandbox.beside_workers(host.concurrency, workers))
+        arena, cluster = await stack.enter_async_context(host.open(is_public=True))
+
+        def begin_to_stop() -> None:
+            arena.is_stopping = True
+            signals.release()
+
+        on_stop_signal(begin_to_stop)
+        access = Access(admin_token(data / ADMIN_TOKEN_FILE), is_private=is_private)
+        reader, entrants = ResultOperations(database), EntrantOperations(database, access, arena)
+        check_times = CheckTimes(check_clock, check_startup_ms)
+        submissions = SubmissionOperations(reader, arena, limits, check_times, refusal)
+        participants = Participants(database, submissions)
+        runner = TournamentRunner(database, arena, participants.bots_for, reader.troubles, cluster)
+        tournaments = TournamentOperations(reader, runner, participants)
+        operations = operations_by_rpc(reader, tournaments, entrants, submissions)
+        dispatcher = Dispatcher(access, reader, operations)
+        await entrants.load()
+        yield Server(host, dispatcher, PlayOperations(arena), runner, submissions, signals)

@@ -9,10 +9,10 @@ import pytest
 from sedma import Clock
 from sedma_referee.arena import Arena, sandbox_slots
 from sedma_referee.arena.slots import MOST_PASSES, Share, Slots
-from sedma_referee.cli import flags
 from sedma_referee.launch import cores
 from sedma_referee.launch.output import OutputLog
 from sedma_referee.launch.sandbox import Limits, Sandbox, SandboxError
+from sedma_referee.operations.host import choose_concurrency
 from tests.launch.sandbox.sandboxing import bot_folder, finish, inside, play, printed
 from tests.support import PATIENCE_S, wait_until
 
@@ -94,8 +94,7 @@ def test_more_cores_for_a_bot_than_the_machine_has_are_refused():
 def test_the_concurrency_is_what_the_cores_allow(monkeypatch, machine, each, asked, slots):
     warnings = []
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(machine)))
-    monkeypatch.setattr(flags, "warn", warnings.append)
-    assert flags.concurrency_from(asked, Limits(cores=each)) == slots
+    assert choose_concurrency(asked, Limits(cores=each), warnings.append) == slots
     assert [f"using --concurrency {slots}" in w for w in warnings] == [True] * (
         (asked or 0) > slots
     )

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from ...errors import InputError, SedmaError
 from ...text import count
 from .. import options
+from ..connection import connect
 from ..output.terminal import as_json, say, show, show_json, show_table, written_to
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ def add(
     name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
 ) -> None:
     """Add an entrant, and print its token, this once."""
-    from ..connection import connect
 
     with connect(data) as client:
         _show_token(client.add_entrant(name), is_json)
@@ -47,7 +47,6 @@ def import_(
 ) -> None:
     """Add the entrants of a spreadsheet, and write their tokens to another."""
     from ...operations.spreadsheets import to_csv
-    from ..connection import connect
     from ..roster_file import read_roster
 
     entrants, separator = read_roster(roster, name_column)
@@ -86,7 +85,6 @@ def _write_tokens(path: Path, text: str) -> None:
 @app.command("list")
 def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
     """List the entrants, and who is connected."""
-    from ..connection import connect
 
     with connect(data) as client:
         entrants = list(client.entrants())
@@ -112,7 +110,6 @@ def rotate(
     name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
 ) -> None:
     """Give an entrant a new token. The old one stops working at once."""
-    from ..connection import connect
 
     with connect(data) as client:
         _show_token(client.rotate_token(name), is_json)
@@ -121,7 +118,6 @@ def rotate(
 @app.command()
 def revoke(name: options.EntrantName, data: options.DataOrServer = None) -> None:
     """Take an entrant's token away, and close its streams."""
-    from ..connection import connect
 
     with connect(data) as client:
         show(f"{client.revoke(name).name} has no token now. Rotate gives it a new one.")

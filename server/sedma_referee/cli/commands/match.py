@@ -1,29 +1,26 @@
-"""The commands that launch bots and play them here."""
-
 from __future__ import annotations
 
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from . import options
-from .options import DEFAULT_DATA
-from .output.terminal import start_logging
+from ...errors import InputError
+from .. import options
+from ..options import DEFAULT_DATA
+from ..output.terminal import (
+    say,
+    start_logging,
+    warn,
+)
 
+if TYPE_CHECKING:
+    from ...events.event import Event
+    from ...formats import Stage
+    from ...ratings import Sprt
 
-def demo(
-    data: options.Data = DEFAULT_DATA,
-    as_json: options.Json = False,
-    records: options.Records = None,
-    log_level: options.LogLevel = None,
-    log_json: options.LogJson = False,
-) -> None:
-    """Play a short tournament of the built-in bots."""
-    from .local_events import play_demo
-    from .playing import Session
-
-    start_logging(log_level, log_json)
-    play_demo(Session(data, records=records, as_json=as_json))
+_USUAL_MATCHES = 100
+_SPRT_MATCHES = 100_000
 
 
 def match(
@@ -67,68 +64,80 @@ def match(
     limit: options.Limit = None,
     mount: options.Mount = None,
     records: options.Records = None,
-    as_json: options.Json = False,
+    is_json: options.Json = False,
     data: options.Data = DEFAULT_DATA,
     log_level: options.LogLevel = None,
     log_json: options.LogJson = False,
 ) -> None:
     """Play two bots against each other."""
-    from .local_match import MatchFlags, play_match
-    from .playing import Session, sandbox_from
+    from ...operations.host import Host, sandbox_from
+    from ...operations.local_events import interrupted_match, new_match
+    from ..flags import clock_from, rules_from, startup_from
+    from ..output.local_play import check_records_file, show_play
+
+    def with_flags(base: Event) -> Event:
+        stages = _stages(base.stages[0].matches if matches is None else matches)
+        clock = clock_from(base.clock, move_time, bank, increment, margin)
+        return replace(
+            base,
+            stages=stages,
+            startup_ms=startup_from(startup_time, base=base.startup_ms),
+            rules=rules_from(base.rules, players, target, turning, sevens),
+            clock=replace(clock, unlimited=clock.unlimited or no_clock),
+            duplicate=base.duplicate and not no_duplicate,
+            seed=seed,
+            sprt=_sprt(base.sprt, sprt, alpha, beta),
+        )
 
     start_logging(log_level, log_json)
-    flags = MatchFlags(
-        matches=matches,
-        rules=(players, target, turning, sevens),
-        clock=(move_time, bank, increment, margin),
-        startup_time=startup_time,
-        no_clock=no_clock,
-        seed=seed,
-        no_duplicate=no_duplicate,
-        sprt=sprt,
-        alpha=alpha,
-        beta=beta,
-    )
-    box = sandbox_from(sandbox, limit, mount, data)
-    session = Session(data, concurrency, max_tables, box, records, as_json)
-    play_match(session, bots or [], flags, resume=resume, from_match=from_match)
-
-
-def run(
-    event: options.EventFile,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Check the file, start each bot once, and play nothing.")
-    ] = False,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Start a new tournament. The earlier one stays stored.")
-    ] = False,
-    no_clock: options.NoClock = False,
-    concurrency: options.Concurrency = None,
-    max_tables: options.MaxTables = None,
-    sandbox: options.Sandboxed = False,
-    limit: options.Limit = None,
-    mount: options.Mount = None,
-    cluster: options.Cluster = None,
-    cluster_ca: options.ClusterCa = None,
-    cluster_cert: options.ClusterCert = None,
-    cluster_key: options.ClusterKey = None,
-    records: options.Records = None,
-    as_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
-    log_level: options.LogLevel = None,
-    log_json: options.LogJson = False,
-) -> None:
-    """Play the tournament in an event file. Run again, it resumes."""
-    from .flags import cluster_from
-    from .local_events import check_event, play_event, read_local_event
-    from .playing import Session, sandbox_from
-
-    start_logging(log_level, log_json)
-    box = sandbox_from(sandbox, limit, mount, data)
-    dask = cluster_from(cluster, cluster_ca, cluster_cert, cluster_key)
-    session = Session(data, concurrency, max_tables, box, records, as_json, dask)
-    asked, programs = read_local_event(event, no_clock)
-    if dry_run:
-        check_event(session, asked, programs)
+    host = Host(data, say, warn, concurrency, sandbox_from(sandbox, limit, mount, data))
+    check_records_file(records, data, is_json)
+    bots = bots or []
+    if len(bots) != 2 and (bots or not resume):
+        raise InputError(
+            f"name two bots, not {len(bots)}, as in: sedma match greedy random. "
+            "A command with spaces needs quotes"
+        )
+    if seed == "":
+        raise InputError("--seed cannot be empty")
+    if from_match is not None and resume:
+        raise InputError("--from starts a new match, so leave out --from or --resume")
+    if from_match is not None and (seed or sprt or no_duplicate or matches not in (None, 2)):
+        raise InputError(
+            "--from plays one match's decks as a pair, "
+            "so leave out --seed, --sprt, --matches and --no-duplicate"
+        )
+    if resume:
+        local = interrupted_match(host, bots, with_flags)
     else:
-        play_event(session, asked, programs, event, fresh=fresh)
+        usual_matches = _SPRT_MATCHES if sprt else _USUAL_MATCHES
+        local = new_match(host, bots, with_flags, usual_matches, from_match)
+    show_play(local, max_tables, records, is_json)
+
+
+def _stages(matches: int) -> tuple[Stage]:
+    from ...events.event import MAX_MATCHES
+    from ...formats import Stage
+
+    if matches % 2 or not 2 <= matches <= MAX_MATCHES:
+        raise InputError(
+            f"--matches counts both legs, so it must be even, from 2 to {MAX_MATCHES:,}, "
+            f"not {matches}"
+        )
+    return (Stage("round_robin", matches),)
+
+
+def _sprt(
+    base: Sprt | None, elos: tuple[float, float] | None, alpha: float | None, beta: float | None
+) -> Sprt | None:
+    from ...ratings import Sprt
+
+    given = {key: value for key, value in (("alpha", alpha), ("beta", beta)) if value is not None}
+    if elos is not None:
+        given |= {"elo0": elos[0], "elo1": elos[1]}
+    elif base is None and given:
+        raise InputError("--alpha and --beta are for a test; add --sprt ELO0 ELO1")
+    try:
+        return replace(base, **given) if base else Sprt(**given) if given else None
+    except ValueError as error:
+        raise InputError(str(error)) from None

@@ -1,17 +1,31 @@
-"""The commands for running a server."""
-
 from __future__ import annotations
 
+import os
 import sys
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
-from typer import Argument, Option
+from typer import Option
 
 from ...errors import InputError
 from .. import options
+from ..addresses import Address
 from ..options import DEFAULT_DATA, Level
-from ..output.terminal import show, start_logging
+from ..output.terminal import (
+    command_line,
+    say,
+    show,
+    start_logging,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from ...operations.server import Server
+    from ...rpc import RpcServer, Tls
+
+_LONGEST_SOCKET_PATH = 100
 
 
 def serve(
@@ -63,11 +77,11 @@ def serve(
     from sedma import Clock
 
     from ...logs import without_write_errors
+    from ...operations.event_loop import run_referee
+    from ...operations.host import Host, cluster_from, limits_from
+    from ...operations.server import open_server
     from ...rpc import Tls
-    from ...submissions import CheckTimes
-    from ..addresses import Address
-    from ..flags import clock_from, cluster_from, duration_ms, limits_from, startup_from
-    from ..serving import Server
+    from ..flags import clock_from, duration_ms, startup_from
 
     start_logging(log_level, log_json, Level.INFO)
     sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
@@ -75,29 +89,65 @@ def serve(
         raise InputError("--tls-cert and --tls-key go together")
     tls = Tls(tls_cert, tls_key) if tls_cert and tls_key else None
     may_be_public = insecure or tls is not None
-    Server(
-        data=data,
-        listen=Address.parse("--listen", listen, may_be_public),
-        web=None if web is None else Address.parse("--web", web, may_be_public),
-        tls=tls,
-        is_private=private,
-        drain_s=duration_ms("--drain-time", drain_time, 0) / 1000,
-        concurrency=concurrency,
-        limits=limits_from(limit, mount),
-        check_times=CheckTimes(
-            clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-"),
-            startup_from(check_startup_time, "--check-startup-time"),
-        ),
-        cluster=cluster_from(cluster, cluster_ca, cluster_cert, cluster_key),
-    ).run()
+    api = Address.parse("--listen", listen, may_be_public)
+    pages = None if web is None else Address.parse("--web", web, may_be_public)
+    drain_s = duration_ms("--drain-time", drain_time, 0) / 1000
+    limits = limits_from(limit, mount)
+    clock = clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-")
+    startup_ms = startup_from(check_startup_time, "--check-startup-time")
+    dask = cluster_from(cluster, cluster_ca, cluster_cert, cluster_key)
+    host = Host(data, say, warn, concurrency, cluster=dask)
+
+    async def run() -> None:
+        async with open_server(host, limits, clock, startup_ms, is_private=private) as server:
+            await _serve(server, api, pages, tls, drain_s)
+
+    run_referee(run())
 
 
-def backup(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that is new or empty.")],
-    data: options.Data = DEFAULT_DATA,
+async def _serve(
+    server: Server, listen: Address, web: Address | None, tls: Tls | None, drain_s: float
 ) -> None:
-    """Copy a store, even while it is in use, into a new data folder."""
-    from ...operations.backup import back_up
+    import socket
 
-    back_up(data, folder)
-    show(f"Copied. Every result reads back. To use the copy, give any command --data {folder}")
+    from ...operations.server_files import ADMIN_TOKEN_FILE
+    from ...rpc import RpcServer
+    from ...web import Site, serve_pages
+
+    data, rpc = server.host.data, RpcServer(server.dispatcher, server.play)
+    listen = replace(listen, port=rpc.listen(str(listen.exact), tls))
+    nearby = _listen_nearby(rpc, data, server.scratch)
+    named = replace(listen, host=socket.gethostname()) if listen.is_everywhere else listen
+    public = f"{'https://' if tls else ''}{named}"
+    site = Site(public, server.play.live_tables, server.metrics().text)
+    web_address, tls_files = astuple(web) if web else None, astuple(tls) if tls else None
+    pages = serve_pages(server.dispatcher, site, web_address, tls_files)
+    await rpc.start()
+    try:
+        async with pages as url, server.playing(nearby):
+            show(f"Listening on {listen}. The admin's token is in {data / ADMIN_TOKEN_FILE}.")
+            show(f"Pages: {url}")
+            show("To connect a first bot, in another terminal:")
+            show(f"  {command_line(data, 'entrants', 'add', 'ann')}")
+            show("  sedma new python mybot")
+            show(f"  SEDMA_ADDRESS={public} SEDMA_TOKEN=… sedma practice mybot")
+            if tls:
+                show("If you made the certificate yourself, a bot also needs it as SEDMA_CA_FILE.")
+            await server.wait_for_stop_signal()
+            await rpc.announce_drain()
+            await server.drain(drain_s)
+    finally:
+        await rpc.stop()
+
+
+def _listen_nearby(rpc: RpcServer, data: Path, scratch: Path) -> str:
+    """Listen for commands on this machine, which then need no certificate and no port."""
+    if sys.platform == "win32":
+        return f"127.0.0.1:{rpc.listen('127.0.0.1:0')}"
+    # The path is the same after a restart, so that a waiting command finds the server again.
+    path = data.resolve() / "locks" / "api"
+    if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
+        path = scratch / "api"
+    address = f"unix://{quote(str(path))}"
+    rpc.listen(address)
+    return address

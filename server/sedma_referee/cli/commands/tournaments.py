@@ -1,9 +1,8 @@
-"""`sedma tournaments`: thin clients of a server's API."""
+"""`sedma tournaments`: creating and steering a server's tournaments."""
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,17 +11,19 @@ from typer import Option
 
 from ...errors import InputError, SedmaError
 from .. import options
+from ..connection import connect, open_source
+from ..output import tables
 from ..output.terminal import (
     agrees,
     as_json,
     can_ask,
     command_line,
     say,
-    show,
     show_json,
     show_table,
     warn,
 )
+from ..output.tournament import report_tournament
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -50,8 +51,6 @@ def create(
     """Make a tournament from an event file."""
     from ...events.toml_file import read_text
     from ...file_kinds import FileKind, require_kind
-    from ..connection import connect
-    from ..output.tables import show_dry_run
 
     require_kind(event, FileKind.EVENT)
     text = read_text(event)
@@ -59,13 +58,13 @@ def create(
         raise InputError("--wait would wait for ever without --start")
     with connect(data) as client:
         if dry_run:
-            show_dry_run(client.dry_run(text, file_name=event.name), is_json)
+            tables.show_dry_run(client.dry_run(text, file_name=event.name), is_json)
             return
         call = partial(
             client.create_tournament, text, file_name=event.name, start=start, request_id=request_id
         )
         made = _ask_about_extensions(call, is_json)
-        _report(client, made, wait, is_json)
+        report_tournament(client, made, wait, is_json)
     if made.state == "prepared":
         say(f"To begin: {command_line(data, 'tournaments', 'start', made.id)}")
 
@@ -78,12 +77,9 @@ def start(
     data: options.DataOrServer = None,
 ) -> None:
     """Begin a prepared tournament."""
-    _do(
-        data,
-        lambda client: _ask_about_extensions(partial(client.start, tournament), is_json),
-        is_json,
-        wait,
-    )
+    with connect(data) as client:
+        started = _ask_about_extensions(partial(client.start, tournament), is_json)
+        report_tournament(client, started, wait, is_json)
 
 
 @app.command()
@@ -93,7 +89,7 @@ def pause(
     data: options.DataOrServer = None,
 ) -> None:
     """Let the matches in progress end, and begin no more."""
-    _do(data, lambda client: client.pause(tournament), is_json)
+    _call_and_report(data, lambda client: client.pause(tournament), is_json)
 
 
 @app.command()
@@ -104,7 +100,7 @@ def resume(
     data: options.DataOrServer = None,
 ) -> None:
     """Go on after a pause, and try held pairings again."""
-    _do(data, lambda client: client.resume(tournament), is_json, wait)
+    _call_and_report(data, lambda client: client.resume(tournament), is_json, wait)
 
 
 @app.command()
@@ -114,7 +110,7 @@ def cancel(
     data: options.DataOrServer = None,
 ) -> None:
     """End a tournament, or a ladder, for good. Its results stay."""
-    _do(data, lambda client: client.cancel(tournament), is_json)
+    _call_and_report(data, lambda client: client.cancel(tournament), is_json)
 
 
 @app.command()
@@ -124,7 +120,7 @@ def get(
     data: options.DataOrServer = None,
 ) -> None:
     """Show how far a tournament has come."""
-    _do(data, lambda client: client.tournament(tournament), is_json)
+    _call_and_report(data, lambda client: client.tournament(tournament), is_json)
 
 
 @app.command()
@@ -134,14 +130,12 @@ def watch(
     data: options.DataOrServer = None,
 ) -> None:
     """Follow a tournament to its end, and show the standings."""
-    _do(data, lambda client: client.tournament(tournament), is_json, wait=True)
+    _call_and_report(data, lambda client: client.tournament(tournament), is_json, wait=True)
 
 
 @app.command("list")
 def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
     """List the tournaments, newest first. This needs no running server."""
-    from ..output.tables import progress
-    from ..sources import open_source
 
     with open_source(data) as source:
         found = list(source.tournaments())
@@ -149,7 +143,7 @@ def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> N
         show_json({"tournaments": list(map(as_json, found))})
     else:
         rows = [
-            (each.id, each.name, each.state, progress(each) if each.stages else "damaged")
+            (each.id, each.name, each.state, tables.progress(each) if each.stages else "damaged")
             for each in found
         ]
         show_table(["Id", "Name", "State", "Progress"], rows)
@@ -170,10 +164,9 @@ def disqualify(
 
     For a tournament of `sedma run`, use `sedma disqualify` with the same arguments.
     """
-    from ..ruling import rule
+    from ..rulings import rule
 
-    with _or_locally("disqualify"):
-        _do(data, lambda client: rule(client, "disqualify", tournament, name, reason), is_json)
+    rule("disqualify", tournament, name, reason, data, is_json, on_server=True)
 
 
 @app.command()
@@ -189,10 +182,9 @@ def void(
 
     For a tournament of `sedma run`, use `sedma void` with the same arguments.
     """
-    from ..ruling import rule
+    from ..rulings import rule
 
-    with _or_locally("void"):
-        _do(data, lambda client: rule(client, "void", tournament, pairing, reason), is_json, wait)
+    rule("void", tournament, pairing, reason, data, is_json, on_server=True, wait=wait)
 
 
 def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tournament:
@@ -213,57 +205,9 @@ def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tou
     return tournament
 
 
-@contextlib.contextmanager
-def _or_locally(verb: str) -> Iterator[None]:
-    from ..connection import NoServerError
-
-    try:
-        yield
-    except NoServerError as error:
-        raise InputError(f"{error}. For a tournament of sedma run, use sedma {verb}") from None
-
-
-def _do(
+def _call_and_report(
     data: Path | None, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
 ) -> None:
-    from ..connection import connect
 
     with connect(data) as client:
-        _report(client, call(client), wait, is_json)
-
-
-def _report(client: Client, tournament: Tournament, wait: bool, is_json: bool) -> None:
-    from ..output import tables
-    from ..output.progress import progress_display
-
-    if not is_json:
-        tables.show_tournament(tournament)
-    if not is_json and tournament.commitment:
-        tables.show_seal(tournament)
-        for pairing in client.pairings(tournament.id) if tournament.secret else ():
-            is_due = pairing.expected_matches and not (tournament.ended_at or pairing.disqualified)
-            if pairing.commitment and not pairing.void_reason and (pairing.matches or is_due):
-                show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
-    if not wait:
-        if is_json:
-            show_json(as_json(tournament))
-        return
-    warned = set(tournament.warnings)
-    with progress_display() as update:
-        for now in client.watch(tournament.id):
-            update(now.matches, now.expected_matches or None, tables.progress(now))
-            for warning in set(now.warnings) - warned:
-                say(warning)
-            warned.update(now.warnings)
-    response = client.standings(tournament.id)
-    if is_json:
-        show_json(as_json(response.tournament) | {"standings": as_json(response)["standings"]})
-    else:
-        show()
-        tables.show_standings(response)
-        if response.tournament.secret and not tournament.secret:
-            show()
-            show(f"Secret: {response.tournament.secret}")
-    # Cancelling is how a ladder ends.
-    if response.tournament.state == "cancelled" and tournament.stages[0].format != "ladder":
-        raise SedmaError(f"{tournament.id} was cancelled")
+        report_tournament(client, call(client), wait, is_json)

@@ -1,7 +1,5 @@
 """Showing how far a tournament has come: a bar on a terminal, or else a line now and then."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from time import monotonic
@@ -11,13 +9,21 @@ from .terminal import can_draw, say
 _LINE_EVERY_S = 10.0
 
 Update = Callable[[int, int | None, str], None]
-"""Takes the matches played, how many there will be if that is known, and a line about them."""
+"""An update takes the matches played, their total if it is known, and a line about them."""
 
 
 @contextlib.contextmanager
 def progress_display() -> Iterator[Update]:
     if not can_draw():
-        yield _Lines().update
+        said_at = monotonic()
+
+        def say_now_and_then(_done: int, _total: int | None, text: str) -> None:
+            nonlocal said_at
+            if monotonic() - said_at >= _LINE_EVERY_S:
+                said_at = monotonic()
+                say(text)
+
+        yield say_now_and_then
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
@@ -31,13 +37,3 @@ def progress_display() -> Iterator[Update]:
         yield lambda done, total, text: bar.update(
             task, completed=done, total=total, description=text, refresh=True
         )
-
-
-class _Lines:
-    def __init__(self) -> None:
-        self._said_at = monotonic()
-
-    def update(self, _done: int, _total: int | None, text: str) -> None:
-        if monotonic() - self._said_at >= _LINE_EVERY_S:
-            self._said_at = monotonic()
-            say(text)

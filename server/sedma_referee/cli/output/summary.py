@@ -1,77 +1,71 @@
-"""What `demo`, `match` and `run` print at the end."""
-
-from __future__ import annotations
+"""What `demo`, `match` and `run` print about their tournament."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from ...director.tournament import Tournament
-from ...director.worst_deals import worst_deals
-from ...operations.tournament_messages import standings_message
+from ...operations.summary import Summary
 from ...ratings import Tally, elo_difference
 from ...rules import commitment
-from ...store import Database, matches
 from ...text import count, format_duration
 from .tables import show_standings
-from .terminal import command_line, show
+from .terminal import command_line, show, show_lines
 
 _JSON_FIELDS = ("name", "wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
 _JSON_NOTES = ("disqualified", "decided_by")
 _SHOWN_DEALS = 5
 
 
-def json_summary(tournament: Tournament) -> dict[str, object]:
-    sprt, tally = tournament.event.sprt, tournament.head_to_head
+def json_summary(summary: Summary) -> dict[str, object]:
+    sprt, tally = summary.sprt, summary.head_to_head
     counts = tally.counts if tally else ()
     return {
-        "matches": tournament.matches,
-        "decisions": tournament.decisions,
-        "seconds": round(tournament.row.seconds, 3),
+        "matches": summary.tournament.matches,
+        "decisions": summary.decisions,
+        "seconds": round(summary.seconds, 3),
         "standings": [
             {field: getattr(line, field) for field in _JSON_FIELDS}
             | {field: value for field in _JSON_NOTES if (value := getattr(line, field))}
-            for line in tournament.standings
+            for line in summary.standings().standings
         ],
         "sprt": sprt and {"verdict": sprt.verdict(counts), "llr": sprt.llr(counts)},
     }
 
 
-def commitments(tournament: Tournament) -> Iterator[str]:
-    yield f"Commitment: {commitment(tournament.row.secret)}"
-    for key, secret in tournament.replays.items():
+def commitments(summary: Summary) -> Iterator[str]:
+    yield f"Commitment: {summary.tournament.commitment}"
+    for key, secret in summary.replay_secrets.items():
         yield f"Commitment for {key}, which is played again: {commitment(secret)}"
 
 
-def secrets(tournament: Tournament) -> Iterator[str]:
-    if tournament.row.has_ended:
-        yield f"Secret: {tournament.revealed_secret}"
-        for key, secret in tournament.replays.items():
+def secrets(summary: Summary) -> Iterator[str]:
+    if summary.has_ended:
+        yield f"Secret: {summary.tournament.secret}"
+        for key, secret in summary.replay_secrets.items():
             yield f"Secret for {key}, which was played again: {secret.hex()}"
 
 
-def show_summary(database: Database, tournament: Tournament) -> None:
-    tally = tournament.head_to_head if tournament.matches and not tournament.disqualified else None
+def show_summary(summary: Summary, data: Path) -> None:
+    matches, decisions, seconds = summary.tournament.matches, summary.decisions, summary.seconds
+    has_disqualified = any(each.disqualified_reason for each in summary.tournament.entrants)
+    tally = summary.head_to_head if matches and not has_disqualified else None
     show()
     # Two bots get their difference alone: ratings beside it would be a second, unequal estimate.
-    show_standings(standings_message(tournament, {}), ratings=tally is None)
+    show_standings(summary.standings(), ratings=tally is None)
     show()
     if tally is not None:
-        _show_difference(tournament, tally)
-        _show_worst_deals(database, tournament, tally)
-    seconds = tournament.row.seconds
+        _show_difference(summary, tally)
+        _show_worst_deals(summary, tally.entrants[0], data)
     show(
-        f"{count(tournament.matches, 'match', 'matches')} and {tournament.decisions:,} decisions "
-        f"in {format_duration(seconds)}, {tournament.decisions / (seconds or 1):,.0f} a second."
+        f"{count(matches, 'match', 'matches')} and {decisions:,} decisions "
+        f"in {format_duration(seconds)}, {decisions / (seconds or 1):,.0f} a second."
     )
-    for line in secrets(tournament):
-        show(line)
-    with database.reading() as connection:
-        forfeits = matches.Filter(tournament.row.seq, forfeits_only=True)
-        for row in matches.find(connection, forfeits, beyond=0, limit=1):
-            show(f"The first forfeit: {command_line(database.folder, 'replay', row.record.id)}")
-    show(f"In a browser: {command_line(database.folder, 'view')}")
+    show_lines(secrets(summary))
+    if forfeit := summary.first_forfeit():
+        show(f"The first forfeit: {command_line(data, 'replay', forfeit)}")
+    show(f"In a browser: {command_line(data, 'view')}")
 
 
-def _show_difference(tournament: Tournament, tally: Tally) -> None:
+def _show_difference(summary: Summary, tally: Tally) -> None:
     (first, second), lead = tally.entrants, elo_difference(tally.counts)
     elo, least, most = (f"{round(each):+}" for each in (lead.elo, lead.low, lead.high))
     estimate = f"{elo} Elo (95%: {least} to {most})"
@@ -80,7 +74,7 @@ def _show_difference(tournament: Tournament, tally: Tally) -> None:
     elif not any(tally.counts[1:]):
         estimate = f"it lost every match, so {most} Elo or less (95%)"
     show(f"{first} against {second}: {estimate}, likelihood of superiority {lead.superiority:.1%}.")
-    if sprt := tournament.event.sprt:
+    if sprt := summary.sprt:
         verdict, (low, high) = sprt.verdict(tally.counts), sprt.bounds
         meaning = {
             "H0": f"{first}'s lead is {sprt.elo0:g} Elo rather than {sprt.elo1:g}",
@@ -92,11 +86,10 @@ def _show_difference(tournament: Tournament, tally: Tally) -> None:
         )
 
 
-def _show_worst_deals(database: Database, tournament: Tournament, tally: Tally) -> None:
-    deals = worst_deals(tournament.records(database), tally.entrants[0], _SHOWN_DEALS)
-    if deals:
-        show(f"Where {tally.entrants[0]} did worst on the same cards:")
+def _show_worst_deals(summary: Summary, entrant: str, data: Path) -> None:
+    if deals := summary.worst_deals(entrant, _SHOWN_DEALS):
+        show(f"Where {entrant} did worst on the same cards:")
     for deal in deals:
         replay = ("replay", deal.match, "--both", "--deal", str(deal.number))
         loss = f"{deal.game_points:+} in game points, {deal.points:+} in points"
-        show(f"  {loss}: {command_line(database.folder, *replay)}")
+        show(f"  {loss}: {command_line(data, *replay)}")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-
-from sedma.v1 import tournaments_pb2 as pb
+from typing import TYPE_CHECKING
 
 from ...errors import SedmaError
-from ...records import side_name
 from ...text import count, format_duration
 from .terminal import as_json, show, show_json, show_table, warn
+
+if TYPE_CHECKING:
+    from sedma.v1 import tournaments_pb2 as pb
+    from sedma.v1.submissions_pb2 import Submission
 
 WIDEST_CROSS_TABLE = 20
 
@@ -30,8 +32,8 @@ def show_tournament(tournament: pb.Tournament) -> None:
         warn(warning)
 
 
-def show_seal(tournament: pb.Tournament) -> None:
-    """A ladder has none: each of its pairings has its own."""
+def show_commitment_and_secret(tournament: pb.Tournament) -> None:
+    """Show these if they exist. A ladder has them for each pairing instead."""
     if tournament.commitment:
         show(f"Commitment: {tournament.commitment}")
     if tournament.secret:
@@ -77,6 +79,8 @@ def show_pairings(pairings: Iterable[pb.Pairing]) -> None:
 
 
 def _pairing_row(pairing: pb.Pairing) -> list[str]:
+    from ...records import side_name
+
     sides = [side_name(pairing.entrants, side) or "(bye)" for side in (0, 1)]
     how = "" if pairing.decided_by in ("matches", "bye") else pairing.decided_by.replace("_", " ")
     notes = [
@@ -110,7 +114,7 @@ def _show_cross_table(lines: Sequence[pb.Standing]) -> None:
 
 
 def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
-    """Fails if an entrant is not ready."""
+    """Show the report, and then fail if an entrant is not ready."""
     if is_json:
         show_json(as_json(report))
     else:
@@ -128,3 +132,7 @@ def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
             warn(f"{entrant.name} {warning}.")
     if unready := sum(bool(entrant.problem) for entrant in report.entrants):
         raise SedmaError(f"{count(unready, 'entrant')} could not play now")
+
+
+def queue_place(version: Submission) -> str:
+    return f"number {version.queue_place} in the queue"

@@ -48,12 +48,17 @@ def agrees(question: str) -> bool:
 
 
 def show(text: str = "") -> None:
-    """A line of a command's result."""
+    """Print a line of a command's result."""
     print(printable(text), flush=True)
 
 
+def show_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        show(line)
+
+
 def say(text: str) -> None:
-    """A line about how the work is going, which is no part of its result."""
+    """Print a line about how the work is going, which is no part of its result."""
     _tell("info", "", text)
 
 
@@ -87,7 +92,7 @@ def as_json(message: Message) -> dict[str, Any]:
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A heading that begins with `>` is that of a column of numbers. Nothing is wrapped or cut."""
+    """Print a table, uncut. A column whose heading begins with `>` is aligned to the right."""
     from rich.cells import cell_len
 
     titles = [heading.removeprefix(">") for heading in headings]
@@ -106,14 +111,14 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 def command_line(data: Path | None, *words: str) -> str:
-    """A command for the user to copy, which will read this data folder if it reads any."""
+    """Return a command for the user to copy. It names the data folder unless that is implied."""
     is_implied = data is None or (data == DEFAULT_DATA and not os.environ.get("SEDMA_ADDRESS"))
     return shlex.join(["sedma", *words, *(() if is_implied else ("--data", str(data)))])
 
 
 @contextlib.contextmanager
 def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The file, or else standard output, which `-` names too.
+    """Open the file, or else standard output, which `-` names too.
 
     An earlier file is replaced only when the block has ended without an error.
     """

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from .. import options
+from ..options import DEFAULT_DATA
+from ..output.terminal import (
+    show,
+)
+
+
+def backup(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that is new or empty.")],
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Copy a store, even while it is in use, into a new data folder."""
+    from ...operations.backup import back_up
+
+    back_up(data, folder)
+    show(f"Copied. Every result reads back. To use the copy, give any command --data {folder}")

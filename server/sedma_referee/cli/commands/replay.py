@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ...errors import InputError, NotFoundError
+from .. import options
+from ..connection import open_source
+
+if TYPE_CHECKING:
+    from sedma.v1.records_pb2 import MatchRecord
+
+
+def replay(
+    what: Annotated[
+        str,
+        Argument(
+            metavar="[MATCH|FILE]",
+            help="A match's id, or a records file; else the newest tournament's first match.",
+            show_default=False,
+        ),
+    ] = "",
+    match: Annotated[
+        str,
+        Argument(metavar="[MATCH]", help="Which of a file's; else its first.", show_default=False),
+    ] = "",
+    deal: Annotated[int | None, Option(min=0, help="Only this deal, counting from 0.")] = None,
+    both: Annotated[bool, Option("--both", help="Both legs of a duplicate pair.")] = False,
+    data: options.DataOrServer = None,
+) -> None:
+    """Show a match trick by trick. It has the hands, think times and faults."""
+    from ...records import read_records, render_replay
+
+    def find(id_: str) -> MatchRecord:
+        if match or what.endswith(".jsonl") or Path(what).is_file():
+            found = (record for record in read_records(what) if id_ in ("", record.id))
+            record = next(found, None)
+        else:
+            with open_source(data) as source:
+                if id_ := id_ or what:
+                    return source.record(id_)
+                record = next(source.records(source.tournament().id), None)
+        if record is None:
+            raise NotFoundError(f"{what or 'the newest tournament'} has no match {id_}".strip())
+        return record
+
+    record = find(match)
+    if both and not record.other_leg:
+        raise InputError(f"{record.id} is not a leg of a duplicate pair")
+    for line in render_replay(record, find(record.other_leg) if both else None, deal):
+        print(line)

@@ -1,0 +1,61 @@
+import contextlib
+import gc
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ...errors import InputError
+from .. import options
+from ..connection import open_source
+from ..output import tables
+from ..output.terminal import (
+    as_json,
+    show,
+    show_json,
+    written_to,
+)
+
+
+def standings(
+    tournament: options.NewestTournament = "",
+    is_json: options.Json = False,
+    is_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write CSV to this file.")
+    ] = None,
+    data: options.DataOrServer = None,
+) -> None:
+    """Show a tournament's standings."""
+    from ...operations.spreadsheets import standings_csv
+
+    if is_json and (is_csv or output):
+        raise InputError("choose one of --json and --csv")
+    with _tuned_for_one_table(), open_source(data) as source:
+        response = source.standings(tournament)
+    if is_json:
+        show_json(as_json(response))
+    elif is_csv or output:
+        # Without the byte-order mark, Excel misreads accents.
+        with written_to(output, "utf-8-sig") as file:
+            file.write(standings_csv(response))
+    else:
+        tables.show_tournament(response.tournament)
+        show()
+        tables.show_standings(response)
+        show()
+        tables.show_commitment_and_secret(response.tournament)
+
+
+@contextlib.contextmanager
+def _tuned_for_one_table() -> Iterator[None]:
+    """Large standings make many objects and no garbage, and gain nothing from NumPy's threads."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ...errors import InputError, SedmaError
+from .. import options
+from ..connection import connect
+from ..output import tables
+from ..output.terminal import (
+    as_json,
+    say,
+    show_json,
+    show_lines,
+)
+
+if TYPE_CHECKING:
+    from sedma.v1.submissions_pb2 import Submission
+
+
+def submit(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that holds a bot.toml.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Prepare it, and send nothing.")] = False,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write the upload into this new folder.")
+    ] = None,
+    no_wait: Annotated[bool, Option("--no-wait", help="Do not wait for the check.")] = False,
+    is_json: options.Json = False,
+    data: options.DataOrServer = None,
+) -> None:
+    """Upload a bot for the server's host to build, check and run."""
+    from ..uploads import packed
+
+    if dry_run:
+        with packed(folder, keep, None):
+            say("Nothing was sent.")
+        return
+    with connect(data, as_entrant=True) as client:
+        rules = client.submission_rules()
+        if rules.refusal:
+            raise InputError(rules.refusal)
+        with packed(folder, keep, rules.limits) as archive:
+            version = client.submit(archive)
+        say(f"Received as version {version.version} at {version.received_at}.")
+        if not no_wait:
+            say("Waiting for the build and the check, which go on if you interrupt this.")
+            version = client.wait_for_check(version.version, on_change=_say_progress)
+    _report(version, is_json)
+
+
+def _say_progress(version: Submission) -> None:
+    say(
+        f"It is {tables.queue_place(version)}."
+        if version.queue_place
+        else "It is being built and checked."
+    )
+
+
+def _report(version: Submission, is_json: bool) -> None:
+    if is_json:
+        show_json(as_json(version))
+    else:
+        show_lines(version.report.splitlines())
+    if version.state in ("failed", "held"):
+        verdict = "failed" if version.state == "failed" else "has not been checked yet"
+        raise SedmaError(f"version {version.version} {verdict}; any that passed before still plays")
+    if version.state == "passed":
+        outcome = "it is your current version" if version.current else "a later one has too"
+        say(f"Version {version.version} passed, and {outcome}.")

@@ -1,0 +1,18 @@
+from .. import options
+from ..options import DEFAULT_DATA
+
+
+def void(
+    tournament: options.TournamentId,
+    pairing: options.PairingKey,
+    reason: options.Reason,
+    is_json: options.Json = False,
+    data: options.Data = DEFAULT_DATA,
+) -> None:
+    """Set aside a pairing of `sedma run`, to be played again.
+
+    For a server's, use `sedma tournaments void` with the same arguments.
+    """
+    from ..rulings import rule
+
+    rule("void", tournament, pairing, reason, data, is_json, on_server=False)
