@@ -9,6 +9,7 @@ import pytest
 from sedma_referee.director.rulings import change_state, void
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, tournaments
+from sedma_referee.store.origins import RequestOrigin
 from tests.cli.support import write_event
 from tests.director.playing import Organiser, new_event
 from tests.support import SEDMA, environment, sedma
@@ -61,7 +62,8 @@ def test_at_a_terminal_a_risky_void_asks_first(tmp_path, cup, answer, status, ma
 @pytest.mark.parametrize(("verb", "what"), [("void", "r1-p1"), ("disqualify", "bot0")])
 def test_a_server_s_tournament_gets_the_command_that_rules_on_it(here, cup, verb, what):
     with cup.database.writing() as connection:
-        tournaments.update(connection, cup.tournament.row.seq, kind="served")
+        origin = RequestOrigin(request="", asked=cup.tournament.event.to_json(), warnings=())
+        tournaments.update(connection, cup.tournament.row.seq, kind="served", origin=origin)
     for data in ("sedma-data", "elsewhere"):
         refusal = here(verb, "cup", what, "--reason", "A doubt", "--data", data, status=2).stderr
         assert refusal.endswith(f": sedma tournaments {verb} cup {what} --reason 'A doubt'\n")

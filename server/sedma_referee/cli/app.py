@@ -11,27 +11,14 @@ from .options import new_app
 app = new_app("A referee for Sedma bots. Begin with: sedma demo")
 
 # Each is the function of that name in the file of that name under commands/.
-for name in (
-    "demo",
-    "match",
-    "run",
-    "new",
-    "check",
-    "practice",
-    "submit",
-    "logs",
-    "bridge",
-    "standings",
-    "pairings",
-    "replay",
-    "view",
-    "export",
-    "verify",
-    "disqualify",
-    "void",
-    "serve",
-    "backup",
-):
+_COMMANDS = """
+    demo match run
+    new check practice submit logs bridge
+    standings pairings replay view export verify disqualify void
+    serve backup
+"""
+
+for name in _COMMANDS.split():
     command = getattr(importlib.import_module(f".commands.{name}", __package__), name)
     # What follows the program's name in `sedma bridge` is the program's.
     app.command(context_settings={"allow_interspersed_args": name != "bridge"})(command)

@@ -1,12 +1,14 @@
-"""Turning the text of flags into rules, clocks and durations."""
+"""Turning the text of flags into rules, clocks and the other parts of an event."""
 
 from dataclasses import replace
 
 from sedma import Clock, Rules
 
 from ..errors import InputError
-from ..events.event import STARTUP_MS
+from ..events.event import MAX_MATCHES, STARTUP_MS
 from ..events.toml_file import spelling
+from ..formats import Stage
+from ..ratings import Sprt
 from ..text import parse_duration_ms
 
 
@@ -43,6 +45,29 @@ def clock_from(
     if not clock.move_time_ms and not clock.bank_ms:
         raise InputError(f"{prefix}move-time and {prefix}bank are both 0: no bot could move")
     return clock
+
+
+def stages_from(matches: int) -> tuple[Stage]:
+    if matches % 2 or not 2 <= matches <= MAX_MATCHES:
+        raise InputError(
+            f"--matches counts both legs, so it must be even, from 2 to {MAX_MATCHES:,}, "
+            f"not {matches}"
+        )
+    return (Stage("round_robin", matches),)
+
+
+def sprt_from(
+    base: Sprt | None, elos: tuple[float, float] | None, alpha: float | None, beta: float | None
+) -> Sprt | None:
+    given = {key: value for key, value in (("alpha", alpha), ("beta", beta)) if value is not None}
+    if elos is not None:
+        given |= {"elo0": elos[0], "elo1": elos[1]}
+    elif base is None and given:
+        raise InputError("--alpha and --beta are for a test; add --sprt ELO0 ELO1")
+    try:
+        return replace(base, **given) if base else Sprt(**given) if given else None
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def startup_from(text: str | None, flag: str = "--startup-time", base: int = STARTUP_MS) -> int:

@@ -15,7 +15,7 @@ from ..text import count
 from .connection import NoServerError, connect, open_source
 from .output.summary import commitments
 from .output.tables import show_standings
-from .output.terminal import agrees, as_json, can_ask, command_line, say, show, show_json, warn
+from .output.terminal import agrees, can_ask, command_line, say, show, show_json, warn
 from .output.tournament import report_tournament
 
 
@@ -53,7 +53,7 @@ def rule(
         if isinstance(source, LocalStore):
             _report_local(source.summary(after.id), data, is_json)
         else:
-            report_tournament(source, after, wait, is_json)
+            report_tournament(source, after, is_json, wait)
 
 
 def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key: str) -> None:
@@ -83,7 +83,7 @@ def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key
 def _report_local(summary: Summary, data: Path | None, is_json: bool) -> None:
     tournament, tell = summary.tournament, say if is_json else show
     if is_json:
-        show_json(as_json(tournament))
+        show_json(tournament)
     else:
         show_standings(summary.standings())
     if summary.has_ended or tournament.kind == "demo":

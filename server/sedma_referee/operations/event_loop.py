@@ -1,7 +1,5 @@
 """The event loop that a referee runs in, and the signals that stop it."""
 
-from __future__ import annotations
-
 import asyncio
 import importlib
 import os

@@ -35,6 +35,7 @@ class Host:
     asked_concurrency: int | None = None
     sandbox: Sandbox | None = None
     cluster: ClusterSettings | None = None
+    max_tables: int | None = None
 
     @cached_property
     def concurrency(self) -> int:

@@ -1,7 +1,5 @@
 """Making, or finding again, the tournaments of `sedma demo`, `sedma run` and `sedma match`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace

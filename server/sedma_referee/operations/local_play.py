@@ -1,7 +1,5 @@
 """Launching bots for a command: to play a stored tournament, for a dry run, or for a check."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine, Iterator, Mapping
@@ -50,7 +48,6 @@ class LocalTournament:
 
     def play(
         self,
-        max_tables: int | None,
         announce: Callable[[Summary, int], None],
         progress: contextlib.AbstractContextManager[Callable[[Summary], None]],
     ) -> None:
@@ -65,7 +62,7 @@ class LocalTournament:
                 return
             announce(Summary(database, stored), first_processes(stored, self.host.concurrency))
             with self._with_advice(stored.row.kind), progress as on_progress:
-                stored = run_referee(self._play(database, stored, max_tables, on_progress))
+                stored = run_referee(self._play(database, stored, on_progress))
         if stored.row.state != State.FINISHED:
             rows = stored.current.items()
             held = [f"Pairing {key} is held: {row.held}" for key, row in rows if row.held]
@@ -85,11 +82,7 @@ class LocalTournament:
         return stored
 
     async def _play(
-        self,
-        database: Database,
-        stored: Tournament,
-        max_tables: int | None,
-        on_progress: Callable[[Summary], None],
+        self, database: Database, stored: Tournament, on_progress: Callable[[Summary], None]
     ) -> Tournament:
         async def bots(_: Tournament) -> Mapping[str, Bot]:
             return self.host.bots(self.programs)
@@ -97,7 +90,7 @@ class LocalTournament:
         watch = FileWatch(self.programs)
         async with self.host.open() as (arena, cluster):
             runner = TournamentRunner(database, arena, bots, {}, cluster)
-            task = _interruptible(arena, runner.play(stored, max_tables, watch))
+            task = _interruptible(arena, runner.play(stored, self.host.max_tables, watch))
             while not (await asyncio.wait([task], timeout=POLL_S))[0]:
                 on_progress(Summary(database, runner.latest(self.id) or stored))
             return await task

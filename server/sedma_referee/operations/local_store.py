@@ -5,19 +5,27 @@ from __future__ import annotations
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.locks import pause_abandoned
+from ..errors import DamagedStoreError
+from ..records import to_json_line
 from ..store import Database
 from ..store.database import FILE_NAME
 from . import rulings
 from .access import ADMIN
+from .exports import with_summary
 from .results import ResultOperations
 from .summary import Summary
 from .tournament_messages import pairing_messages, tournament_message
+
+if TYPE_CHECKING:
+    from sedma.client import Client
 
 
 class LocalStore:
@@ -62,6 +70,29 @@ class LocalStore:
             )
         pause_abandoned(self.reader.database)
         return self.tournament(id_)
+
+
+def export_lines(source: LocalStore | Client, tournament: str) -> Iterator[str]:
+    """Yield the JSON lines of one tournament's records, or of all from the oldest on.
+
+    The first damage is raised at the end, after every record that is still good.
+    """
+    failure = None
+    for id_ in [tournament] if tournament else [each.id for each in source.tournaments()][::-1]:
+        try:
+            yield from (to_json_line(record) + "\n" for record in _exported(source, id_))
+        except DamagedStoreError as error:
+            failure = failure or error
+    if failure:
+        raise failure
+
+
+def _exported(source: LocalStore | Client, id_: str) -> Iterator[records_pb2.MatchRecord]:
+    try:
+        found = source.tournament(id_)
+    except DamagedStoreError:
+        return source.records(id_)  # A damaged tally costs only the summary.
+    return with_summary(found, partial(source.pairings, found.id), source.records(found.id))
 
 
 @contextlib.contextmanager

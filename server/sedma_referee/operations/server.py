@@ -1,11 +1,9 @@
 """Putting a server's parts together, and taking them apart in order. Its caller adds the faces."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,42 +36,39 @@ class Server:
     host: Host
     dispatcher: Dispatcher
     play: PlayOperations
+    metrics: Metrics
+    scratch: Path
     _runner: TournamentRunner
     _submissions: SubmissionOperations
     _signals: asyncio.Semaphore
 
-    @property
-    def scratch(self) -> Path:
-        return self._runner.arena.launcher.scratch
+    async def run(
+        self,
+        address: str,
+        on_ready: Callable[[], None],
+        on_stop: Callable[[], Awaitable[None]],
+        drain_s: float,
+    ) -> None:
+        """Check uploads and play until a signal comes. Commands on this machine dial `address`.
 
-    def metrics(self) -> Metrics:
-        return Metrics(self._runner)
-
-    @contextlib.asynccontextmanager
-    async def playing(self, address: str) -> AsyncIterator[None]:
-        """Check uploads, play tournaments, and tell commands on this machine to dial `address`.
-
-        Enter this after the faces, so that matches are given up before bots are sent away.
+        Close the faces only afterwards, so that matches are given up before bots are sent away.
         """
-        path = self.host.data / SERVER_FILE
+        path, runner, signals = self.host.data / SERVER_FILE, self._runner, self._signals
         async with self._submissions, contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(self._runner.close)
-            await self._runner.resume()
+            stack.push_async_callback(runner.close)
+            await runner.resume()
             with replacing(path) as draft:
                 draft.write_text(json.dumps({"address": address}), encoding="ascii")
             stack.callback(path.unlink, missing_ok=True)
-            yield
+            on_ready()
 
-    async def wait_for_stop_signal(self) -> None:
-        await self._signals.acquire()
-        log.info("stopping, once the matches in progress have ended")
-
-    async def drain(self, seconds: float) -> None:
-        """Wait for the matches in progress, until the time is up or a second signal comes."""
-        waits = [asyncio.ensure_future(w) for w in (self._runner.drain(), self._signals.acquire())]
-        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-        for wait in waits:
-            wait.cancel()
+            await signals.acquire()
+            log.info("stopping, once the matches in progress have ended")
+            await on_stop()
+            waits = [asyncio.ensure_future(each) for each in (runner.drain(), signals.acquire())]
+            await asyncio.wait(waits, timeout=drain_s, return_when=asyncio.FIRST_COMPLETED)
+            for wait in waits:
+                wait.cancel()
 
 
 @contextlib.asynccontextmanager
@@ -109,4 +104,5 @@ async def open_server(
         operations = operations_by_rpc(reader, tournaments, entrants, submissions)
         dispatcher = Dispatcher(access, reader, operations)
         await entrants.load()
-        yield Server(host, dispatcher, PlayOperations(arena), runner, submissions, signals)
+        play, metrics, scratch = PlayOperations(arena), Metrics(runner), arena.launcher.scratch
+        yield Server(host, dispatcher, play, metrics, scratch, runner, submissions, signals)

@@ -1,17 +1,11 @@
 """What a command is told of a tournament in its own store, beyond what the API tells."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from sedma.v1.records_pb2 import MatchRecord
 from sedma.v1.tournaments_pb2 import GetStandingsResponse
 
 from ..director.tournament import Tournament
 from ..director.worst_deals import ComparedDeal, worst_deals
 from ..store import Database, matches
 from ..store.origins import CommandOrigin
-from .exports import export
 from .tournament_messages import standings_message, tournament_message
 
 
@@ -29,9 +23,6 @@ class Summary:
 
     def standings(self) -> GetStandingsResponse:
         return standings_message(self._stored, {})
-
-    def export(self) -> Iterator[MatchRecord]:
-        return export(self._stored, self._database)
 
     def worst_deals(self, entrant: str, most: int) -> list[ComparedDeal]:
         return worst_deals(self._stored.records(self._database), entrant, most)

@@ -5,9 +5,7 @@ from typer import Argument
 
 from .. import options
 from ..options import DEFAULT_DATA
-from ..output.terminal import (
-    show,
-)
+from ..output.terminal import show
 
 
 def backup(

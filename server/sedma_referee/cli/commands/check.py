@@ -2,13 +2,7 @@ import typer
 
 from .. import options
 from ..options import DEFAULT_DATA
-from ..output.terminal import (
-    say,
-    show,
-    show_json,
-    show_lines,
-    warn,
-)
+from ..output.terminal import say, show, show_json, show_lines, warn
 
 
 def check(

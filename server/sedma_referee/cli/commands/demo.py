@@ -1,13 +1,7 @@
 from .. import options
 from ..connection import open_source
 from ..options import DEFAULT_DATA
-from ..output.terminal import (
-    command_line,
-    say,
-    show,
-    start_logging,
-    warn,
-)
+from ..output.terminal import command_line, say, show, start_logging, warn
 
 
 def demo(
@@ -26,7 +20,7 @@ def demo(
     check_records_file(records, data, is_json)
     local = new_demo(Host(data, say, warn))
     records = records or data / f"{local.id}.jsonl"
-    show_play(local, None, records, is_json)
+    show_play(local, records, is_json)
     if not is_json:
         with open_source(data) as source:
             first = next(source.records(local.id))

@@ -11,7 +11,8 @@ from ...errors import InputError, SedmaError
 from ...text import count
 from .. import options
 from ..connection import connect
-from ..output.terminal import as_json, say, show, show_json, show_table, written_to
+from ..options import DataOrServer, Json
+from ..output.terminal import say, show, show_json, show_table, written_to
 
 if TYPE_CHECKING:
     from sedma.v1.entrants_pb2 import Credentials
@@ -20,11 +21,8 @@ app = options.new_app("Manage a server's entrants and their tokens.")
 
 
 @app.command()
-def add(
-    name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
-) -> None:
+def add(name: options.EntrantName, is_json: Json = False, data: DataOrServer = None) -> None:
     """Add an entrant, and print its token, this once."""
-
     with connect(data) as client:
         _show_token(client.add_entrant(name), is_json)
 
@@ -43,7 +41,7 @@ def import_(
         ),
     ] = None,
     name_column: Annotated[str, Option(help="The heading of the names.")] = "name",
-    data: options.DataOrServer = None,
+    data: DataOrServer = None,
 ) -> None:
     """Add the entrants of a spreadsheet, and write their tokens to another."""
     from ...operations.spreadsheets import to_csv
@@ -83,13 +81,12 @@ def _write_tokens(path: Path, text: str) -> None:
 
 
 @app.command("list")
-def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
+def list_(is_json: Json = False, data: DataOrServer = None) -> None:
     """List the entrants, and who is connected."""
-
     with connect(data) as client:
         entrants = list(client.entrants())
     if is_json:
-        show_json({"entrants": list(map(as_json, entrants))})
+        show_json({"entrants": entrants})
         return
     rows = [
         (
@@ -106,26 +103,22 @@ def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> N
 
 
 @app.command()
-def rotate(
-    name: options.EntrantName, is_json: options.Json = False, data: options.DataOrServer = None
-) -> None:
+def rotate(name: options.EntrantName, is_json: Json = False, data: DataOrServer = None) -> None:
     """Give an entrant a new token. The old one stops working at once."""
-
     with connect(data) as client:
         _show_token(client.rotate_token(name), is_json)
 
 
 @app.command()
-def revoke(name: options.EntrantName, data: options.DataOrServer = None) -> None:
+def revoke(name: options.EntrantName, data: DataOrServer = None) -> None:
     """Take an entrant's token away, and close its streams."""
-
     with connect(data) as client:
         show(f"{client.revoke(name).name} has no token now. Rotate gives it a new one.")
 
 
 def _show_token(credentials: Credentials, is_json: bool) -> None:
     if is_json:
-        show_json(as_json(credentials))
+        show_json(credentials)
     else:
         say(f"The token of {credentials.name}, for SEDMA_TOKEN. It is shown only now:")
         show(credentials.token)

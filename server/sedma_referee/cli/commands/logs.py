@@ -4,13 +4,7 @@ from typer import Argument, Option
 
 from .. import options
 from ..connection import connect_as_token_holder
-from ..output.terminal import (
-    as_json,
-    say,
-    show,
-    show_json,
-    show_lines,
-)
+from ..output.terminal import say, show, show_json, show_lines
 
 
 def logs(
@@ -34,7 +28,7 @@ def logs(
     with connect_as_token_holder(data) as client:
         found = client.logs(tournament, pairing, entrant)
         if is_json:
-            show_json({"logs": list(map(as_json, found))})
+            show_json({"logs": list(found)})
             return
         for log in found:
             show(f"== {log.tournament} {log.pairing} {log.process}")

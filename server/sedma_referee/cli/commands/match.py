@@ -1,23 +1,12 @@
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ...errors import InputError
 from .. import options
 from ..options import DEFAULT_DATA
-from ..output.terminal import (
-    say,
-    start_logging,
-    warn,
-)
-
-if TYPE_CHECKING:
-    from ...events.event import Event
-    from ...formats import Stage
-    from ...ratings import Sprt
+from ..output.terminal import say, start_logging, warn
 
 _USUAL_MATCHES = 100
 _SPRT_MATCHES = 100_000
@@ -70,27 +59,28 @@ def match(
     log_json: options.LogJson = False,
 ) -> None:
     """Play two bots against each other."""
+    from ...events.event import Event
     from ...operations.host import Host, sandbox_from
     from ...operations.local_events import interrupted_match, new_match
-    from ..flags import clock_from, rules_from, startup_from
+    from ..flags import clock_from, rules_from, sprt_from, stages_from, startup_from
     from ..output.local_play import check_records_file, show_play
 
     def with_flags(base: Event) -> Event:
-        stages = _stages(base.stages[0].matches if matches is None else matches)
         clock = clock_from(base.clock, move_time, bank, increment, margin)
         return replace(
             base,
-            stages=stages,
+            stages=base.stages if matches is None else stages_from(matches),
             startup_ms=startup_from(startup_time, base=base.startup_ms),
             rules=rules_from(base.rules, players, target, turning, sevens),
             clock=replace(clock, unlimited=clock.unlimited or no_clock),
             duplicate=base.duplicate and not no_duplicate,
             seed=seed,
-            sprt=_sprt(base.sprt, sprt, alpha, beta),
+            sprt=sprt_from(base.sprt, sprt, alpha, beta),
         )
 
     start_logging(log_level, log_json)
-    host = Host(data, say, warn, concurrency, sandbox_from(sandbox, limit, mount, data))
+    box = sandbox_from(sandbox, limit, mount, data)
+    host = Host(data, say, warn, concurrency, box, max_tables=max_tables)
     check_records_file(records, data, is_json)
     bots = bots or []
     if len(bots) != 2 and (bots or not resume):
@@ -112,32 +102,4 @@ def match(
     else:
         usual_matches = _SPRT_MATCHES if sprt else _USUAL_MATCHES
         local = new_match(host, bots, with_flags, usual_matches, from_match)
-    show_play(local, max_tables, records, is_json)
-
-
-def _stages(matches: int) -> tuple[Stage]:
-    from ...events.event import MAX_MATCHES
-    from ...formats import Stage
-
-    if matches % 2 or not 2 <= matches <= MAX_MATCHES:
-        raise InputError(
-            f"--matches counts both legs, so it must be even, from 2 to {MAX_MATCHES:,}, "
-            f"not {matches}"
-        )
-    return (Stage("round_robin", matches),)
-
-
-def _sprt(
-    base: Sprt | None, elos: tuple[float, float] | None, alpha: float | None, beta: float | None
-) -> Sprt | None:
-    from ...ratings import Sprt
-
-    given = {key: value for key, value in (("alpha", alpha), ("beta", beta)) if value is not None}
-    if elos is not None:
-        given |= {"elo0": elos[0], "elo1": elos[1]}
-    elif base is None and given:
-        raise InputError("--alpha and --beta are for a test; add --sprt ELO0 ELO1")
-    try:
-        return replace(base, **given) if base else Sprt(**given) if given else None
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    show_play(local, records, is_json)

@@ -3,10 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..output.terminal import (
-    command_line,
-    show,
-)
+from ..output.terminal import command_line, show
 
 
 def new(

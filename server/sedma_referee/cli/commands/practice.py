@@ -14,13 +14,7 @@ from .. import options
 from ..connection import connect, data_folder
 from ..output import tables
 from ..output.progress import progress_display
-from ..output.terminal import (
-    as_json,
-    command_line,
-    say,
-    show,
-    show_json,
-)
+from ..output.terminal import command_line, say, show, show_json
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -67,7 +61,7 @@ def practice(
         response = client.standings(id_)
         example = next(client.records(id_, forfeits_only=True), None) or next(client.records(id_))
     if is_json:
-        show_json(as_json(response))
+        show_json(response)
         return
     tables.show_standings(response)
     for fault in example.faults:
@@ -105,12 +99,10 @@ def _play(client: Client, id_: str, program: Program, variables: dict[str, str])
                     break
                 update(now.matches, now.expected_matches, tables.progress(now))
         status = bot.returncode
-    if now.state != "finished" and status is not None:
-        raise SedmaError(
-            f"the bot ({command}) exited with status {status} before the practice was over"
-        )
     if now.state != "finished":
         raise SedmaError(
-            f"{id_} was {now.state}, after {tables.progress(now)}: by the organiser, "
+            f"the bot ({command}) exited with status {status} before the practice was over"
+            if status is not None
+            else f"{id_} was {now.state}, after {tables.progress(now)}: by the organiser, "
             "by a later practice with the same token, or for taking too long"
         )

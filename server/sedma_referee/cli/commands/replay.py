@@ -1,16 +1,11 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ...errors import InputError, NotFoundError
 from .. import options
 from ..connection import open_source
-
-if TYPE_CHECKING:
-    from sedma.v1.records_pb2 import MatchRecord
 
 
 def replay(
@@ -31,6 +26,8 @@ def replay(
     data: options.DataOrServer = None,
 ) -> None:
     """Show a match trick by trick. It has the hands, think times and faults."""
+    from sedma.v1.records_pb2 import MatchRecord
+
     from ...records import read_records, render_replay
 
     def find(id_: str) -> MatchRecord:

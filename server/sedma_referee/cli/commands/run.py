@@ -5,11 +5,7 @@ from typer import Option
 from .. import options
 from ..options import DEFAULT_DATA
 from ..output import tables
-from ..output.terminal import (
-    say,
-    start_logging,
-    warn,
-)
+from ..output.terminal import say, start_logging, warn
 
 
 def run(
@@ -45,11 +41,11 @@ def run(
     start_logging(log_level, log_json)
     box = sandbox_from(sandbox, limit, mount, data)
     dask = cluster_from(cluster, cluster_ca, cluster_cert, cluster_key)
-    host = Host(data, say, warn, concurrency, box, dask)
+    host = Host(data, say, warn, concurrency, box, dask, max_tables)
     check_records_file(records, data, is_json)
     asked, programs = read_local_event(event, no_clock)
     if dry_run:
         tables.show_dry_run(try_event(host, asked, programs), is_json)
     else:
         local = find_or_create(host, asked, programs, event, fresh=fresh)
-        show_play(local, max_tables, records, is_json)
+        show_play(local, records, is_json)

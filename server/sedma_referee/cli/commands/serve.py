@@ -13,13 +13,7 @@ from ...errors import InputError
 from .. import options
 from ..addresses import Address
 from ..options import DEFAULT_DATA, Level
-from ..output.terminal import (
-    command_line,
-    say,
-    show,
-    start_logging,
-    warn,
-)
+from ..output.terminal import command_line, say, show, start_logging, warn
 
 if TYPE_CHECKING:
     from ...operations.server import Server
@@ -119,23 +113,23 @@ async def _serve(
     nearby = _listen_nearby(rpc, data, server.scratch)
     named = replace(listen, host=socket.gethostname()) if listen.is_everywhere else listen
     public = f"{'https://' if tls else ''}{named}"
-    site = Site(public, server.play.live_tables, server.metrics().text)
+    site = Site(public, server.play.live_tables, server.metrics.text)
     web_address, tls_files = astuple(web) if web else None, astuple(tls) if tls else None
-    pages = serve_pages(server.dispatcher, site, web_address, tls_files)
+
+    def greet() -> None:
+        show(f"Listening on {listen}. The admin's token is in {data / ADMIN_TOKEN_FILE}.")
+        show(f"Pages: {url}")
+        show("To connect a first bot, in another terminal:")
+        show(f"  {command_line(data, 'entrants', 'add', 'ann')}")
+        show("  sedma new python mybot")
+        show(f"  SEDMA_ADDRESS={public} SEDMA_TOKEN=… sedma practice mybot")
+        if tls:
+            show("If you made the certificate yourself, a bot also needs it as SEDMA_CA_FILE.")
+
     await rpc.start()
     try:
-        async with pages as url, server.playing(nearby):
-            show(f"Listening on {listen}. The admin's token is in {data / ADMIN_TOKEN_FILE}.")
-            show(f"Pages: {url}")
-            show("To connect a first bot, in another terminal:")
-            show(f"  {command_line(data, 'entrants', 'add', 'ann')}")
-            show("  sedma new python mybot")
-            show(f"  SEDMA_ADDRESS={public} SEDMA_TOKEN=… sedma practice mybot")
-            if tls:
-                show("If you made the certificate yourself, a bot also needs it as SEDMA_CA_FILE.")
-            await server.wait_for_stop_signal()
-            await rpc.announce_drain()
-            await server.drain(drain_s)
+        async with serve_pages(server.dispatcher, site, web_address, tls_files) as url:
+            await server.run(nearby, greet, rpc.announce_drain, drain_s)
     finally:
         await rpc.stop()
 

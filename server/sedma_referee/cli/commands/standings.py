@@ -11,12 +11,7 @@ from ...errors import InputError
 from .. import options
 from ..connection import open_source
 from ..output import tables
-from ..output.terminal import (
-    as_json,
-    show,
-    show_json,
-    written_to,
-)
+from ..output.terminal import show, show_json, written_to
 
 
 def standings(
@@ -36,7 +31,7 @@ def standings(
     with _tuned_for_one_table(), open_source(data) as source:
         response = source.standings(tournament)
     if is_json:
-        show_json(as_json(response))
+        show_json(response)
     elif is_csv or output:
         # Without the byte-order mark, Excel misreads accents.
         with written_to(output, "utf-8-sig") as file:

@@ -13,14 +13,9 @@ from ...errors import InputError
 from ...text import count, format_duration, slug
 from .. import options
 from ..connection import connect_as_token_holder
+from ..options import DataOrServer, Json
 from ..output import tables
-from ..output.terminal import (
-    as_json,
-    show,
-    show_json,
-    show_lines,
-    show_table,
-)
+from ..output.terminal import show, show_json, show_lines, show_table
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -42,10 +37,7 @@ VersionOrLatest = Annotated[
 
 @app.callback(invoke_without_command=True)
 def _list_by_default(
-    context: Context,
-    entrant: options.Whose = "",
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    context: Context, entrant: options.Whose = "", is_json: Json = False, data: DataOrServer = None
 ) -> None:
     if context.invoked_subcommand is None:
         list_(entrant, is_json, data)
@@ -54,14 +46,12 @@ def _list_by_default(
 
 
 @app.command("list")
-def list_(
-    entrant: options.Whose = "", is_json: options.Json = False, data: options.DataOrServer = None
-) -> None:
+def list_(entrant: options.Whose = "", is_json: Json = False, data: DataOrServer = None) -> None:
     """List the versions, newest first. The organiser sees everyone's."""
     with connect_as_token_holder(data) as client:
         versions = list(client.submissions(entrant))
     if is_json:
-        show_json({"submissions": list(map(as_json, versions))})
+        show_json({"submissions": versions})
     elif versions:
         headings = ["Entrant", ">Version", "State", "Received", ">Files", "Digest", "Note"]
         show_table(headings, map(_row, versions))
@@ -73,14 +63,14 @@ def list_(
 def show_(
     version: VersionOrLatest = None,
     entrant: options.Whose = "",
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    is_json: Json = False,
+    data: DataOrServer = None,
 ) -> None:
     """Show what a version's build and check found."""
     with connect_as_token_holder(data) as client:
         found = client.submission(version, entrant) if version else _latest(client, entrant)
     if is_json:
-        show_json(as_json(found))
+        show_json(found)
     else:
         state = tables.queue_place(found) if found.queue_place else found.state
         show(f"Version {found.version} of {found.entrant}: {state}. Digest {found.digest}")
@@ -95,7 +85,7 @@ def download(
         Option("--output", "-o", metavar="DIR", help="A new folder. [default: ENTRANT-VERSION]"),
     ] = None,
     entrant: options.Whose = "",
-    data: options.DataOrServer = None,
+    data: DataOrServer = None,
 ) -> None:
     """Write a version's files, as they were uploaded, into a new folder."""
     from ..uploads import require_new, write_folder
@@ -110,9 +100,7 @@ def download(
 
 
 @app.command()
-def rollback(
-    version: Version, entrant: options.Whose = "", data: options.DataOrServer = None
-) -> None:
+def rollback(version: Version, entrant: options.Whose = "", data: DataOrServer = None) -> None:
     """Make a version that passed the current one again."""
     with connect_as_token_holder(data) as client:
         new = client.roll_back(version, entrant)
@@ -129,7 +117,7 @@ def deadline(
     entrant: Annotated[
         str, Option(metavar="NAME", help="Extend it for this entrant alone.", show_default=False)
     ] = "",
-    data: options.DataOrServer = None,
+    data: DataOrServer = None,
 ) -> None:
     """Set the time at which uploads and roll-backs end. For the organiser."""
     with connect_as_token_holder(data) as client:
@@ -137,12 +125,12 @@ def deadline(
 
 
 @app.command()
-def rules(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
+def rules(is_json: Json = False, data: DataOrServer = None) -> None:
     """Show the deadline, the check's clock, and the limits of uploads and of the sandbox."""
     with connect_as_token_holder(data) as client:
         found = client.submission_rules()
     if is_json:
-        show_json(as_json(found))
+        show_json(found)
         return
     show(f"Uploads are refused: {found.refusal}." if found.refusal else "Uploads are open.")
     _show_deadlines(found.deadlines)

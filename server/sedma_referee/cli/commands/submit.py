@@ -1,23 +1,13 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ...errors import InputError, SedmaError
 from .. import options
 from ..connection import connect
-from ..output import tables
-from ..output.terminal import (
-    as_json,
-    say,
-    show_json,
-    show_lines,
-)
-
-if TYPE_CHECKING:
-    from sedma.v1.submissions_pb2 import Submission
+from ..output.tables import say_check_progress
+from ..output.terminal import say, show_json, show_lines
 
 
 def submit(
@@ -46,21 +36,9 @@ def submit(
         say(f"Received as version {version.version} at {version.received_at}.")
         if not no_wait:
             say("Waiting for the build and the check, which go on if you interrupt this.")
-            version = client.wait_for_check(version.version, on_change=_say_progress)
-    _report(version, is_json)
-
-
-def _say_progress(version: Submission) -> None:
-    say(
-        f"It is {tables.queue_place(version)}."
-        if version.queue_place
-        else "It is being built and checked."
-    )
-
-
-def _report(version: Submission, is_json: bool) -> None:
+            version = client.wait_for_check(version.version, on_change=say_check_progress)
     if is_json:
-        show_json(as_json(version))
+        show_json(version)
     else:
         show_lines(version.report.splitlines())
     if version.state in ("failed", "held"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -12,21 +11,12 @@ from typer import Option
 from ...errors import InputError, SedmaError
 from .. import options
 from ..connection import connect, open_source
+from ..options import DataOrServer, Json, NewestTournament, TournamentId
 from ..output import tables
-from ..output.terminal import (
-    agrees,
-    as_json,
-    can_ask,
-    command_line,
-    say,
-    show_json,
-    show_table,
-    warn,
-)
+from ..output.terminal import agrees, can_ask, command_line, say, show_json, show_table, warn
 from ..output.tournament import report_tournament
 
 if TYPE_CHECKING:
-    from sedma.client import Client
     from sedma.v1.tournaments_pb2 import Tournament
 
 app = options.new_app("Create and steer a server's tournaments.")
@@ -45,8 +35,8 @@ def create(
     request_id: Annotated[
         str, Option(help="With the same one, a second try creates nothing new.", show_default=False)
     ] = "",
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    is_json: Json = False,
+    data: DataOrServer = None,
 ) -> None:
     """Make a tournament from an event file."""
     from ...events.toml_file import read_text
@@ -64,83 +54,69 @@ def create(
             client.create_tournament, text, file_name=event.name, start=start, request_id=request_id
         )
         made = _ask_about_extensions(call, is_json)
-        report_tournament(client, made, wait, is_json)
+        report_tournament(client, made, is_json, wait)
     if made.state == "prepared":
         say(f"To begin: {command_line(data, 'tournaments', 'start', made.id)}")
 
 
 @app.command()
 def start(
-    tournament: options.TournamentId,
-    wait: Wait = False,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    tournament: TournamentId, wait: Wait = False, is_json: Json = False, data: DataOrServer = None
 ) -> None:
     """Begin a prepared tournament."""
     with connect(data) as client:
         started = _ask_about_extensions(partial(client.start, tournament), is_json)
-        report_tournament(client, started, wait, is_json)
+        report_tournament(client, started, is_json, wait)
 
 
 @app.command()
-def pause(
-    tournament: options.TournamentId,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
-) -> None:
+def pause(tournament: TournamentId, is_json: Json = False, data: DataOrServer = None) -> None:
     """Let the matches in progress end, and begin no more."""
-    _call_and_report(data, lambda client: client.pause(tournament), is_json)
+    with connect(data) as client:
+        report_tournament(client, client.pause(tournament), is_json)
 
 
 @app.command()
 def resume(
-    tournament: options.TournamentId,
-    wait: Wait = False,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    tournament: TournamentId, wait: Wait = False, is_json: Json = False, data: DataOrServer = None
 ) -> None:
     """Go on after a pause, and try held pairings again."""
-    _call_and_report(data, lambda client: client.resume(tournament), is_json, wait)
+    with connect(data) as client:
+        report_tournament(client, client.resume(tournament), is_json, wait)
 
 
 @app.command()
-def cancel(
-    tournament: options.TournamentId,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
-) -> None:
+def cancel(tournament: TournamentId, is_json: Json = False, data: DataOrServer = None) -> None:
     """End a tournament, or a ladder, for good. Its results stay."""
-    _call_and_report(data, lambda client: client.cancel(tournament), is_json)
+    with connect(data) as client:
+        report_tournament(client, client.cancel(tournament), is_json)
 
 
 @app.command()
 def get(
-    tournament: options.NewestTournament = "",
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    tournament: NewestTournament = "", is_json: Json = False, data: DataOrServer = None
 ) -> None:
     """Show how far a tournament has come."""
-    _call_and_report(data, lambda client: client.tournament(tournament), is_json)
+    with connect(data) as client:
+        report_tournament(client, client.tournament(tournament), is_json)
 
 
 @app.command()
 def watch(
-    tournament: options.NewestTournament = "",
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    tournament: NewestTournament = "", is_json: Json = False, data: DataOrServer = None
 ) -> None:
     """Follow a tournament to its end, and show the standings."""
-    _call_and_report(data, lambda client: client.tournament(tournament), is_json, wait=True)
+    with connect(data) as client:
+        report_tournament(client, client.tournament(tournament), is_json, wait=True)
 
 
 @app.command("list")
-def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> None:
+def list_(is_json: Json = False, data: DataOrServer = None) -> None:
     """List the tournaments, newest first. This needs no running server."""
-
     with open_source(data) as source:
         found = list(source.tournaments())
     if is_json:
-        show_json({"tournaments": list(map(as_json, found))})
+        show_json({"tournaments": found})
     else:
         rows = [
             (each.id, each.name, each.state, tables.progress(each) if each.stages else "damaged")
@@ -154,11 +130,11 @@ def list_(is_json: options.Json = False, data: options.DataOrServer = None) -> N
 
 @app.command()
 def disqualify(
-    tournament: options.TournamentId,
+    tournament: TournamentId,
     name: options.EntrantName,
     reason: options.Reason,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    is_json: Json = False,
+    data: DataOrServer = None,
 ) -> None:
     """Take an entrant out of a tournament.
 
@@ -171,12 +147,12 @@ def disqualify(
 
 @app.command()
 def void(
-    tournament: options.TournamentId,
+    tournament: TournamentId,
     pairing: options.PairingKey,
     reason: options.Reason,
     wait: Wait = False,
-    is_json: options.Json = False,
-    data: options.DataOrServer = None,
+    is_json: Json = False,
+    data: DataOrServer = None,
 ) -> None:
     """Set aside a pairing's matches, and play it again.
 
@@ -203,11 +179,3 @@ def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tou
     for warning in tournament.warnings if is_json else ():
         warn(warning)
     return tournament
-
-
-def _call_and_report(
-    data: Path | None, call: Callable[[Client], Tournament], is_json: bool, wait: bool = False
-) -> None:
-
-    with connect(data) as client:
-        report_tournament(client, call(client), wait, is_json)

@@ -6,9 +6,7 @@ from typer import Argument
 
 from ...errors import InputError
 from ...text import count
-from ..output.terminal import (
-    show,
-)
+from ..output.terminal import show
 
 _SHOWN_MISMATCHES = 10_000
 

@@ -1,7 +1,5 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,13 +7,7 @@ from ...errors import InputError
 from .. import options
 from ..addresses import Address
 from ..options import DEFAULT_DATA
-from ..output.terminal import (
-    show,
-    start_logging,
-)
-
-if TYPE_CHECKING:
-    from ...operations import ResultOperations
+from ..output.terminal import show, start_logging
 
 
 def view(
@@ -24,8 +16,7 @@ def view(
         Argument(metavar="[RECORDS_FILE]", help="Show this file, and not the data folder."),
     ] = None,
     web: Annotated[
-        str | None,
-        Option(metavar="HOST:PORT", help="Port 0 takes any. [default: 127.0.0.1:7771]"),
+        str | None, Option(metavar="HOST:PORT", help="Port 0 takes any. [default: 127.0.0.1:7771]")
     ] = None,
     insecure: Annotated[
         bool, Option("--insecure", help="Let other machines look, with no token or TLS.")
@@ -33,27 +24,26 @@ def view(
     data: options.Data = DEFAULT_DATA,
 ) -> None:
     """Show standings and replays in a browser."""
-    from ...operations.event_loop import run_referee
+    import asyncio
+
+    from ...operations import Access, Dispatcher
+    from ...operations.event_loop import on_stop_signal, run_referee
     from ...operations.local_store import open_store, open_store_or_records
+    from ...web import Site, serve_pages
 
     start_logging(None, as_json=False)
     address = None if web is None else Address.parse("--web", web, may_be_public=True)
     if address and not (insecure or address.is_loopback):
         raise InputError(f"--web {web} would show every result to other machines; add --insecure")
+
+    async def show_pages(dispatcher: Dispatcher) -> None:
+        stop = asyncio.Event()
+        on_stop_signal(stop.set)
+        host_and_port = (address.host, address.port) if address else None
+        async with serve_pages(dispatcher, Site(), host_and_port, None) as url:
+            show(f"Pages: {url}")
+            show("Press Ctrl-C to stop.")
+            await stop.wait()
+
     with open_store_or_records(records_file) if records_file else open_store(data) as store:
-        run_referee(_show(store.reader, (address.host, address.port) if address else None))
-
-
-async def _show(reader: ResultOperations, address: tuple[str, int] | None) -> None:
-    import asyncio
-
-    from ...operations import Access, Dispatcher
-    from ...operations.event_loop import on_stop_signal
-    from ...web import Site, serve_pages
-
-    stop = asyncio.Event()
-    on_stop_signal(stop.set)
-    async with serve_pages(Dispatcher(Access(), reader), Site(), address, None) as url:
-        show(f"Pages: {url}")
-        show("Press Ctrl-C to stop.")
-        await stop.wait()
+        run_referee(show_pages(Dispatcher(Access(), store.reader)))

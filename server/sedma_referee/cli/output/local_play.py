@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...operations.local_play import LocalTournament
-from ...operations.local_store import open_store
+from ...operations.local_store import export_lines, open_store
 from ...operations.summary import Summary
-from ...records import to_json_line
 from ...text import count
 from . import tables
 from .progress import progress_display
@@ -23,19 +22,17 @@ def check_records_file(records: Path | None, data: Path, is_json: bool) -> None:
         require_writable(records)
 
 
-def show_play(
-    local: LocalTournament, max_tables: int | None, records: Path | None, is_json: bool
-) -> None:
+def show_play(local: LocalTournament, records: Path | None, is_json: bool) -> None:
     def announce(summary: Summary, processes: int) -> None:
         for line in _announcement(summary, processes, has_cluster=bool(local.host.cluster)):
             (say if is_json else show)(line)
 
-    local.play(max_tables, announce, _progress_display())
+    local.play(announce, _progress_display())
     with open_store(local.host.data) as store:
         summary = store.summary(local.id)
         if records is not None:
             with written_to(records) as file:
-                file.writelines(to_json_line(each) + "\n" for each in summary.export())
+                file.writelines(export_lines(store, local.id))
         if is_json:
             for line in secrets(summary):
                 say(line)

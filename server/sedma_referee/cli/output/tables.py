@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import SedmaError
 from ...text import count, format_duration
-from .terminal import as_json, show, show_json, show_table, warn
+from .terminal import say, show, show_json, show_table, warn
 
 if TYPE_CHECKING:
     from sedma.v1 import tournaments_pb2 as pb
@@ -116,7 +116,7 @@ def _show_cross_table(lines: Sequence[pb.Standing]) -> None:
 def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
     """Show the report, and then fail if an entrant is not ready."""
     if is_json:
-        show_json(as_json(report))
+        show_json(report)
     else:
         for entrant in report.entrants:
             verdict = "can play, with a warning" if entrant.warnings else "is ready"
@@ -132,6 +132,10 @@ def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
             warn(f"{entrant.name} {warning}.")
     if unready := sum(bool(entrant.problem) for entrant in report.entrants):
         raise SedmaError(f"{count(unready, 'entrant')} could not play now")
+
+
+def say_check_progress(version: Submission) -> None:
+    say(f"It is {queue_place(version) if version.queue_place else 'being built and checked'}.")
 
 
 def queue_place(version: Submission) -> str:

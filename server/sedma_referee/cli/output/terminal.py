@@ -80,7 +80,8 @@ def _tell(level: str, prefix: str, text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+    """Print JSON. The value may be, or may hold, messages of the API."""
+    print(json.dumps(value, default=as_json), flush=True)
 
 
 def as_json(message: Message) -> dict[str, Any]:

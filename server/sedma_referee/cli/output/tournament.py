@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from sedma.v1.tournaments_pb2 import Tournament
 
 
-def report_tournament(client: Client, tournament: Tournament, wait: bool, is_json: bool) -> None:
+def report_tournament(
+    client: Client, tournament: Tournament, is_json: bool, wait: bool = False
+) -> None:
 
     if not is_json:
         tables.show_tournament(tournament)
@@ -26,7 +28,7 @@ def report_tournament(client: Client, tournament: Tournament, wait: bool, is_jso
                 show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
     if not wait:
         if is_json:
-            show_json(as_json(tournament))
+            show_json(tournament)
         return
     warned = set(tournament.warnings)
     with progress_display() as update:
