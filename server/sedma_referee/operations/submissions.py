@@ -48,7 +48,9 @@ class SubmissionOperations:
         self._submission_store = SubmissionStore(self._database.folder)
         self.build_queue = BuildQueue(self._submission_store, arena)
         self._receiver = UploadReceiver(self._database, self.build_queue, limits)
-        self._checks = CheckQueue(self._database, self.build_queue, times, self._receiver.tidy)
+        self._checks = CheckQueue(
+            self._database, self.build_queue, times, self._receiver.remove_old
+        )
 
     async def __aenter__(self) -> Self:
         if not self.refusal:
@@ -93,12 +95,12 @@ class SubmissionOperations:
         row = await self._receiver.receive(caller.name, requests)
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
-        return pb.SubmitResponse(submission=_message(row, False, line=self._checks.line))
+        return pb.SubmitResponse(submission=_message(row, False, line=self._checks.queued))
 
     def get_submission(
         self, caller: Caller, request: pb.GetSubmissionRequest
     ) -> pb.GetSubmissionResponse:
-        line = self._checks.line
+        line = self._checks.queued
         with self._database.reading() as connection:
             row = self._with_unstored_verdict(
                 _version_for(connection, caller, request.entrant, request.version)
@@ -112,7 +114,7 @@ class SubmissionOperations:
         self, caller: Caller, request: pb.ListSubmissionsRequest
     ) -> pb.ListSubmissionsResponse:
         size, is_all = page_size(request), caller.role is Role.ADMIN and not request.entrant
-        line = self._checks.line
+        line = self._checks.queued
         with self._database.reading() as connection:
             entrant = "" if is_all else _entrant_for(connection, caller, request.entrant)
             rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)

@@ -1,4 +1,4 @@
-"""Bots that entrants upload, and that the host runs."""
+"""Uploaded bots: receiving, storing, building and checking them, with deadlines and quotas."""
 
 from .check_queue import CheckTimes
 from .storage import copy_uploads

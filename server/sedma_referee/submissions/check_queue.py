@@ -41,15 +41,15 @@ class CheckQueue:
         database: Database,
         build_queue: BuildQueue,
         times: CheckTimes,
-        tidy: Callable[[str], Awaitable[None]],
+        remove_old: Callable[[str], Awaitable[None]],
     ) -> None:
         self._database, self._build_queue, self._files = database, build_queue, build_queue.files
-        self._times, self._tidy = times, tidy
+        self._times, self._remove_old = times, remove_old
         self._entrant_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._slots = asyncio.Semaphore(build_queue.concurrency)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_closed = False
-        self.line: tuple[int, ...] = ()
+        self.queued: tuple[int, ...] = ()
         """The `seq` of each upload that waits only for a slot, in order. Any thread may read it."""
         self.unstored: dict[int, tuple[SubmissionState, str]] = {}
         """States and reports that a store on a full disk did not take, by `seq`."""
@@ -76,7 +76,7 @@ class CheckQueue:
         retry_s = FIRST_RETRY_S
         while True:
             async with self._entrant_locks[row.entrant]:
-                self.line += (row.seq,)
+                self.queued += (row.seq,)
                 async with self._slots:
                     try:
                         await self._check_and_store(row)
@@ -85,7 +85,7 @@ class CheckQueue:
                         await self._hold(row, error)
             await disk.wait_for_room(self._database.folder, retry_s)
             retry_s = min(2 * retry_s, LONGEST_RETRY_S)
-        await self._tidy(row.entrant)
+        await self._remove_old(row.entrant)
 
     async def _check_and_store(self, row: Version) -> None:
         try:
@@ -93,7 +93,7 @@ class CheckQueue:
                 return
             await self._set_state(row, SubmissionState.CHECKING)
         finally:
-            self.line = tuple(seq for seq in self.line if seq != row.seq)
+            self.queued = tuple(seq for seq in self.queued if seq != row.seq)
         state, report, built_bytes = await self._check(row)
         report = self._files.without_paths(report)
         await self._database.write(

@@ -57,7 +57,7 @@ class UploadReceiver:
         finally:
             self._arriving[entrant] -= 1
 
-    async def tidy(self, entrant: str) -> None:
+    async def remove_old(self, entrant: str) -> None:
         try:
             async with self.lock:
                 await self._make_room(entrant, 0)
