@@ -12,7 +12,7 @@ from ..errors import DamagedStoreError, InputError, SedmaError
 from ..files import replacing
 from ..store import Database, accounts, tournaments
 from ..store.database import FILE_NAME
-from ..submissions import copy_uploads
+from ..submissions.storage import copy_uploads
 
 
 def back_up(data: Path, folder: Path) -> None:

@@ -14,7 +14,7 @@ from ..files import replacing
 from ..launch.sandbox import Limits, SandboxError
 from ..logs import log
 from ..store import Database
-from ..submissions import CheckTimes
+from ..submissions.check_queue import CheckTimes
 from .access import Access, admin_token
 from .dispatcher import Dispatcher
 from .entrants import EntrantOperations
