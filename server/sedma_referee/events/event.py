@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from dataclasses import asdict, dataclass, field
 
 from sedma import Clock, Rules
 
 from ..formats import Scheduler, Stage, scheduler_for
 from ..ratings import Sprt
-from ..stored_forms import from_stored, to_stored
+from ..stored_forms import from_stored
 from .mode import Mode
 
 STARTUP_MS = 30_000
@@ -34,8 +33,6 @@ class Entry:
 
 @dataclass(frozen=True)
 class Event:
-    __pydantic_config__: ClassVar = {"extra": "forbid"}  # A damaged key must not mean a default.
-
     name: str
     stages: tuple[Stage, ...]
     entries: tuple[Entry, ...]
@@ -68,7 +65,7 @@ class Event:
 
     def to_json(self) -> str:
         """Return the stored form. Later releases must read it, so fields are only ever added."""
-        return json.dumps(to_stored(replace(self, seed=None), "seed"))
+        return json.dumps({key: value for key, value in asdict(self).items() if key != "seed"})
 
     @staticmethod
     def from_json(text: str) -> Event:

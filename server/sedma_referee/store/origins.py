@@ -1,9 +1,7 @@
 """What a tournament was made from. Later releases must read these, so fields are only added."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
-
-from ..stored_forms import to_stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +12,8 @@ class Origin:
     """Entrants' details as they were at the tournament's end, if they have changed since."""
 
     def to_stored(self) -> dict[str, Any]:
-        unset = (each.name for each in fields(self) if getattr(self, each.name) == each.default)
-        return to_stored(self, *unset)
+        unset = {each.name for each in fields(self) if getattr(self, each.name) == each.default}
+        return {key: value for key, value in asdict(self).items() if key not in unset}
 
 
 @dataclass(frozen=True, kw_only=True)

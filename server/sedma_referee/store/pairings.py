@@ -7,15 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Text, func, select, type_coerce
 
 from ..errors import DamagedStoreError
 from ..formats import Pairing, Played
 from ..ratings import Tally
+from ..stored_forms import validator
 from . import schema, tournaments
 from .damage import PARSING_ERRORS
 from .schema import pairings
 from .tournaments import TournamentRow
+
+# pydantic reads the think times from their text sooner than `json` does.
+_ROWS = select(*(type_coerce(c, Text) if c is pairings.c.think else c for c in pairings.c))
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,8 +126,8 @@ def changed_since(connection: Connection, tournament: int, revision: int) -> lis
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[PairingRow]:
-    rows = []
-    for each in connection.execute(select(pairings).where(*conditions).order_by(pairings.c.seq)):
+    rows, read_think = [], validator(list[list[int]]).validate_json
+    for each in connection.execute(_ROWS.where(*conditions).order_by(pairings.c.seq)):
         seq, tournament, _, key, stage, round_, title, names, matches, tally, think, *rest = each
         try:
             # Adding to a number refuses what is not one, at little cost in a large field.
@@ -132,7 +136,7 @@ def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Pa
             raise DamagedStoreError(_damage(connection, tournament, key, "schedule")) from None
         try:
             played = Played(pairing, Tally.from_json(pairing.entrants, tally))
-            if len([sum(counts) for counts in think]) != len(names):
+            if len(think := read_think(think)) != len(names):
                 raise ValueError("the think times are not those of its entrants")
         except PARSING_ERRORS:
             row = PairingRow(seq, tournament, Played(pairing, Tally(pairing.entrants)), [], *rest)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import enum
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, or_, select
 
 from ..errors import DamagedStoreError, NotFoundError
-from ..stored_forms import from_stored, to_stored
+from ..stored_forms import from_stored
 from ..text import did_you_mean, slug, timestamp
 from .damage import damaged_column, parsing
 from .origins import CommandOrigin, FileOrigin, Origin, RequestOrigin
@@ -218,7 +218,7 @@ def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **va
     if "origin" in values:
         values["origin"] = values["origin"].to_stored()
     if "disqualified" in values:
-        values["disqualified"] = {name: to_stored(d) for name, d in values["disqualified"].items()}
+        values["disqualified"] = {name: asdict(d) for name, d in values["disqualified"].items()}
     statement = tournaments.update().where(tournaments.c.seq == seq)
     statement = statement.values(
         revision=tournaments.c.revision + 1,
