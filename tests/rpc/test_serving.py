@@ -11,7 +11,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 from sedma.client import Client
-from sedma_referee.cli.addresses import Address
+from sedma_referee.cli.flags import Address
 from sedma_referee.errors import InputError
 from tests.rpc.remote_bots import Code, begin, channel, event, faults, finished, refused
 from tests.support import SEDMA, Server, json_lines, sedma, wait_until

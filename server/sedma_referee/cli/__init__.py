@@ -22,7 +22,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     try:
-        if not all(_is_text(argument) for argument in arguments):
+        if any(each.encode(errors="ignore").decode() != each for each in arguments):
             raise InputError("an argument is not valid text in this terminal's encoding")
         status = app(arguments, prog_name="sedma", standalone_mode=False)
         sys.stdout.flush()
@@ -39,7 +39,3 @@ def _run(arguments: list[str]) -> int:
     except OSError as error:
         complain(str(error))
         return 1
-
-
-def _is_text(argument: str) -> bool:
-    return argument.encode(errors="ignore").decode() == argument

@@ -1,6 +1,7 @@
-"""Turning the text of flags into rules, clocks and the other parts of an event."""
+"""Turning the text of flags into addresses, rules, clocks and the other parts of an event."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 from sedma import Clock, Rules
 
@@ -9,7 +10,47 @@ from ..events.event import MAX_MATCHES, STARTUP_MS
 from ..events.toml_file import spelling
 from ..formats import Stage
 from ..ratings import Sprt
-from ..text import parse_duration_ms
+from ..text import is_loopback_address, parse_duration_ms
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, flag: str, text: str, may_be_public: bool) -> Self:
+        host, _, port = text.strip().rpartition(":")
+        if (
+            not host
+            or not (port.isascii() and port.isdigit() and len(port) < 6)
+            or int(port) > 65535
+        ):
+            usual = f"127.0.0.1:{7771 if flag == '--web' else 7770}"
+            raise InputError(f"{flag} must be HOST:PORT, as in {usual}, not {text!r}")
+        address = cls(host.strip("[]"), int(port))
+        if not (may_be_public or address.is_loopback):
+            raise InputError(
+                f"{flag} {text} would let other machines in, and they would send tokens and get "
+                "cards unencrypted. Add --tls-cert and --tls-key, or else --insecure"
+            )
+        return address
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def exact(self) -> Self:
+        """Replace localhost, for which gRPC binds either loopback and misses a port in use."""
+        return replace(self, host="127.0.0.1") if self.host.lower() == "localhost" else self
+
+    @property
+    def is_loopback(self) -> bool:
+        return is_loopback_address(self.exact.host)
+
+    @property
+    def is_everywhere(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
 
 
 def rules_from(

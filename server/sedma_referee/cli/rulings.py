@@ -8,15 +8,13 @@ from typing import Literal
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..errors import ConflictError, InputError, NotFoundError, SedmaError
-from ..operations.local_store import LocalStore
+from ..operations.local_store import LocalStore, Summary
 from ..operations.rulings import ServedError, require_right_place
-from ..operations.summary import Summary
 from ..text import count
 from .connection import NoServerError, connect, open_source
-from .output.summary import commitments
-from .output.tables import show_standings
+from .output.local_play import commitments
+from .output.tables import report_tournament, show_standings
 from .output.terminal import agrees, can_ask, command_line, say, show, show_json, warn
-from .output.tournament import report_tournament
 
 
 def rule(

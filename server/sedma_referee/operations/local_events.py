@@ -33,7 +33,6 @@ _DEMO = Event(
 )
 
 Flags = Callable[[Event], Event]
-"""A function that changes an event as a command's flags ask."""
 
 
 def new_demo(host: Host) -> LocalTournament:

@@ -30,9 +30,9 @@ from ..store.tournaments import Kind, State, namesake_warning
 from .access import ADMIN
 from .event_loop import on_stop_signal, run_referee
 from .host import Host
+from .local_store import Summary
 from .rulings import apply_ruling
 from .runner import TournamentRunner
-from .summary import Summary
 
 _T = TypeVar("_T")
 
@@ -92,7 +92,7 @@ class LocalTournament:
             runner = TournamentRunner(database, arena, bots, {}, cluster)
             task = _interruptible(arena, runner.play(stored, self.host.max_tables, watch))
             while not (await asyncio.wait([task], timeout=POLL_S))[0]:
-                on_progress(Summary(database, runner.latest(self.id) or stored))
+                on_progress(Summary(database, runner.directors[self.id].tournament))
             return await task
 
     @contextlib.contextmanager

@@ -12,20 +12,50 @@ from typing import TYPE_CHECKING
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
+from ..director import rulings
 from ..director.locks import pause_abandoned
+from ..director.tournament import Tournament
+from ..director.worst_deals import ComparedDeal, worst_deals
 from ..errors import DamagedStoreError
 from ..records import to_json_line
-from ..store import Database
+from ..store import Database, matches
 from ..store.database import FILE_NAME
-from . import rulings
+from ..store.origins import CommandOrigin
 from .access import ADMIN
 from .exports import with_summary
 from .results import ResultOperations
-from .summary import Summary
-from .tournament_messages import pairing_messages, tournament_message
+from .rulings import apply_ruling
+from .tournament_messages import pairing_messages, standings_message, tournament_message
 
 if TYPE_CHECKING:
     from sedma.client import Client
+
+
+class Summary:
+    """What a command shows of a tournament in its own store, which is more than the API tells."""
+
+    def __init__(self, database: Database, stored: Tournament) -> None:
+        self._database, self._stored = database, stored
+        self.tournament = tournament_message(stored)
+        self.has_ended = stored.row.has_ended
+        self.decisions, self.seconds = stored.decisions, stored.row.seconds
+        self.sprt, self.head_to_head = stored.event.sprt, stored.head_to_head
+        self.replay_secrets = stored.replays
+
+    def event_file(self) -> str:
+        return self._stored.row.origin_as(CommandOrigin).file
+
+    def standings(self) -> pb.GetStandingsResponse:
+        return standings_message(self._stored, {})
+
+    def worst_deals(self, entrant: str, most: int) -> list[ComparedDeal]:
+        return worst_deals(self._stored.records(self._database), entrant, most)
+
+    def first_forfeit(self) -> str | None:
+        wanted = matches.Filter(self._stored.row.seq, forfeits_only=True)
+        with self._database.reading() as connection:
+            rows = matches.find(connection, wanted, beyond=0, limit=1)
+        return rows[0].record.id if rows else None
 
 
 class LocalStore:
@@ -65,9 +95,7 @@ class LocalStore:
 
     def _rule(self, tournament: str, ruling: Callable[..., None], *details: str) -> pb.Tournament:
         with self.reader.database.writing() as connection:
-            id_ = rulings.apply_ruling(
-                connection, ADMIN, tournament, ruling, *details, on_server=False
-            )
+            id_ = apply_ruling(connection, ADMIN, tournament, ruling, *details, on_server=False)
         pause_abandoned(self.reader.database)
         return self.tournament(id_)
 

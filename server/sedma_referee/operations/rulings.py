@@ -15,8 +15,6 @@ from ..store.tournaments import Kind, State
 from .access import Caller, Role
 from .results import ResultOperations
 
-__all__ = ["ServedError", "apply_ruling", "disqualify", "require_right_place", "void"]
-
 
 class ServedError(ConflictError):
     """The tournament is a server's, and the server must hear of a ruling on it."""

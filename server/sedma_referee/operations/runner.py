@@ -40,24 +40,20 @@ class TournamentRunner:
         self._bots_for = bots_for
         self._troubles = troubles
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._directors: dict[str, Director] = {}
+        self.directors: dict[str, Director] = {}
         self._changed: set[str] = set()
         self._practices = asyncio.Semaphore(max(PRACTICES_AT_ONCE, arena.concurrency))
         self._is_stopping = False
 
     @property
     def playing(self) -> int:
-        return len(self._directors)
-
-    def latest(self, id_: str) -> Tournament | None:
-        """Return a tournament that is being played, as it was stored a moment ago."""
-        return self._directors[id_].tournament if id_ in self._directors else None
+        return len(self.directors)
 
     async def play(
         self, tournament: Tournament, max_tables: int | None = None, watch: FileWatch | None = None
     ) -> Tournament:
         """Play until the tournament has ended or is paused, or all that is left is held."""
-        director = self._directors[tournament.id] = Director(
+        director = self.directors[tournament.id] = Director(
             self._database,
             self.arena,
             tournament,
@@ -69,7 +65,7 @@ class TournamentRunner:
         try:
             await director.run()
         finally:
-            del self._directors[tournament.id]
+            del self.directors[tournament.id]
         return director.tournament
 
     async def resume(self) -> None:
@@ -81,23 +77,23 @@ class TournamentRunner:
     def follow(self, id_: str) -> None:
         """Act on a change that has just been stored."""
         self._changed.add(id_)
-        if id_ in self._directors:
-            self._directors[id_].wake()
+        if id_ in self.directors:
+            self.directors[id_].wake()
         if id_ not in self._tasks:
             self._tasks[id_] = asyncio.create_task(self._keep_playing(id_))
 
     def wind_down(self, id_: str) -> None:
         """Begin no more of its matches, without waiting for its director to read of a pause."""
-        if id_ in self._directors:
-            self._directors[id_].drain()
+        if id_ in self.directors:
+            self.directors[id_].drain()
             self.follow(id_)  # It may have been resumed already.
 
     async def drain(self) -> None:
         """Begin nothing, and return when the matches in progress are stored."""
         self._is_stopping = True
-        for director in self._directors.values():
+        for director in self.directors.values():
             director.drain()
-        if tasks := [self._tasks[id_] for id_ in self._directors]:
+        if tasks := [self._tasks[id_] for id_ in self.directors]:
             await asyncio.wait(tasks)
 
     async def close(self) -> None:

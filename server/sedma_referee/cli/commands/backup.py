@@ -4,13 +4,12 @@ from typing import Annotated
 from typer import Argument
 
 from .. import options
-from ..options import DEFAULT_DATA
 from ..output.terminal import show
 
 
 def backup(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder that is new or empty.")],
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Copy a store, even while it is in use, into a new data folder."""
     from ...operations.backup import back_up

@@ -1,7 +1,6 @@
 import typer
 
 from .. import options
-from ..options import DEFAULT_DATA
 from ..output.terminal import say, show, show_json, show_lines, warn
 
 
@@ -12,7 +11,7 @@ def check(
     margin: options.Margin = None,
     startup_time: options.StartupTime = None,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
     sandbox: options.Sandboxed = False,
     limit: options.Limit = None,
     mount: options.Mount = None,

@@ -1,11 +1,10 @@
 from .. import options
 from ..connection import open_source
-from ..options import DEFAULT_DATA
 from ..output.terminal import command_line, say, show, start_logging, warn
 
 
 def demo(
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
     is_json: options.Json = False,
     records: options.Records = None,
     log_level: options.LogLevel = None,

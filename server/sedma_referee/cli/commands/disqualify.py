@@ -1,5 +1,4 @@
 from .. import options
-from ..options import DEFAULT_DATA
 
 
 def disqualify(
@@ -7,7 +6,7 @@ def disqualify(
     name: options.EntrantName,
     reason: options.Reason,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Take an entrant out of a tournament of `sedma run`.
 

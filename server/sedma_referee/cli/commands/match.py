@@ -5,7 +5,6 @@ from typer import Argument, Option
 
 from ...errors import InputError
 from .. import options
-from ..options import DEFAULT_DATA
 from ..output.terminal import say, start_logging, warn
 
 _USUAL_MATCHES = 100
@@ -54,7 +53,7 @@ def match(
     mount: options.Mount = None,
     records: options.Records = None,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
     log_level: options.LogLevel = None,
     log_json: options.LogJson = False,
 ) -> None:

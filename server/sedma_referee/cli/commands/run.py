@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Option
 
 from .. import options
-from ..options import DEFAULT_DATA
 from ..output import tables
 from ..output.terminal import say, start_logging, warn
 
@@ -28,7 +27,7 @@ def run(
     cluster_key: options.ClusterKey = None,
     records: options.Records = None,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
     log_level: options.LogLevel = None,
     log_json: options.LogJson = False,
 ) -> None:

@@ -11,13 +11,12 @@ from typer import Option
 
 from ...errors import InputError
 from .. import options
-from ..addresses import Address
-from ..options import DEFAULT_DATA, Level
 from ..output.terminal import command_line, say, show, start_logging, warn
 
 if TYPE_CHECKING:
     from ...operations.server import Server
     from ...rpc import RpcServer, Tls
+    from ..flags import Address
 
 _LONGEST_SOCKET_PATH = 100
 
@@ -63,7 +62,7 @@ def serve(
     cluster_ca: options.ClusterCa = None,
     cluster_cert: options.ClusterCert = None,
     cluster_key: options.ClusterKey = None,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
     log_level: options.LogLevel = None,
     log_json: options.LogJson = False,
 ) -> None:
@@ -75,9 +74,9 @@ def serve(
     from ...operations.host import Host, cluster_from, limits_from
     from ...operations.server import open_server
     from ...rpc import Tls
-    from ..flags import clock_from, duration_ms, startup_from
+    from ..flags import Address, clock_from, duration_ms, startup_from
 
-    start_logging(log_level, log_json, Level.INFO)
+    start_logging(log_level, log_json, options.Level.INFO)
     sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
     if (tls_cert is None) != (tls_key is None):
         raise InputError("--tls-cert and --tls-key go together")

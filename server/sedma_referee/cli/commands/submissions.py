@@ -18,7 +18,6 @@ from ..output import tables
 from ..output.terminal import show, show_json, show_lines, show_table
 
 if TYPE_CHECKING:
-    from sedma.client import Client
     from sedma.v1.submissions_pb2 import Deadline, Submission
 
 app = options.new_app("List uploads; or show, download or roll back one; or set the deadline.")
@@ -68,7 +67,9 @@ def show_(
 ) -> None:
     """Show what a version's build and check found."""
     with connect_as_token_holder(data) as client:
-        found = client.submission(version, entrant) if version else _latest(client, entrant)
+        # The default is the newest, not the current one, since the report of a failure is wanted.
+        newest = None if version else next(client.submissions(entrant), None)
+        found = client.submission(newest.version if newest else version or 0, entrant)
     if is_json:
         show_json(found)
     else:
@@ -147,12 +148,6 @@ def rules(is_json: Json = False, data: DataOrServer = None) -> None:
             f"and {startup} to start."
         )
     show_table(["Limit", ">Value"], [(key, f"{n:,}") for key, n in sorted(found.limits.items())])
-
-
-def _latest(client: Client, entrant: str) -> Submission:
-    """Return the newest version even if it failed, which is the report that is most wanted."""
-    newest = next(client.submissions(entrant), None)
-    return client.submission(newest.version if newest else 0, entrant)
 
 
 def _row(version: Submission) -> tuple[object, ...]:

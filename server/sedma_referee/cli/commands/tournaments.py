@@ -12,9 +12,8 @@ from ...errors import InputError, SedmaError
 from .. import options
 from ..connection import connect, open_source
 from ..options import DataOrServer, Json, NewestTournament, TournamentId
-from ..output import tables
+from ..output.tables import progress, report_tournament, show_dry_run
 from ..output.terminal import agrees, can_ask, command_line, say, show_json, show_table, warn
-from ..output.tournament import report_tournament
 
 if TYPE_CHECKING:
     from sedma.v1.tournaments_pb2 import Tournament
@@ -48,7 +47,7 @@ def create(
         raise InputError("--wait would wait for ever without --start")
     with connect(data) as client:
         if dry_run:
-            tables.show_dry_run(client.dry_run(text, file_name=event.name), is_json)
+            show_dry_run(client.dry_run(text, file_name=event.name), is_json)
             return
         call = partial(
             client.create_tournament, text, file_name=event.name, start=start, request_id=request_id
@@ -119,7 +118,7 @@ def list_(is_json: Json = False, data: DataOrServer = None) -> None:
         show_json({"tournaments": found})
     else:
         rows = [
-            (each.id, each.name, each.state, tables.progress(each) if each.stages else "damaged")
+            (each.id, each.name, each.state, progress(each) if each.stages else "damaged")
             for each in found
         ]
         show_table(["Id", "Name", "State", "Progress"], rows)

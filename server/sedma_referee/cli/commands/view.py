@@ -5,8 +5,6 @@ from typer import Argument, Option
 
 from ...errors import InputError
 from .. import options
-from ..addresses import Address
-from ..options import DEFAULT_DATA
 from ..output.terminal import show, start_logging
 
 
@@ -21,7 +19,7 @@ def view(
     insecure: Annotated[
         bool, Option("--insecure", help="Let other machines look, with no token or TLS.")
     ] = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Show standings and replays in a browser."""
     import asyncio
@@ -30,6 +28,7 @@ def view(
     from ...operations.event_loop import on_stop_signal, run_referee
     from ...operations.local_store import open_store, open_store_or_records
     from ...web import Site, serve_pages
+    from ..flags import Address
 
     start_logging(None, as_json=False)
     address = None if web is None else Address.parse("--web", web, may_be_public=True)

@@ -1,5 +1,4 @@
 from .. import options
-from ..options import DEFAULT_DATA
 
 
 def void(
@@ -7,7 +6,7 @@ def void(
     pairing: options.PairingKey,
     reason: options.Reason,
     is_json: options.Json = False,
-    data: options.Data = DEFAULT_DATA,
+    data: options.Data = options.DEFAULT_DATA,
 ) -> None:
     """Set aside a pairing of `sedma run`, to be played again.
 

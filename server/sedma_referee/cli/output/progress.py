@@ -8,16 +8,14 @@ from .terminal import can_draw, say
 
 _LINE_EVERY_S = 10.0
 
-Update = Callable[[int, int | None, str], None]
-"""An update takes the matches played, their total if it is known, and a line about them."""
-
 
 @contextlib.contextmanager
-def progress_display() -> Iterator[Update]:
+def progress_display() -> Iterator[Callable[[int, int, str], None]]:
+    """Yield a function of the matches played, their total or 0, and a line about them."""
     if not can_draw():
         said_at = monotonic()
 
-        def say_now_and_then(_done: int, _total: int | None, text: str) -> None:
+        def say_now_and_then(_done: int, _total: int, text: str) -> None:
             nonlocal said_at
             if monotonic() - said_at >= _LINE_EVERY_S:
                 said_at = monotonic()
@@ -35,5 +33,5 @@ def progress_display() -> Iterator[Update]:
     ) as bar:
         task = bar.add_task("starting", total=None)
         yield lambda done, total, text: bar.update(
-            task, completed=done, total=total, description=text, refresh=True
+            task, completed=done, total=total or None, description=text, refresh=True
         )
