@@ -29,7 +29,7 @@ function listTables(tables) {
   document.getElementById("tables").replaceChildren(...(tables.length > 1 ? buttons : []));
 }
 
-async function look() {
+async function poll() {
   const now = await askJson(root.dataset.source);
   if (!now) return;
   const { tables, latest } = now;
@@ -49,5 +49,5 @@ async function look() {
   }
 }
 
-await look();
-repeat(look, () => EVERY_MS);
+await poll();
+repeat(poll, () => EVERY_MS);
