@@ -90,8 +90,7 @@ def interrupted_match(host: Host, bots: list[str], flags: Flags) -> LocalTournam
         tournament = local_tournaments.interrupted_match(connection, list(programs))
     stored, before = tournament.event, tournament.row.origin_as(CommandOrigin)
     if not programs:
-        base = Path(before.base)
-        programs = {e.name: parse_bot(e.source, base)[1] for e in stored.entries}
+        programs = {e.name: parse_bot(e.source, Path(before.base))[1] for e in stored.entries}
     event = replace(flags(stored), entries=_match_event(programs, 2).entries)
     programs = host.build(programs)
     origin = local_tournaments.describe_origin(event, programs, Path(), None, host.limits)

@@ -32,8 +32,7 @@ def replay(
 
     def find(id_: str) -> MatchRecord:
         if match or what.endswith(".jsonl") or Path(what).is_file():
-            found = (record for record in read_records(what) if id_ in ("", record.id))
-            record = next(found, None)
+            record = next((each for each in read_records(what) if id_ in ("", each.id)), None)
         else:
             with open_source(data) as source:
                 if id_ := id_ or what:

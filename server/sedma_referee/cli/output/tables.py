@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...errors import SedmaError
 from ...text import count, format_duration
 from .progress import progress_display
-from .terminal import as_json, say, show, show_json, show_table, warn
+from .terminal import as_json, say, show, show_json, show_lines, show_table, warn
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -161,9 +161,7 @@ def show_dry_run(report: pb.DryRunResponse, is_json: bool) -> None:
         for entrant in report.entrants:
             verdict = "can play, with a warning" if entrant.warnings else "is ready"
             first, *rest = (entrant.problem or verdict).split("\n")
-            show(f"{entrant.name} {first}")
-            for line in rest:
-                show(f"    {line}")
+            show_lines([f"{entrant.name} {first}", *(f"    {line}" for line in rest)])
         size = count(report.matches, "match", "matches") if report.matches else "Open-ended"
         longest = f"about {format_duration(report.longest_seconds)} if bots use their whole clock"
         show(f"{size}: {longest}." if report.longest_seconds else f"{size}.")
