@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from ...errors import InputError, SedmaError
-from ...files import replacing
 from ...text import printable
 from ..options import DEFAULT_DATA, Level
 
@@ -123,6 +122,8 @@ def written_to(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
 
     An earlier file is replaced only when the block has ended without an error.
     """
+    from ...files import replacing
+
     if path is None or path == Path("-"):
         yield sys.stdout
         return
