@@ -8,7 +8,7 @@ from pathlib import Path
 from sedma.v1 import submissions_pb2 as pb
 
 from ..director.tournament import Tournament, stored_event
-from ..errors import ConflictError, NotFoundError
+from ..errors import ConflictError, DamagedStoreError, NotFoundError
 from ..events.event import Event
 from ..store import Connection, tournaments
 from ..store.pairings import PairingRow
@@ -22,10 +22,15 @@ _MOST_PROCESSES = 1 << 16
 
 
 def newest_tournament(connection: Connection, entrant: str) -> str:
+    """A damaged event is passed over, and reported only if no other has the entrant."""
+    damage = None
     for row in tournaments.latest(connection, kinds=[Kind.SERVED]):
-        if row.started_at and _name_in(stored_event(row), entrant):
-            return row.id
-    raise NotFoundError(f"no upload of {entrant} has played in a tournament yet")
+        try:
+            if row.started_at and _name_in(stored_event(row), entrant):
+                return row.id
+        except DamagedStoreError as error:
+            damage = damage or error
+    raise damage or NotFoundError(f"no upload of {entrant} has played in a tournament yet")
 
 
 def read_page(
