@@ -19,7 +19,7 @@ from ..store import Connection, Database, accounts, matches, tournaments
 from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
 from ..store.tournaments import ENDED, Kind, State, TournamentRow
-from .access import Caller, Role
+from .access import ADMIN, Caller, Role
 from .paging import USUAL_PAGE, page_of, page_size, place
 from .tournament_messages import (
     pairing_messages,
@@ -58,9 +58,7 @@ class ResultOperations:
     def get_tournament(
         self, caller: Caller, request: pb.GetTournamentRequest
     ) -> pb.GetTournamentResponse:
-        message = tournament_message(self.tournament(caller, request.id))
-        if caller.role is Role.ADMIN and (trouble := self.troubles.get(message.id)):
-            message.warnings.append(f"Play has stopped, and will be tried again: {trouble}")
+        message = self._message(caller, self.tournament(caller, request.id))
         return pb.GetTournamentResponse(tournament=message)
 
     def list_tournaments(
@@ -77,7 +75,7 @@ class ResultOperations:
                 before=place(request.page_token),
                 limit=size + 1,
             )
-            found = [self._listed(connection, row) for row in rows[:size]]
+            found = [self._listed(connection, caller, row) for row in rows[:size]]
         return pb.ListTournamentsResponse(
             tournaments=found,
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
@@ -202,7 +200,7 @@ class ResultOperations:
     def all_tournaments(self) -> list[pb.Tournament]:
         """List them all for the organiser, newest first."""
         with self.database.reading() as connection:
-            return [self._listed(connection, row) for row in tournaments.latest(connection)]
+            return [self._listed(connection, ADMIN, row) for row in tournaments.latest(connection)]
 
     def all_records(self, id_: str) -> Iterator[records_pb2.MatchRecord]:
         """Yield a tournament's records for the organiser, even if its tallies are damaged."""
@@ -210,9 +208,15 @@ class ResultOperations:
             tournament = self._load_for_records(connection, tournaments.get(connection, id_).id)
         return tournament.records(self.database)
 
-    def _listed(self, connection: Connection, row: TournamentRow) -> pb.Tournament:
+    def _message(self, caller: Caller, tournament: Tournament) -> pb.Tournament:
+        message = tournament_message(tournament)
+        if caller.role is Role.ADMIN and (trouble := self.troubles.get(message.id)):
+            message.warnings.append(f"Play has stopped, and will be tried again: {trouble}")
+        return message
+
+    def _listed(self, connection: Connection, caller: Caller, row: TournamentRow) -> pb.Tournament:
         try:
-            return tournament_message(self._load(connection, row.id))
+            return self._message(caller, self._load(connection, row.id))
         except DamagedStoreError as error:
             listed = pb.Tournament(id=str(row.id), name=str(row.name), state=str(row.state))
             listed.warnings.append(error.without_path)
