@@ -55,7 +55,9 @@ Output = Annotated[
 TournamentId = Annotated[str, Argument(metavar="TOURNAMENT", help="Its id or name.")]
 NewestTournament = Annotated[
     str,
-    Argument(metavar="[TOURNAMENT]", help="Its id or name; else the newest.", show_default=False),
+    Argument(
+        metavar="[TOURNAMENT]", help="Its id or name; by default the newest.", show_default=False
+    ),
 ]
 EventFile = Annotated[Path, Argument(metavar="EVENT.toml", help="The event file.")]
 EntrantName = Annotated[str, Argument(metavar="NAME", help="The entrant.")]
@@ -63,48 +65,54 @@ Bot = Annotated[
     str,
     Argument(metavar="BOT", help="A built-in, a folder with a bot.toml, COMMAND or stdio:COMMAND."),
 ]
-Whose = Annotated[str, Option(metavar="NAME", help="For the organiser: whose.", show_default=False)]
+Entrant = Annotated[
+    str, Option(metavar="NAME", help="The entrant, if you are the organiser.", show_default=False)
+]
 PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r2-p1.")]
-Reason = Annotated[str, Option(help="Why. Everyone can read it.")]
+Reason = Annotated[str, Option(help="The reason for the ruling. Everyone can read it.")]
 
 Concurrency = Annotated[
     int | None,
     Option(min=1, max=1024, help="How many bots think at once. [default: as the cores allow]"),
 ]
 MaxTables = Annotated[
-    int | None, Option(min=1, help="Give no bot more matches at once, whatever it claims.")
+    int | None, Option(min=1, help="The most matches that any one bot plays at once.")
 ]
 Records = Annotated[
     Path | None, Option(metavar="FILE", parser=_path, help="Also write the records here.")
 ]
 NoClock = Annotated[bool, Option("--no-clock", help="No time limits at all, for a debugger.")]
-Sandboxed = Annotated[bool, Option("--sandbox", help="Build and run the bots as a host would.")]
+Sandboxed = Annotated[bool, Option("--sandbox", help="Build and run the bots in the sandbox.")]
 Limit = Annotated[
     list[str] | None,
     Option(metavar="KEY=NUMBER", help="A sandbox or upload limit, as memory_mb=256. Repeatable."),
 ]
 Mount = Annotated[
     list[Path] | None,
-    Option(metavar="DIR", help="A toolchain folder that the sandbox shows. Repeatable."),
+    Option(metavar="DIR", help="A toolchain folder to mount in the sandbox. Repeatable."),
 ]
 Cluster = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="A Dask scheduler to play on, or local:N to start N workers."),
 ]
 ClusterCa = Annotated[Path | None, Option(metavar="FILE", help="The cluster's CA, in PEM.")]
-ClusterCert = Annotated[Path | None, Option(metavar="FILE", help="Our certificate from that CA.")]
-ClusterKey = Annotated[Path | None, Option(metavar="FILE", help="That certificate's key.")]
+ClusterCert = Annotated[
+    Path | None, Option(metavar="FILE", help="The referee's certificate, in PEM.")
+]
+ClusterKey = Annotated[
+    Path | None, Option(metavar="FILE", help="The key of --cluster-cert, in PEM.")
+]
 LogLevel = Annotated[
-    Level | None, Option(case_sensitive=False, help="The least that the log should tell.")
+    Level | None, Option(case_sensitive=False, help="The log level: debug, info, warning or error.")
 ]
 LogJson = Annotated[bool, Option("--log-json", help="Write standard error as JSON lines.")]
 
-Players = Annotated[int | None, Option(help="4 or 2. [default: 4]")]
+Players = Annotated[int | None, Option(help="The number of seats: 4 or 2. [default: 4]")]
 Target = Annotated[int | None, Option(help="The game points that win a match. [default: 10]")]
 Turning = Annotated[str | None, Option(help="always or when_beaten. [default: always]")]
 Sevens = Annotated[str | None, Option(help="equal or supreme. [default: equal]")]
-MoveTime = Annotated[str | None, _duration("What each turn may take for free. [default: 1s]")]
-Bank = Annotated[str | None, _duration("A seat's time for longer turns. [default: 5s]")]
+MoveTime = Annotated[str | None, _duration("The time for each turn. [default: 1s]")]
+Bank = Annotated[str | None, _duration("Each seat's reserve, for longer turns. [default: 5s]")]
 Increment = Annotated[str | None, _duration("Added to the bank after each move. [default: 0s]")]
-Margin = Annotated[str | None, _duration("Allowed for transport. [default: 50ms]")]
-StartupTime = Annotated[str | None, _duration("For a bot to say hello. [default: 30s]")]
+Margin = Annotated[str | None, _duration("Extra time for network delay. [default: 50ms]")]
+StartupTime = Annotated[str | None, _duration("The time that a bot has to start. [default: 30s]")]

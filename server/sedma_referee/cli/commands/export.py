@@ -9,7 +9,10 @@ from ..output.terminal import written_to
 
 def export(
     tournament: Annotated[
-        str, Argument(metavar="[TOURNAMENT]", help="Its id or name; else all.", show_default=False)
+        str,
+        Argument(
+            metavar="[TOURNAMENT]", help="Its id or name; by default all.", show_default=False
+        ),
     ] = "",
     output: options.Output = None,
     data: options.DataOrServer = None,

@@ -12,14 +12,14 @@ def logs(
         str,
         Argument(
             metavar="[TOURNAMENT]",
-            help="Its id or name; else the newest that the bot is in.",
+            help="Its id or name; by default the newest that the bot is in.",
             show_default=False,
         ),
     ] = "",
     pairing: Annotated[
-        str, Option(metavar="KEY", help="Only this one, such as r2-p1.", show_default=False)
+        str, Option(metavar="KEY", help="Only this pairing, such as r2-p1.", show_default=False)
     ] = "",
-    entrant: options.Whose = "",
+    entrant: options.Entrant = "",
     is_json: options.Json = False,
     data: options.DataOrServer = None,
 ) -> None:

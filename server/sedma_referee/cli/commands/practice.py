@@ -26,8 +26,10 @@ _STDERR = 2
 
 def practice(
     bot: options.Bot,
-    against: Annotated[str, Option(help="A built-in bot.")] = "greedy",
-    matches: Annotated[int, Option(min=2, max=1000, help="An even number.")] = 10,
+    against: Annotated[str, Option(help="The built-in bot to play against.")] = "greedy",
+    matches: Annotated[
+        int, Option(min=2, max=1000, help="The number of matches, which is even.")
+    ] = 10,
     players: options.Players = None,
     target: options.Target = None,
     turning: options.Turning = None,

@@ -13,13 +13,17 @@ def replay(
         str,
         Argument(
             metavar="[MATCH|FILE]",
-            help="A match's id, or a records file; else the newest tournament's first match.",
+            help="A match's id, or a records file; by default the newest tournament's first match.",
             show_default=False,
         ),
     ] = "",
     match: Annotated[
         str,
-        Argument(metavar="[MATCH]", help="Which of a file's; else its first.", show_default=False),
+        Argument(
+            metavar="[MATCH]",
+            help="A match's id in FILE; by default its first.",
+            show_default=False,
+        ),
     ] = "",
     deal: Annotated[int | None, Option(min=0, help="Only this deal, counting from 0.")] = None,
     both: Annotated[bool, Option("--both", help="Both legs of a duplicate pair.")] = False,

@@ -23,16 +23,21 @@ _LONGEST_SOCKET_PATH = 100
 
 def serve(
     listen: Annotated[
-        str, Option(metavar="HOST:PORT", help="For bots and the API. Port 0 takes any.")
+        str, Option(metavar="HOST:PORT", help="The address for bots and the API. Port 0 picks one.")
     ] = "127.0.0.1:7770",
     web: Annotated[
         str | None,
-        Option(metavar="HOST:PORT", help="For the pages and metrics. [default: 127.0.0.1:7771]"),
+        Option(
+            metavar="HOST:PORT",
+            help="The address of the pages and metrics. [default: 127.0.0.1:7771]",
+        ),
     ] = None,
     tls_cert: Annotated[
         Path | None, Option(metavar="FILE", help="The certificate chain, in PEM.")
     ] = None,
-    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its key, in PEM.")] = None,
+    tls_key: Annotated[
+        Path | None, Option(metavar="FILE", help="The key of --tls-cert, in PEM.")
+    ] = None,
     insecure: Annotated[
         bool, Option("--insecure", help="Listen beyond loopback without TLS.")
     ] = False,
@@ -40,23 +45,25 @@ def serve(
         bool, Option("--private", help="Show nothing to those who have no token.")
     ] = False,
     drain_time: Annotated[
-        str, Option(metavar="DURATION", help="After SIGTERM, for matches in progress to end.")
+        str, Option(metavar="DURATION", help="How long matches may go on after SIGTERM.")
     ] = "8s",
     concurrency: options.Concurrency = None,
     limit: options.Limit = None,
     mount: options.Mount = None,
     check_move_time: Annotated[
         str | None,
-        Option(metavar="DURATION", help="For a turn in an upload's check. [default: 1s]"),
+        Option(metavar="DURATION", help="The move time in an upload's check. [default: 1s]"),
     ] = None,
     check_bank: Annotated[
-        str | None, Option(metavar="DURATION", help="For longer turns there. [default: 5s]")
+        str | None, Option(metavar="DURATION", help="The bank in an upload's check. [default: 5s]")
     ] = None,
     check_margin: Annotated[
-        str | None, Option(metavar="DURATION", help="For transport there. [default: 50ms]")
+        str | None,
+        Option(metavar="DURATION", help="The margin in an upload's check. [default: 50ms]"),
     ] = None,
     check_startup_time: Annotated[
-        str | None, Option(metavar="DURATION", help="For an upload to say hello. [default: 30s]")
+        str | None,
+        Option(metavar="DURATION", help="The time an upload has to start. [default: 30s]"),
     ] = None,
     cluster: options.Cluster = None,
     cluster_ca: options.ClusterCa = None,

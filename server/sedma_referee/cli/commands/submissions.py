@@ -26,17 +26,20 @@ _LARGEST_VERSION = 2**32 - 1
 Version = Annotated[int, Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list.")]
 AnyVersion = Annotated[
     int | None,
-    Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list; else the current one."),
+    Argument(min=1, max=_LARGEST_VERSION, help="Its number; by default the current one."),
 ]
 VersionOrLatest = Annotated[
     int | None,
-    Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list; else the latest."),
+    Argument(min=1, max=_LARGEST_VERSION, help="Its number; by default the latest."),
 ]
 
 
 @app.callback(invoke_without_command=True)
 def _list_by_default(
-    context: Context, entrant: options.Whose = "", is_json: Json = False, data: DataOrServer = None
+    context: Context,
+    entrant: options.Entrant = "",
+    is_json: Json = False,
+    data: DataOrServer = None,
 ) -> None:
     if context.invoked_subcommand is None:
         list_(entrant, is_json, data)
@@ -45,7 +48,7 @@ def _list_by_default(
 
 
 @app.command("list")
-def list_(entrant: options.Whose = "", is_json: Json = False, data: DataOrServer = None) -> None:
+def list_(entrant: options.Entrant = "", is_json: Json = False, data: DataOrServer = None) -> None:
     """List the versions, newest first. The organiser sees everyone's."""
     with connect_as_token_holder(data) as client:
         versions = list(client.submissions(entrant))
@@ -61,7 +64,7 @@ def list_(entrant: options.Whose = "", is_json: Json = False, data: DataOrServer
 @app.command("show")
 def show_(
     version: VersionOrLatest = None,
-    entrant: options.Whose = "",
+    entrant: options.Entrant = "",
     is_json: Json = False,
     data: DataOrServer = None,
 ) -> None:
@@ -85,7 +88,7 @@ def download(
         Path | None,
         Option("--output", "-o", metavar="DIR", help="A new folder. [default: ENTRANT-VERSION]"),
     ] = None,
-    entrant: options.Whose = "",
+    entrant: options.Entrant = "",
     data: DataOrServer = None,
 ) -> None:
     """Write a version's files, as they were uploaded, into a new folder."""
@@ -101,7 +104,7 @@ def download(
 
 
 @app.command()
-def rollback(version: Version, entrant: options.Whose = "", data: DataOrServer = None) -> None:
+def rollback(version: Version, entrant: options.Entrant = "", data: DataOrServer = None) -> None:
     """Make a version that passed the current one again."""
     with connect_as_token_holder(data) as client:
         new = client.roll_back(version, entrant)

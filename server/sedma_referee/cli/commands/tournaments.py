@@ -26,13 +26,13 @@ Wait = Annotated[bool, Option("--wait", help="Follow it to its end, and show the
 @app.command()
 def create(
     event: options.EventFile,
-    start: Annotated[bool, Option("--start", help="Begin at once; else only prepare.")] = False,
+    start: Annotated[bool, Option("--start", help="Start it as soon as it is made.")] = False,
     wait: Wait = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Say what it would take, and who is not ready.")
+        bool, Option("--dry-run", help="Estimate its length, and say who is not ready.")
     ] = False,
     request_id: Annotated[
-        str, Option(help="With the same one, a second try creates nothing new.", show_default=False)
+        str, Option(help="A retry with the same id creates nothing new.", show_default=False)
     ] = "",
     is_json: Json = False,
     data: DataOrServer = None,

@@ -14,7 +14,11 @@ def view(
         Argument(metavar="[RECORDS_FILE]", help="Show this file, and not the data folder."),
     ] = None,
     web: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Port 0 takes any. [default: 127.0.0.1:7771]")
+        str | None,
+        Option(
+            metavar="HOST:PORT",
+            help="The address of the pages. Port 0 picks one. [default: 127.0.0.1:7771]",
+        ),
     ] = None,
     insecure: Annotated[
         bool, Option("--insecure", help="Let other machines look, with no token or TLS.")
