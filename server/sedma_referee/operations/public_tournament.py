@@ -44,11 +44,9 @@ class PublicTournament:
             response.tournament.secret = file.secret
         return response
 
-    def swiss_rounds(self) -> dict[int, list[list[formats.Played]]]:
-        return self._tournament.stages.swiss_rounds()
-
-    def brackets(self) -> dict[int, list[list[formats.BracketPairing]]]:
-        return self._tournament.stages.brackets()
+    @property
+    def stages(self) -> formats.Stages:
+        return self._tournament.stages
 
     def rating_history(self) -> list[formats.RatingPoint]:
         if not self._event.format.is_endless:

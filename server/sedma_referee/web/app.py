@@ -119,10 +119,8 @@ def _status_of(error: Exception) -> tuple[int, str]:
     for kind in type(error).__mro__:
         if kind in _STATUSES:
             return _STATUSES[kind], str(error)
-    if isinstance(error, errors.SedmaError):
-        log.error(f"a page failed: {error}")
-    else:
-        log.error(f"a page failed: {error}", exc_info=error)
+    is_expected = isinstance(error, errors.SedmaError)
+    log.error(f"a page failed: {error}", exc_info=None if is_expected else error)
     if isinstance(error, errors.DamagedStoreError):
         return 500, error.without_path
     return 500, "the server failed; its log says why"

@@ -75,11 +75,8 @@ def record(request: PageRequest, caller: Caller) -> Response:
 
 @needs("GetRecord")
 def turn(request: PageRequest, caller: Caller) -> Response:
-    found, deal, move = (
-        asked_record(request, caller),
-        request.number("deal"),
-        request.number("move"),
-    )
+    found = asked_record(request, caller)
+    deal, move = request.number("deal"), request.number("move")
     text = Turn(turn_at(found, deal, move)).to_json()
     headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
     return Response(text + "\n", 200, headers, "application/json")

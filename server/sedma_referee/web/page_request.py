@@ -42,25 +42,16 @@ class PageRequest:
         self.cache: PageCache = request.app.state.cache
         self.tokens_by_session: dict[str, str] = request.app.state.sessions
         self.reader: ResultOperations = self.dispatcher.reader
-
-    @property
-    def cookie_name(self) -> str:
+        self.cookie_name = f"sedma-{request.scope['server'][1]}"
         """The name has the port in it, since browsers share cookies among a host's ports."""
-        return f"sedma-{self.http.scope['server'][1]}"
-
-    @property
-    def session(self) -> str:
-        return self.http.cookies.get(self.cookie_name, "")
+        self.session = request.cookies.get(self.cookie_name, "")
+        self.takes_gzip = "gzip" in request.headers.get("accept-encoding", "")
 
     @property
     def token(self) -> str:
         scheme, _, token = self.http.headers.get("authorization", "").partition(" ")
         in_session = self.tokens_by_session.get(self.session, "")
         return token.strip() if scheme.lower() == "bearer" else in_session
-
-    @property
-    def takes_gzip(self) -> bool:
-        return "gzip" in self.http.headers.get("accept-encoding", "")
 
     def text(self, name: str) -> str:
         return self.http.query_params.get(name, "")

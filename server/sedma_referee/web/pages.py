@@ -19,7 +19,7 @@ from ..operations.paging import page_of
 from ..operations.public_tournament import PublicTournament
 from . import charts
 from .page_request import PageRequest, needs, shared
-from .renderer import compile_templates, link, render
+from .renderer import link, render, templates
 
 _PAGE = 64
 """A page of standings, of the cross table or of opponents has this many entrants."""
@@ -28,7 +28,8 @@ _UNCHANGED = 204
 
 def warm_up(reader: ResultOperations) -> None:
     """Do the slow first loading before play begins, so that no viewer waits for it."""
-    compile_templates("base.html", "parts.html", "stages.html", "results.html")
+    for name in ("base.html", "parts.html", "stages.html", "results.html"):
+        templates.get_template(name)
     with contextlib.suppress(SedmaError):
         reader.tournament(PUBLIC, "")
 
@@ -43,13 +44,10 @@ def home(request: PageRequest, caller: Caller) -> Response:
 async def start(request: PageRequest) -> Response:
     operation, uploads = "GetSubmissionRules", None
     if request.site.address:
-        uploads = await request.dispatcher.call(
-            operation, request.token, GetSubmissionRulesRequest()
-        )
-    context = {"languages": LANGUAGES, "uploads": uploads}
-    return await request.run(
-        operation, lambda caller: request.page(caller, "start.html", **context)
-    )
+        query = GetSubmissionRulesRequest()
+        uploads = await request.dispatcher.call(operation, request.token, query)
+    page = partial(request.page, template="start.html", languages=LANGUAGES, uploads=uploads)
+    return await request.run(operation, page)
 
 
 @shared

@@ -20,7 +20,7 @@ def _signed(number: float) -> str:
     return f"{round(number):+,}".replace("-", "−") if round(number) else "0"
 
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
@@ -28,8 +28,8 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(link=link, count=count, side_name=side_name)
-_templates.filters.update(
+templates.globals.update(link=link, count=count, side_name=side_name)
+templates.filters.update(
     signed=_signed,
     number="{:,}".format,
     seconds=format_duration,
@@ -40,10 +40,5 @@ _templates.filters.update(
 )
 
 
-def compile_templates(*templates: str) -> None:
-    for template in templates:
-        _templates.get_template(template)
-
-
 def render(template: str, /, **context: object) -> str:
-    return _templates.get_template(template).render(context)
+    return templates.get_template(template).render(context)

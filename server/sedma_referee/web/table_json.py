@@ -146,7 +146,7 @@ def _ending(record: MatchRecord) -> str:
 def _no_deal(record: MatchRecord) -> Json:
     """Show an empty table, after a forfeit before the first deal or beside a longer leg."""
     players = len(record.seats)
-    position = {
+    return {
         "hands": [[]] * players,
         "trick": {"piles": [[]] * players, "holder": None, "is_won": False, "points": 0},
         "points": [0, 0],
@@ -155,9 +155,7 @@ def _no_deal(record: MatchRecord) -> Json:
         "to_move": None,
         "story": "This leg had ended by now." if record.deals else "No cards were dealt.",
         "result": _ending(record),
-    }
-    return position | {
-        "fault": _fault(record.seats, record.faults[0]) if not record.deals else None
+        "fault": None if record.deals else _fault(record.seats, record.faults[0]),
     }
 
 
