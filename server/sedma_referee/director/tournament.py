@@ -68,6 +68,11 @@ class Tournament:
         return {row.pairing.key: row for row in self.pairings.values() if not row.void_reason}
 
     @cached_property
+    def scheduled(self) -> list[PairingRow]:
+        """All its pairings, void ones too, in the order of the schedule."""
+        return sorted(self.pairings.values(), key=lambda row: row.schedule_order)
+
+    @cached_property
     def history(self) -> list[Played]:
         return [row.played for row in self.current.values()]
 
@@ -175,7 +180,7 @@ class Tournament:
         Damage is raised at the end, after every record that is still good.
         """
         damage = [row.damage for row in self.pairings.values() if row.damage]
-        for pairing in sorted(self.pairings.values(), key=lambda row: row.schedule_order):
+        for pairing in self.scheduled:
             missing, after = pairing.played.tally.matches, (-1, 0)
             while pairing.played.tally.matches or pairing.damage:
                 with database.reading() as connection:

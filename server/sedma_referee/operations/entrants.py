@@ -41,7 +41,7 @@ class EntrantOperations:
         name = clean_name(request.name)
 
         def add(connection: Connection) -> str:
-            if known := _by_name(connection).get(name.casefold()):
+            if known := accounts.by_folded_name(connection).get(name.casefold()):
                 raise ExistsError(
                     f"there is an entrant {known.name!r} already; rotate gives it a new token"
                 )
@@ -78,11 +78,7 @@ class EntrantOperations:
         return pb.RevokeEntrantResponse(entrant=self._message(account))
 
     async def _set_token(self, name: str, token: str | None) -> Account:
-        def set_token(connection: Connection) -> Account:
-            accounts.set_token(connection, accounts.get(connection, clean_name(name)), token)
-            return accounts.get(connection, clean_name(name))
-
-        account = await self._change(set_token)
+        account = await self._change(lambda c: accounts.set_token(c, clean_name(name), token))
         self._lobby.expel(account.name)
         return account
 
@@ -105,12 +101,8 @@ class EntrantOperations:
         )
 
 
-def _by_name(connection: Connection) -> dict[str, Account]:
-    return {account.name.casefold(): account for account in accounts.everyone(connection)}
-
-
 def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.Credentials]:
-    known, seen, credentials = _by_name(connection), set(), []
+    known, seen, credentials = accounts.by_folded_name(connection), set(), []
     replaced = {}
     for entrant in entrants:
         name = clean_name(entrant.name)
@@ -130,9 +122,8 @@ def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.C
                 accounts.set_details(connection, account, account.details | details)
             credentials.append(pb.Credentials(name=account.name))
         else:
-            credentials.append(
-                pb.Credentials(name=name, token=accounts.add(connection, name, details))
-            )
+            token = accounts.add(connection, name, details)
+            credentials.append(pb.Credentials(name=name, token=token))
     if replaced:
         _keep_for_ended_tournaments(connection, replaced)
     return credentials

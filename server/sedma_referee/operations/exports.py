@@ -28,8 +28,7 @@ def export(tournament: Tournament, database: Database) -> Iterator[MatchRecord]:
     records = tournament.records(database)
     if not tournament.event.format.is_known:
         return records
-    rows = sorted(tournament.current.values(), key=lambda row: row.schedule_order)
-    message = tournament_message(tournament)
+    message, rows = tournament_message(tournament), tournament.scheduled
     return with_summary(message, lambda: pairing_messages(tournament, rows), records)
 
 

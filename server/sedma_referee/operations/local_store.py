@@ -75,8 +75,7 @@ class LocalStore:
 
     def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
         found = self.reader.tournament(ADMIN, tournament)
-        ordered = sorted(found.pairings.values(), key=lambda row: row.schedule_order)
-        return pairing_messages(found, ordered, is_for_admin=True)
+        return pairing_messages(found, found.scheduled, is_for_admin=True)
 
     def record(self, match: str) -> records_pb2.MatchRecord:
         return self.reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record

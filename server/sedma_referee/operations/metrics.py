@@ -23,7 +23,7 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        arena = self._runner.arena
+        arena, directors = self._runner.arena, self._runner.directors
         for name, meaning, value in (
             ("decisions", "Turns answered or ruled on.", arena.decisions),
             ("matches", "Matches that have ended with a result.", arena.matches_ended),
@@ -37,10 +37,6 @@ class Metrics(Collector):
         for name, meaning, value in (
             ("streams", "Open streams of remote bots.", arena.lobby.stream_count),
             ("matches_in_progress", "Matches being played.", arena.match_count()),
-            (
-                "tournaments_running",
-                "Tournaments and practices being played.",
-                self._runner.playing,
-            ),
+            ("tournaments_running", "Tournaments and practices being played.", len(directors)),
         ):
             yield GaugeMetricFamily(f"sedma_{name}", meaning, value)

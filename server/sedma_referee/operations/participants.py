@@ -107,22 +107,16 @@ class Participants:
 
 
 def clock_warnings(connection: Connection, event: Event) -> list[tuple[str, str]]:
-    """The name of each hosted bot of a resolved event that may lose on time, and why."""
+    """Return the name of each hosted bot of a resolved event that may lose on time, and why."""
     turns = turns_per_match(event.rules) / event.rules.players
-    return [
-        (entry.name, warning)
-        for entry in event.entries
-        if entry.mode.is_hosted
-        and (
-            warning := clock_warning(
-                submissions.get(connection, entry.source).report, event.clock, turns
-            )
-        )
-    ]
+    hosted = (entry for entry in event.entries if entry.mode.is_hosted)
+    reports = ((entry.name, submissions.get(connection, entry.source).report) for entry in hosted)
+    warnings = ((name, clock_warning(report, event.clock, turns)) for name, report in reports)
+    return [(name, warning) for name, warning in warnings if warning]
 
 
 def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, str]]:
-    """The name of each entrant whose extension a start would cut short, and a clause about it."""
+    """Return each entrant whose extension a start would cut short, and a clause about it."""
     ends = deadlines.open_extensions(submissions.all_deadlines(connection), timestamp())
     if not ends or asked.format.has_open_entry:
         return []

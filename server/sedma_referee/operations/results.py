@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -17,7 +17,6 @@ from ..director.tournament import Tournament
 from ..errors import DamagedStoreError, InputError, NotFoundError
 from ..store import Connection, Database, accounts, matches, tournaments
 from ..store.matches import MatchRow
-from ..store.pairings import PairingRow
 from ..store.tournaments import ENDED, Kind, State, TournamentRow
 from .access import ADMIN, Caller, Role
 from .paging import USUAL_PAGE, page_of, page_size, place
@@ -87,10 +86,10 @@ class ResultOperations:
         tournament = self.tournament(caller, request.tournament)
         is_admin = caller.role is Role.ADMIN
         unnamed = set() if is_admin else unnamed_pairings(tournament)
-        rows: Iterable[PairingRow] = tournament.pairings.values()
+        rows = tournament.scheduled
         if name := request.entrant:
             rows = [row for row in rows if name in row.pairing.entrants and row.seq not in unnamed]
-        page, token = page_of(sorted(rows, key=lambda row: row.schedule_order), request)
+        page, token = page_of(rows, request)
         pairings = pairing_messages(tournament, page, is_admin, unnamed)
         return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 

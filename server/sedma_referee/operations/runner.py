@@ -45,10 +45,6 @@ class TournamentRunner:
         self._practices = asyncio.Semaphore(max(PRACTICES_AT_ONCE, arena.concurrency))
         self._is_stopping = False
 
-    @property
-    def playing(self) -> int:
-        return len(self.directors)
-
     async def play(
         self, tournament: Tournament, max_tables: int | None = None, watch: FileWatch | None = None
     ) -> Tournament:

@@ -30,6 +30,8 @@ from .access import Caller, Role
 from .paging import page_size, place
 from .results import ResultOperations
 
+_VersionRequest = pb.GetSubmissionRequest | pb.DownloadSubmissionRequest | pb.RollBackRequest
+
 
 class SubmissionOperations:
     """Uploads are checked while this context is open, unless `refusal` says why they cannot be."""
@@ -45,8 +47,7 @@ class SubmissionOperations:
         self.refusal = refusal and f"this server takes no uploads, because {refusal}"
         self._reader, self._database = reader, reader.database
         self.limits, self._times = limits, times
-        self._submission_store = SubmissionStore(self._database.folder)
-        self.build_queue = BuildQueue(self._submission_store, arena)
+        self.build_queue = BuildQueue(SubmissionStore(self._database.folder), arena)
         self._receiver = UploadReceiver(self._database, self.build_queue, limits)
         self._checks = CheckQueue(
             self._database, self.build_queue, times, self._receiver.remove_old
@@ -95,33 +96,30 @@ class SubmissionOperations:
         row = await self._receiver.receive(caller.name, requests)
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
-        return pb.SubmitResponse(submission=_message(row, False, line=self._checks.queued))
+        return pb.SubmitResponse(submission=_message(row, False, queue=self._checks.queued))
 
     def get_submission(
         self, caller: Caller, request: pb.GetSubmissionRequest
     ) -> pb.GetSubmissionResponse:
-        line = self._checks.queued
+        queue = self._checks.queued
         with self._database.reading() as connection:
-            row = self._with_unstored_verdict(
-                _version_for(connection, caller, request.entrant, request.version)
-            )
-            is_current = row.state == SubmissionState.PASSED and row == submissions.get(
-                connection, row.entrant
-            )
-        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, line))
+            row = self._with_unstored_verdict(_version_for(connection, caller, request))
+            has_passed = row.state == SubmissionState.PASSED
+            is_current = has_passed and row == submissions.get(connection, row.entrant)
+        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, queue))
 
     def list_submissions(
         self, caller: Caller, request: pb.ListSubmissionsRequest
     ) -> pb.ListSubmissionsResponse:
         size, is_all = page_size(request), caller.role is Role.ADMIN and not request.entrant
-        line = self._checks.queued
+        queue = self._checks.queued
         with self._database.reading() as connection:
             entrant = "" if is_all else _entrant_for(connection, caller, request.entrant)
             rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)
             current = submissions.current(connection)
         return pb.ListSubmissionsResponse(
             submissions=[
-                _message(row, current.get(row.entrant) == (row.version, row.digest), line=line)
+                _message(row, current.get(row.entrant) == (row.version, row.digest), queue=queue)
                 for row in map(self._with_unstored_verdict, rows[:size])
             ],
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
@@ -130,10 +128,8 @@ class SubmissionOperations:
     async def download_submission(
         self, caller: Caller, request: pb.DownloadSubmissionRequest
     ) -> AsyncIterator[pb.DownloadSubmissionResponse]:
-        row = _unexpired(
-            await self._database.read(_version_for, caller, request.entrant, request.version)
-        )
-        with await asyncio.to_thread(self._submission_store.archive(row.digest).open, "rb") as file:
+        row = _unexpired(await self._database.read(_version_for, caller, request))
+        with await asyncio.to_thread(self.build_queue.files.archive(row.digest).open, "rb") as file:
             file.seek(min(request.offset, row.archive_bytes))
             while chunk := await asyncio.to_thread(file.read, MB // 4):
                 yield pb.DownloadSubmissionResponse(chunk=chunk)
@@ -164,7 +160,7 @@ class SubmissionOperations:
         tournament = self._reader.tournament(caller, id_)
         page = bot_logs.read_page(self._database.folder, tournament, entrant, request)
         for each in page.logs:
-            each.text = self._submission_store.without_paths(each.text)
+            each.text = self.build_queue.files.without_paths(each.text)
         return page
 
     def _refusal_for(self, caller: Caller) -> str:
@@ -190,8 +186,9 @@ def _entrant_for(connection: Connection, caller: Caller, asked: str) -> str:
     return caller.name
 
 
-def _version_for(connection: Connection, caller: Caller, entrant: str, version: int) -> Version:
-    return submissions.get(connection, _entrant_for(connection, caller, entrant), version)
+def _version_for(connection: Connection, caller: Caller, request: _VersionRequest) -> Version:
+    entrant = _entrant_for(connection, caller, request.entrant)
+    return submissions.get(connection, entrant, request.version)
 
 
 def _unexpired(row: Version) -> Version:
@@ -203,7 +200,7 @@ def _unexpired(row: Version) -> Version:
 def _roll_back(
     connection: Connection, caller: Caller, request: pb.RollBackRequest, received_at: str
 ) -> Version:
-    row = _unexpired(_version_for(connection, caller, request.entrant, request.version))
+    row = _unexpired(_version_for(connection, caller, request))
     if caller.role is not Role.ADMIN:
         deadlines.require_open(connection, row.entrant, received_at)
     if row.state != SubmissionState.PASSED:
@@ -226,10 +223,10 @@ def _deadlines(caller: Caller, times: dict[str, str]) -> list[pb.Deadline]:
 
 
 def _message(
-    row: Version, is_current: bool, report: str = "", line: tuple[int, ...] = ()
+    row: Version, is_current: bool, report: str = "", queue: tuple[int, ...] = ()
 ) -> pb.Submission:
     values = asdict(replace(row, report=report))
     del values["seq"], values["built_bytes"]
     if row.state == SubmissionState.QUEUED:
-        values["queue_place"] = (*line, row.seq).index(row.seq) + 1
+        values["queue_place"] = (*queue, row.seq).index(row.seq) + 1
     return pb.Submission(current=is_current, **values)

@@ -102,8 +102,7 @@ def pairing_messages(
 
 
 def _knockout_boxes(tournament: Tournament) -> dict[str, BracketPairing]:
-    event = tournament.event
-    if all(stage.format != "knockout" for stage in event.stages):
+    if all(stage.format != "knockout" for stage in tournament.event.stages):
         return {}
     brackets = tournament.stages.brackets()
     return {box.key: box for rounds in brackets.values() for boxes in rounds for box in boxes}

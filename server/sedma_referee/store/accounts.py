@@ -43,9 +43,10 @@ def add(connection: Connection, name: str, details: Mapping[str, str]) -> str:
     return token
 
 
-def set_token(connection: Connection, account: Account, token: str | None) -> None:
-    statement = accounts.update().where(accounts.c.seq == account.seq)
+def set_token(connection: Connection, name: str, token: str | None) -> Account:
+    statement = accounts.update().where(accounts.c.seq == get(connection, name).seq)
     connection.execute(statement.values(token_hash=token and hash_token(token)))
+    return get(connection, name)
 
 
 def set_details(connection: Connection, account: Account, details: Mapping[str, str]) -> None:
@@ -59,11 +60,15 @@ def everyone(connection: Connection) -> list[Account]:
     return [_account(row) for row in rows]
 
 
+def by_folded_name(connection: Connection) -> dict[str, Account]:
+    return {account.name.casefold(): account for account in everyone(connection)}
+
+
 def get(connection: Connection, name: str) -> Account:
     """The entrant of this name, in any letter case."""
     for row in connection.execute(select(accounts).where(accounts.c.name == name)).mappings():
         return _account(row)
-    known = {account.name.casefold(): account for account in everyone(connection)}
+    known = by_folded_name(connection)
     if name.casefold() not in known:
         advice = did_you_mean(name[:64], known)
         raise NotFoundError(f"there is no entrant {name[:64]!r}{advice}")

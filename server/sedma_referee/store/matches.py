@@ -100,7 +100,7 @@ def add(
 
 
 def numbers(connection: Connection, pairing: int) -> set[int]:
-    """The labels of a pairing that have their results."""
+    """Return the numbers of a pairing's labels whose results are stored."""
     return set(connection.scalars(select(matches.c.number).where(matches.c.pairing == pairing)))
 
 

@@ -50,16 +50,10 @@ class Version:
 def add(connection: Connection, entrant: str, /, **values: Any) -> Version:
     latest = select(func.max(_columns.version)).where(_columns.entrant == entrant)
     version = (connection.execute(latest).scalar() or 0) + 1
-    usual = {
-        "state": SubmissionState.QUEUED,
-        "built_bytes": 0,
-        "repeats": 0,
-        "expired": False,
-        "report": "",
-    }
-    connection.execute(
-        submissions.insert().values(entrant=entrant, version=version, **usual | values)
+    statement = submissions.insert().values(
+        state=SubmissionState.QUEUED, built_bytes=0, repeats=0, expired=False, report=""
     )
+    connection.execute(statement.values(entrant=entrant, version=version, **values))
     return get(connection, entrant, version)
 
 

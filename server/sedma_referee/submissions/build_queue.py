@@ -19,10 +19,10 @@ FAILURE_KEPT_S = 30
 
 
 class BuildQueue:
-    def __init__(self, submission_store: SubmissionStore, arena: Arena) -> None:
+    def __init__(self, files: SubmissionStore, arena: Arena) -> None:
         self.concurrency = max(1, arena.concurrency // 2)
         """How many builds, or checks, go on at once. The other slots are left to play."""
-        self.files = submission_store
+        self.files = files
         self.arena = arena
         self._slots = asyncio.Semaphore(self.concurrency)
         self._threads = ThreadPoolExecutor(self.concurrency, "build")
@@ -32,10 +32,8 @@ class BuildQueue:
 
     def in_use(self) -> set[str]:
         """The digests that are being built, and those whose programs someone still holds."""
-        return {
-            *self._programs,
-            *(digest for digest, task in self._tasks.items() if not task.done()),
-        }
+        building = (digest for digest, task in self._tasks.items() if not task.done())
+        return {*self._programs, *building}
 
     async def program(self, digest: str) -> Program:
         """Waits for a build if there is none. Raises BuildError if the bot is at fault."""

@@ -18,7 +18,7 @@ _EXAMPLES = "2027-03-01T18:00+01:00, 2027-03-01T17:00Z or '2027-03-01 18:00 Euro
 
 
 def parse_deadline(text: str) -> str | None:
-    """None stands for no deadline."""
+    """Return the time as it is stored, or None for no deadline."""
     text = " ".join(text[:100].split())
     if text.lower() in ("now", "none"):
         return timestamp() if text.lower() == "now" else None
@@ -62,7 +62,7 @@ def set_deadline(connection: Connection, entrant: str, time: str | None) -> None
 
 
 def missed(deadlines: Mapping[str, str], entrant: str, time: str) -> str:
-    """Why the entrant can change nothing at `time`, if so."""
+    """Return a refusal if the entrant's deadline has passed at `time`, or else nothing."""
     if EVERYONE not in deadlines:
         return ""
     end = max(deadlines[EVERYONE], deadlines.get(entrant, ""))

@@ -32,7 +32,7 @@ class UploadReceiver:
         self._files, self._build_queue = build_queue.files, build_queue
         self._arriving: Counter[str] = Counter()
         self.lock = asyncio.Lock()
-        """It keeps versions in the order of receipt, and a new archive from being removed."""
+        """This numbers versions in the order of receipt, and keeps clean-up off a new one."""
         self.unnumbered: Counter[str] = Counter()
         """How many uploads each entrant has that are received, and not yet in the store."""
 
