@@ -6,16 +6,14 @@ import io
 import logging
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import structlog
+from structlog.typing import EventDict, FilteringBoundLogger, Processor
 
 from .text import printable
 
-if TYPE_CHECKING:
-    from structlog.typing import EventDict, Processor
-
-log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+log: FilteringBoundLogger = structlog.get_logger()
 
 _ROUTINE = ("debug", "info")
 _FOR_PROGRAMS = ("level", "event", "timestamp", "output", "exception")

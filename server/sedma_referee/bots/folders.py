@@ -21,9 +21,8 @@ _ALWAYS_EXCLUDED = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", MARK_FOLDER)
 )
 VENV_MARK = "pyvenv.cfg"
-_DATA_FOLDER_FILE = (
-    "sedma.db"  # A data folder by another name changes with every match, and has secrets.
-)
+# A data folder by another name changes with every match, and has secrets.
+_DATA_FOLDER_FILE = "sedma.db"
 
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:

@@ -59,7 +59,7 @@ def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
     folder = data_folder(data)
     has_own_token = as_entrant or bool(os.environ.get("SEDMA_ADDRESS"))
     try:
-        client = Client() if folder is None else _nearby(folder, has_own_token, data is not None)
+        client = _local_client(folder, has_own_token, data is not None) if folder else Client()
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     except ValueError as error:
@@ -73,9 +73,9 @@ def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
             from ..operations.server_files import SERVER_FILE
 
             message += "; check SEDMA_TOKEN"
-            nearby = folder or DEFAULT_DATA
-            if not as_entrant and (nearby / SERVER_FILE).is_file():
-                message += f", or unset SEDMA_ADDRESS to be the admin of the server on {nearby}"
+            local = folder or DEFAULT_DATA
+            if not as_entrant and (local / SERVER_FILE).is_file():
+                message += f", or unset SEDMA_ADDRESS to be the admin of the server on {local}"
         raise (InputError if error.code.name in _USERS_MISTAKES else SedmaError)(message) from None
 
 
@@ -84,7 +84,7 @@ def connect_as_token_holder(data: Path | None) -> contextlib.AbstractContextMana
     return connect(data, as_entrant=bool(os.environ.get("SEDMA_TOKEN")))
 
 
-def _nearby(data: Path, has_own_token: bool, is_named: bool) -> Client:
+def _local_client(data: Path, has_own_token: bool, is_named: bool) -> Client:
     from sedma.client import Client
 
     from ..operations.server_files import ADMIN_TOKEN_FILE, server_address

@@ -1,5 +1,6 @@
 """Turning the text of flags into addresses, rules, clocks and the other parts of an event."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,11 +22,7 @@ class Address:
     @classmethod
     def parse(cls, flag: str, text: str, may_be_public: bool) -> Self:
         host, _, port = text.strip().rpartition(":")
-        if (
-            not host
-            or not (port.isascii() and port.isdigit() and len(port) < 6)
-            or int(port) > 65535
-        ):
+        if not (host and re.fullmatch("[0-9]{1,5}", port) and int(port) <= 65535):
             usual = f"127.0.0.1:{7771 if flag == '--web' else 7770}"
             raise InputError(f"{flag} must be HOST:PORT, as in {usual}, not {text!r}")
         address = cls(host.strip("[]"), int(port))
@@ -47,10 +44,6 @@ class Address:
     @property
     def is_loopback(self) -> bool:
         return is_loopback_address(self.exact.host)
-
-    @property
-    def is_everywhere(self) -> bool:
-        return self.host in ("0.0.0.0", "::")
 
 
 def rules_from(

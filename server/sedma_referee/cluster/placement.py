@@ -60,7 +60,10 @@ class PartRunner:
                         raise HeldError(printable(f"the report of {outcome[0]} has no matches"))
                     return labels
             except UnfitWorkerError as error:
-                refused[error.worker] = self._avoid(error)
+                refused[error.worker] = error
+                if (error.worker, error.entrant) not in self._avoided:
+                    log.warning(str(error))
+                self._avoided[error.worker, error.entrant] = monotonic() + _AVOID_S
             except RuntimeError as error:
                 raise HeldError(printable(f"it failed {RETRIES + 1} times: {error}")) from None
         return {}
@@ -80,12 +83,6 @@ class PartRunner:
         best = untried - {worker for worker, need in self._avoided if need in needs} or untried
         return None if len(best) == len(scheduler.threads) else best
 
-    def _avoid(self, unfit: UnfitWorkerError) -> UnfitWorkerError:
-        if (unfit.worker, unfit.entrant) not in self._avoided:
-            log.warning(str(unfit))
-        self._avoided[unfit.worker, unfit.entrant] = monotonic() + _AVOID_S
-        return unfit
-
     async def _accept(self, order: Order, worker: str, report: PartReport | str) -> Labels:
         if isinstance(report, str) or report.refusal:
             raise UnfitWorkerError(worker, report if isinstance(report, str) else report.refusal)
@@ -96,9 +93,8 @@ class PartRunner:
             raise HeldError(printable(f"the report of {worker} was rejected: {error}")) from None
         for bot, (number, explanation) in bots_without_moves(job, labels).items():
             if await self._moves_here(order, bot, number):
-                raise UnfitWorkerError(
-                    worker, _describe_lack(bot, explanation, job, report), bot.name
-                )
+                cause = _describe_lack(bot, explanation, job, report)
+                raise UnfitWorkerError(worker, cause, bot.name)
         async with self._writing:
             await asyncio.to_thread(save_files, job, report.files)
         return labels

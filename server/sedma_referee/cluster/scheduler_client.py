@@ -173,7 +173,8 @@ class SchedulerClient:
             task.leave_worker(is_loss=task.worker == error.last_worker.address)
             task.outcome.cancel()
         except Exception as error:
-            if self._client is None or self._client.status != "running" or _is_cancelled(error):
+            is_cancelled = isinstance(error, distributed.client.FutureCancelledError)
+            if self._client is None or self._client.status != "running" or is_cancelled:
                 self._fail("the connection was lost")
             task.fail(RuntimeError(str(error)))
 
@@ -225,12 +226,8 @@ class SchedulerClient:
         while not self.failure:
             is_stuck = bool(self._tasks) and not self.threads
             if is_stuck and not was_stuck:
-                log.warning(
-                    "the cluster has no workers, so play waits for one",
-                    start=f"dask worker {self._address}"
-                    if not self._settings.local_workers
-                    else "",
-                )
+                start = "" if self._settings.local_workers else f"dask worker {self._address}"
+                log.warning("the cluster has no workers, so play waits for one", start=start)
             was_stuck = is_stuck
             await asyncio.sleep(_POLL_S)
             await self._count_threads()
@@ -256,7 +253,3 @@ class SchedulerClient:
         self.failure = self.failure or f"lost the scheduler at {self._address}: {cause}"
         for task in self._tasks.values():
             task.fail(SedmaError(self.failure))
-
-
-def _is_cancelled(error: Exception) -> bool:
-    return isinstance(error, distributed.client.FutureCancelledError)

@@ -113,9 +113,8 @@ def _entry(
             f"a bot needs exactly one of run, entrant and submission, and this has {found}"
         )
     if entrant := bot.entrant or bot.submission:
-        return Entry(
-            bot.name or entrant, Mode.REMOTE if bot.entrant else Mode.HOSTED, entrant
-        ), True
+        mode = Mode.REMOTE if bot.entrant else Mode.HOSTED
+        return Entry(bot.name or entrant, mode, entrant), True
     name, is_given, source = namer(bot.run, base)
     if is_given and bot.name and name != bot.name:
         raise InputError(f"{name}= in run is a second name; use env to set a variable")

@@ -1,7 +1,7 @@
 """Who meets whom, and in what order they finish: stateless functions of the stored results."""
 
 from .checks import check_stages, expected_matches
-from .knockout import BracketPairing, BracketSlot
+from .knockout import BracketPairing
 from .ladder import RatingPoint, next_ladder_pairing, rating_history
 from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
 from .scheduler import Scheduler
@@ -9,7 +9,6 @@ from .tournament import Stages, scheduler_for
 
 __all__ = [
     "BracketPairing",
-    "BracketSlot",
     "Format",
     "Pairing",
     "Plan",

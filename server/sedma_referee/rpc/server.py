@@ -76,7 +76,9 @@ class RpcServer:
         self._play = play
         stream: _Handler = grpc.stream_stream_rpc_method_handler(self._serve_play)
         handlers = [grpc.method_handlers_generic_handler(_PLAY_SERVICE, {"Play": stream})]
-        handlers += map(self._handlers, SERVICES)
+        for service in SERVICES:
+            methods = {method.name: self._handler(method) for method in service.methods}
+            handlers.append(grpc.method_handlers_generic_handler(service.full_name, methods))
         options = (*_OPTIONS, ("grpc.max_connection_idle_ms", IDLE_LIMIT_MS))
         self._server = grpc.aio.server(handlers=handlers, options=options)
         self._health = health.aio.HealthServicer()
@@ -116,10 +118,6 @@ class RpcServer:
         except InputError as error:
             await context.abort(status_of(error).code, str(error))
         await self._play.play(caller, context)
-
-    def _handlers(self, service: ServiceDescriptor) -> grpc.GenericRpcHandler:
-        methods = {method.name: self._handler(method) for method in service.methods}
-        return grpc.method_handlers_generic_handler(service.full_name, methods)
 
     def _handler(self, method: MethodDescriptor) -> _Handler:
         kind = GetMessageClass(method.input_type)

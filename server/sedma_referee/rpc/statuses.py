@@ -40,7 +40,4 @@ def _status(code: grpc.StatusCode, reason: str, message: str) -> grpc.Status:
     info = Packed()
     info.Pack(ErrorInfo(reason=reason, domain="sedma"))
     message = message.encode(errors="replace")[:_LONGEST_MESSAGE_BYTES].decode(errors="ignore")
-    status: grpc.Status = rpc_status.to_status(
-        Status(code=code.value[0], message=message, details=[info])
-    )
-    return status
+    return rpc_status.to_status(Status(code=code.value[0], message=message, details=[info]))

@@ -116,8 +116,9 @@ async def _serve(
 
     data, rpc = server.host.data, RpcServer(server.dispatcher, server.play)
     listen = replace(listen, port=rpc.listen(str(listen.exact), tls))
-    nearby = _listen_nearby(rpc, data, server.scratch)
-    named = replace(listen, host=socket.gethostname()) if listen.is_everywhere else listen
+    local_address = _listen_locally(rpc, data, server.scratch)
+    is_everywhere = listen.host in ("0.0.0.0", "::")
+    named = replace(listen, host=socket.gethostname()) if is_everywhere else listen
     public = f"{'https://' if tls else ''}{named}"
     site = Site(public, server.play.live_tables, server.metrics.text)
     web_address, tls_files = astuple(web) if web else None, astuple(tls) if tls else None
@@ -135,12 +136,12 @@ async def _serve(
     await rpc.start()
     try:
         async with serve_pages(server.dispatcher, site, web_address, tls_files) as url:
-            await server.run(nearby, greet, rpc.announce_drain, drain_s)
+            await server.run(local_address, greet, rpc.announce_drain, drain_s)
     finally:
         await rpc.stop()
 
 
-def _listen_nearby(rpc: RpcServer, data: Path, scratch: Path) -> str:
+def _listen_locally(rpc: RpcServer, data: Path, scratch: Path) -> str:
     """Listen for commands on this machine, which then need no certificate and no port."""
     if sys.platform == "win32":
         return f"127.0.0.1:{rpc.listen('127.0.0.1:0')}"

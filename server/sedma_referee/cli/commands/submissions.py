@@ -24,7 +24,7 @@ app = options.new_app("List uploads; or show, download or roll back one; or set 
 
 _LARGEST_VERSION = 2**32 - 1
 Version = Annotated[int, Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list.")]
-AnyVersion = Annotated[
+VersionOrCurrent = Annotated[
     int | None,
     Argument(min=1, max=_LARGEST_VERSION, help="Its number; by default the current one."),
 ]
@@ -83,7 +83,7 @@ def show_(
 
 @app.command()
 def download(
-    version: AnyVersion = None,
+    version: VersionOrCurrent = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="A new folder. [default: ENTRANT-VERSION]"),

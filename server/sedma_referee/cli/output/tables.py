@@ -38,7 +38,6 @@ def report_tournament(
     client: Client, tournament: pb.Tournament, is_json: bool, wait: bool = False
 ) -> None:
     """Show a server's tournament. With `wait`, follow it to its end and show the standings."""
-
     if not is_json:
         show_tournament(tournament)
     if not is_json and tournament.commitment:
