@@ -38,8 +38,6 @@ class BusyError(SedmaError):
 
 
 class DamagedStoreError(SedmaError):
-    """Something in the store cannot be read back."""
-
     def __init__(self, damage: str, store: str = "the store") -> None:
         super().__init__(damage)
         self.damage = damage

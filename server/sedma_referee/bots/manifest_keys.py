@@ -6,13 +6,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictStr
 
-from ..events.toml_tables import ONE_OR_MANY, Name, Table, checked, one_of
+from ..events.toml_tables import ONE_OR_MANY, Name, TomlTable, checked, one_of
 from .commands import split_words
 
 _Command = Annotated[StrictStr, AfterValidator(checked(lambda line: split_words(line) and line))]
 
 
-class CommandsTable(Table):
+class CommandsTable(TomlTable):
     run: _Command = ""
     build: Annotated[list[_Command], ONE_OR_MANY] = Field(default=[])
     vendor: Annotated[list[_Command], ONE_OR_MANY] = Field(default=[])

@@ -90,7 +90,7 @@ def receive(name: str, chunk: bytes | None, dask_worker: Any) -> None:
 
 @functools.cache
 def _test_sandbox(limits: Limits) -> None:
-    """Test the sandbox until it has passed once."""
+    """The cache keeps no failure, so the test is repeated until it has passed once."""
     Sandbox(limits).self_test()
 
 

@@ -16,7 +16,7 @@ _PLAYED_BY_A_COMMAND = (Kind.DEMO, Kind.MATCH, Kind.RUN)
 
 @contextlib.contextmanager
 def only_process(data: Path, name: str, busy: str) -> Iterator[None]:
-    """Hold the lock `name`, or raise `busy`."""
+    """Hold the lock `name`. If another process has it, fail with the message `busy`."""
     make_data_folder(data)
     with contextlib.ExitStack() as held:
         with _lock_of_locks(data):

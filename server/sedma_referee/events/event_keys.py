@@ -12,7 +12,7 @@ from ..formats import Format, Seating
 from ..text import parse_duration_ms
 from .event import MAX_MATCHES, Event
 from .toml_file import quote_value
-from .toml_tables import ONE_OR_MANY, Name, Table, checked, one_of
+from .toml_tables import ONE_OR_MANY, Name, TomlTable, checked, one_of
 
 MAX_BOTS = 2000
 MAX_STAGES = 16
@@ -37,14 +37,14 @@ _Names = Annotated[list[Name], Field(max_length=MAX_BOTS), ONE_OR_MANY]
 _All = Annotated[Literal["all"], one_of("all")]
 
 
-class RulesTable(Table):
+class RulesTable(TomlTable):
     players: Annotated[_Number, AfterValidator(_players)] = Rules().players
     target: _Number = Field(default=Rules().target, ge=1, le=1000)
     turning: Annotated[str, one_of("always", "when_beaten")] = Rules().turning
     sevens: Annotated[str, one_of("equal", "supreme")] = Rules().sevens
 
 
-class ClockTable(Table):
+class ClockTable(TomlTable):
     move_time: _Duration = Clock().move_time_ms
     bank: _Duration = Clock().bank_ms
     increment: _Duration = Clock().increment_ms
@@ -53,14 +53,14 @@ class ClockTable(Table):
     no_show: _Duration = Event.no_show_ms
 
 
-class BotTable(Table):
+class BotTable(TomlTable):
     name: Name | None = None
     run: str = Field("", max_length=MAX_RUN_CHARACTERS)
     entrant: Name | None = None
     submission: Name | None = None
 
 
-class _StageKeys(Table):
+class _StageKeys(TomlTable):
     """A key that is left out takes the default of `Stage`."""
 
     format: Annotated[Format, one_of(*get_args(Format))] | None = None

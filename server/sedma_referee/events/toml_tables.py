@@ -28,7 +28,7 @@ _BOUNDS = {
 }
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     @classmethod
@@ -65,13 +65,13 @@ class Table(BaseModel):
         return f"{key} must be a table, not {quote_value(value)}; write [{key}]"
 
     @classmethod
-    def _tables(cls) -> dict[str | int, tuple[str, type[Table]]]:
+    def _tables(cls) -> dict[str | int, tuple[str, type[TomlTable]]]:
         """The header and the model of each table, by its key. The file's top has an empty key."""
-        tables: dict[str | int, tuple[str, type[Table]]] = {"": ("", cls)}
+        tables: dict[str | int, tuple[str, type[TomlTable]]] = {"": ("", cls)}
         for key, field in cls.model_fields.items():
             is_list = get_origin(field.annotation) is list
             model = get_args(field.annotation)[0] if is_list else field.annotation
-            if isinstance(model, type) and issubclass(model, Table):
+            if isinstance(model, type) and issubclass(model, TomlTable):
                 tables[key] = f"[[{key}]]" if is_list else f"[{key}]", model
         return tables
 

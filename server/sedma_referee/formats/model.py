@@ -50,8 +50,6 @@ class Pairing:
 
 @dataclass(frozen=True, slots=True)
 class Played:
-    """A pairing with its results so far."""
-
     pairing: Pairing
     tally: Tally
 

@@ -14,11 +14,11 @@ Round = Sequence[tuple[int, ...]]
 """The tables of one round, each as the seeding numbers of its entrants."""
 
 
-class _Fixed(Scheduler):
+class _FixedSchedule(Scheduler):
     @staticmethod
     @abstractmethod
     def rounds(stage: Stage, entrants: tuple[str, ...]) -> Iterator[Round]:
-        """The whole schedule."""
+        """Yield every round of the stage."""
 
     @cached_property
     def _schedule(self) -> tuple[Pairing, ...]:
@@ -45,7 +45,7 @@ class _Fixed(Scheduler):
 
 @lru_cache(maxsize=16)
 def _schedule(
-    kind: type[_Fixed], stage: Stage, index: int, entrants: tuple[str, ...]
+    kind: type[_FixedSchedule], stage: Stage, index: int, entrants: tuple[str, ...]
 ) -> tuple[Pairing, ...]:
     """Cached because it is asked for again after every result."""
     return tuple(
@@ -61,7 +61,7 @@ def _schedule(
     )
 
 
-class RoundRobin(_Fixed):
+class RoundRobin(_FixedSchedule):
     @staticmethod
     def rounds(stage: Stage, entrants: tuple[str, ...]) -> Iterator[Round]:
         count = len(entrants)
@@ -96,7 +96,7 @@ class RoundRobin(_Fixed):
         }
 
 
-class Gauntlet(_Fixed):
+class Gauntlet(_FixedSchedule):
     @staticmethod
     def rounds(stage: Stage, entrants: tuple[str, ...]) -> Iterator[Round]:
         named = stage.challengers or entrants[:1]

@@ -14,7 +14,7 @@ from ..store import Connection, tournaments
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind
 from ..text import printable
-from .paging import page_size, place
+from .paging import page_size, page_start
 
 _PAGE_BYTES = 1 << 20
 _LONGEST_TEXT_BYTES = 2 << 20
@@ -36,7 +36,7 @@ def newest_tournament(connection: Connection, entrant: str) -> str:
 def read_page(
     data: Path, tournament: Tournament, entrant: str, request: pb.ReadLogsRequest
 ) -> pb.ReadLogsResponse:
-    page, start = pb.ReadLogsResponse(), place(request.page_token)
+    page, start = pb.ReadLogsResponse(), page_start(request.page_token)
     for position, row, path in _files(data, tournament, entrant, request.pairing.lower(), start):
         if len(page.logs) == page_size(request) or page.ByteSize() > _PAGE_BYTES:
             page.next_page_token = str(position)

@@ -79,7 +79,7 @@ class UnusableSummaryError(Exception):
 
 
 @dataclass(frozen=True)
-class Summary:
+class CheckedSummary:
     """A summary that has been checked against the records of its file."""
 
     event: Event
@@ -92,7 +92,7 @@ class Summary:
 
 def read_summary(
     summary: TournamentSummary | None, event: Event, records: int, rows: Sequence[PairingRow]
-) -> Summary:
+) -> CheckedSummary:
     """Check the summary, which anybody may have written, against the pairings of the records."""
     if summary is None:
         raise UnusableSummaryError(
@@ -130,7 +130,7 @@ def read_summary(
         if each.HasField("disqualified_stage") or each.disqualified_reason
     }
     event = replace(event, name=summary.name, stages=stages, entries=entries)
-    return Summary(event, state, disqualified, places, unplayed)
+    return CheckedSummary(event, state, disqualified, places, unplayed)
 
 
 def _misfit(why: str) -> UnusableSummaryError:

@@ -22,7 +22,7 @@ def page_size(request: ListRequest) -> int:
     return min(request.page_size or USUAL_PAGE, LARGEST_PAGE)
 
 
-def place(token: str) -> int:
+def page_start(token: str) -> int:
     if token and not (token.isascii() and token.isdigit() and len(token) < 16):
         raise InputError("this page token is not one that the server gave")
     return int(token or 0)
@@ -30,6 +30,6 @@ def place(token: str) -> int:
 
 def page_of(items: Sequence[_T], request: ListRequest) -> tuple[Sequence[_T], str]:
     """Return the page that is asked for, and the token of the next."""
-    start = place(request.page_token)
+    start = page_start(request.page_token)
     end = start + page_size(request)
     return items[start:end], str(end) if end < len(items) else ""

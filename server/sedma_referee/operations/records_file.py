@@ -22,7 +22,7 @@ from ..store.matches import NewMatch
 from ..store.origins import FileOrigin
 from ..store.tournaments import Disqualification, Kind, State, TournamentRow
 from ..text import slug
-from .exports import Summary, UnusableSummaryError, read_summary
+from .exports import CheckedSummary, UnusableSummaryError, read_summary
 
 _BATCH = 500
 _NO_MEDALS = "The order is that of the ratings, and there are no medals. Export it again, whole."
@@ -116,7 +116,7 @@ class _FileTournament:
             summary = read_summary(self.summary, event, self.records, rows)
         except UnusableSummaryError as error:
             disqualified = dict.fromkeys(self.disqualified, Disqualification(0, ""))
-            summary = Summary(event, State.FINISHED, disqualified, {}, [])
+            summary = CheckedSummary(event, State.FINISHED, disqualified, {}, [])
             warning = f"These may not be the tournament's places: {error}. {_NO_MEDALS}"
         else:
             is_whole = summary.state == State.FINISHED or summary.event.format.is_endless

@@ -19,7 +19,7 @@ from ..store import Connection, Database, accounts, matches, tournaments
 from ..store.matches import MatchRow
 from ..store.tournaments import ENDED, Kind, State, TournamentRow
 from .access import ADMIN, Caller, Role
-from .paging import USUAL_PAGE, page_of, page_size, place
+from .paging import USUAL_PAGE, page_of, page_size, page_start
 from .tournament_messages import (
     pairing_messages,
     standings_message,
@@ -71,7 +71,7 @@ class ResultOperations:
                 connection,
                 state=state,
                 seen_by=caller.seen_by,
-                before=place(request.page_token),
+                before=page_start(request.page_token),
                 limit=size + 1,
             )
             found = [self._listed(connection, caller, row) for row in rows[:size]]
@@ -118,7 +118,7 @@ class ResultOperations:
     def list_records(
         self, caller: Caller, request: records_pb2.ListRecordsRequest
     ) -> records_pb2.ListRecordsResponse:
-        beyond = place(request.page_token)
+        beyond = page_start(request.page_token)
         rows, has_more = self.records(
             caller, request.filter, beyond, page_size(request), request.newest_first
         )
@@ -178,7 +178,7 @@ class ResultOperations:
     async def stream_records(
         self, caller: Caller, request: records_pb2.StreamRecordsRequest
     ) -> AsyncIterator[records_pb2.StreamRecordsResponse | None]:
-        wanted, beyond = request.filter, place(request.resume_token)
+        wanted, beyond = request.filter, page_start(request.resume_token)
         while True:
             is_last = not request.follow
             if wanted.tournament:

@@ -27,7 +27,7 @@ from ..submissions.storage import SubmissionStore
 from ..text import clean_name, timestamp
 from . import bot_logs
 from .access import Caller, Role
-from .paging import page_size, place
+from .paging import page_size, page_start
 from .results import ResultOperations
 
 _VersionRequest = pb.GetSubmissionRequest | pb.DownloadSubmissionRequest | pb.RollBackRequest
@@ -115,7 +115,7 @@ class SubmissionOperations:
         queue = self._checks.queued
         with self._database.reading() as connection:
             entrant = "" if is_all else _entrant_for(connection, caller, request.entrant)
-            rows = submissions.latest(connection, entrant, place(request.page_token), size + 1)
+            rows = submissions.latest(connection, entrant, page_start(request.page_token), size + 1)
             current = submissions.current(connection)
         return pb.ListSubmissionsResponse(
             submissions=[

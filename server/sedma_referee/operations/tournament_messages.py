@@ -91,7 +91,7 @@ def pairing_messages(
     is_for_admin: bool = False,
     unnamed: Collection[int] = (),
 ) -> Iterator[pb.Pairing]:
-    boxes = _knockout_boxes(tournament)
+    boxes = _bracket_pairings(tournament)
     for row in rows:
         message = _pairing_message(row, is_for_admin, row.seq in unnamed)
         message.disqualified.extend(n for n in message.entrants if n in tournament.disqualified)
@@ -101,7 +101,7 @@ def pairing_messages(
         yield message
 
 
-def _knockout_boxes(tournament: Tournament) -> dict[str, BracketPairing]:
+def _bracket_pairings(tournament: Tournament) -> dict[str, BracketPairing]:
     if all(stage.format != "knockout" for stage in tournament.event.stages):
         return {}
     brackets = tournament.stages.brackets()

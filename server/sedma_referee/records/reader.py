@@ -120,7 +120,7 @@ def _require(fields: object, names: tuple[str, ...], whose: str) -> None:
 
 
 def _json_name(name: str) -> str:
-    """protobuf's mapping also allows `trickWinners`."""
+    """Return the other spelling that protobuf's JSON allows, such as `trickWinners`."""
     field = DealRecord.DESCRIPTOR.fields_by_name.get(name)
     return field.json_name if field else name
 

@@ -23,7 +23,7 @@ class CommandOrigin(Origin):
     base: str
     """The folder that the bots' paths start from."""
     file: str
-    """The event file, if there is one."""
+    """This is the event file's path, or empty."""
     seeded: bool
     sandbox: dict[str, Any] | None
     """The sandbox's limits, if the bots ran in one."""

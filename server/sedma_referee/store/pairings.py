@@ -30,7 +30,7 @@ class PairingRow:
     think: list[list[int]]
     """For each entrant, its turns counted by the bit length of their time in microseconds."""
     dealing: int
-    """How often this place in the schedule has needed new labels."""
+    """This counts how often the pairing has begun again with new labels, and so new decks."""
     dealt: bool
     """Whether a remote bot may have seen cards of this dealing."""
     secret: bytes | None = field(repr=False)
@@ -47,7 +47,7 @@ class PairingRow:
 
     @property
     def prefix(self) -> str:
-        """The text that its labels begin with."""
+        """Return the text with which the labels of its matches begin."""
         return f"{self.pairing.key}_{self.dealing + 1}" if self.dealing else self.pairing.key
 
     @property

@@ -42,7 +42,7 @@ class Version:
     archive_bytes: int
     built_bytes: int
     repeats: int
-    """The version that a roll-back went back to."""
+    """For a roll-back, this is the version whose files it has. Otherwise it is 0."""
     expired: bool
     report: str
 

@@ -72,7 +72,7 @@ class TournamentRow:
     request_id: str | None = field(repr=False)
     disqualified: dict[str, Disqualification]
     revision: int
-    """It grows with every change, to its pairings too."""
+    """This grows with every change to the tournament or to its pairings."""
     rulings: int
     """It grows with every change that its director did not make and must act on."""
     seconds: float
@@ -112,7 +112,7 @@ def next_id(connection: Connection, stem: str, kind: Kind) -> str:
 def create(
     connection: Connection, stem: str, *, kind: Kind, origin: Origin, **columns: Any
 ) -> TournamentRow:
-    """`columns` must have the name, the event and the secret."""
+    """Store a new tournament. `columns` must have its name, event and secret."""
     id_ = next_id(connection, stem, kind)
     connection.execute(
         tournaments.insert().values(

@@ -77,7 +77,7 @@ class SubmissionStore:
         return path.stat().st_size
 
     def built(self, digest: str) -> Program | None:
-        """The upload's program, if it has been built."""
+        """Return the upload's program, if it has been built."""
         folder = self._builds / digest / "bot"
         # The key has the folder's path, because a build may have written that into its output.
         if not BuildMark.read(folder.parent).is_current(folder, build_key(str(folder))):

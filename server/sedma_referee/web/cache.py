@@ -22,7 +22,7 @@ _T = TypeVar("_T")
 
 
 class PageCache:
-    """It knows nothing of callers: ask it only about a tournament that the caller may see."""
+    """This checks no access, so ask it only about a tournament that the caller may see."""
 
     def __init__(self) -> None:
         self._kept: LRUCache[object, tuple[PublicTournament, float, Any]] = LRUCache(64)
