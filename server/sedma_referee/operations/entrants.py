@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -10,8 +11,8 @@ from sedma.v1 import entrants_pb2 as pb
 from sedma.v1.tournaments_pb2 import Detail
 
 from ..arena import Arena
-from ..errors import ExistsError, InputError
-from ..events.event import Event
+from ..director.tournament import stored_event
+from ..errors import DamagedStoreError, ExistsError, InputError
 from ..store import Connection, Database, accounts, tournaments
 from ..store.accounts import Account
 from ..store.tournaments import Kind
@@ -134,8 +135,10 @@ def _keep_for_ended_tournaments(
 ) -> None:
     """Give each tournament that has ever ended its own copy of the details that it showed."""
     for row in tournaments.latest(connection, kinds=[Kind.SERVED, Kind.PRACTICE]):
-        if row.revealed and not row.damage:
-            sources = (entry.source for entry in Event.from_json(row.event).entries)
+        if not row.revealed or row.damage:
+            continue
+        with contextlib.suppress(DamagedStoreError):
+            sources = (entry.source for entry in stored_event(row).entries)
             kept = row.origin.roster or {}
             if new := {n: replaced[n] for n in sources if n in replaced and n not in kept}:
                 tournaments.set_origin(connection, row, replace(row.origin, roster=kept | new))
