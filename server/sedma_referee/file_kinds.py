@@ -1,7 +1,5 @@
 """Telling which kind of file a user has named, when a command needs another."""
 
-from __future__ import annotations
-
 import enum
 import os
 import re

@@ -1,7 +1,5 @@
 """Replacing a file, so that a failure leaves the earlier one as it was."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import secrets

@@ -1,7 +1,5 @@
 """The referee's own log, on standard error: sentences for a terminal, or JSON lines."""
 
-from __future__ import annotations
-
 import io
 import logging
 import sys

@@ -1,7 +1,5 @@
 """Text that goes between people and the referee: names, durations, and programs' output."""
 
-from __future__ import annotations
-
 import difflib
 import ipaddress
 import re

@@ -1,7 +1,5 @@
 """A bot's files as one .tar.gz, and unpacking one that may have been made to do harm."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Building a bot folder before play, and again only when that is needed."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Command lines: their words, the programs and scripts that they name, and what to execute."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """The files of its own that a Python program imports."""
 
-from __future__ import annotations
-
 import ast
 import os
 import warnings

@@ -1,7 +1,5 @@
 """A bot folder's bot.toml."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

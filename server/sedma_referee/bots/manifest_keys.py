@@ -1,7 +1,5 @@
 """The keys of a bot.toml, and the values that each takes."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictStr

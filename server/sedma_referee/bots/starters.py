@@ -1,7 +1,5 @@
 """The starter projects and .proto files that ship with the referee, and `sedma new`."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

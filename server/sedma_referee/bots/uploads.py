@@ -1,7 +1,5 @@
 """Packing a bot folder as an upload, and the rules for an upload's bot.toml."""
 
-from __future__ import annotations
-
 import shlex
 import tempfile
 from collections.abc import Callable

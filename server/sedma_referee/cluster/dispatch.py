@@ -1,7 +1,5 @@
 """Playing a pairing on the cluster: it goes out in parts, and its results are committed."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import math

@@ -3,8 +3,6 @@
 Its input ends however the coordinator exits, so nothing outlives the coordinator.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging

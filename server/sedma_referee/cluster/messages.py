@@ -1,7 +1,5 @@
 """What passes between the coordinator and a worker. No `repr` here shows a secret or a card."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Playing one part of a pairing on a worker that is able to, and checking its report."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections.abc import Callable

@@ -4,8 +4,6 @@ Its standard input brings the order and then heartbeats. When they stop, because
 died or is frozen, this process exits, and its warden ends the bots.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """Judging a worker's report, before any of it is stored."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath

@@ -1,7 +1,5 @@
 """One connection to a Dask scheduler: it submits tasks, and follows the workers."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging

@@ -1,7 +1,5 @@
 """What `--cluster` and its companions say, checked before anything is stored or connected."""
 
-from __future__ import annotations
-
 import importlib.util
 import re
 import ssl

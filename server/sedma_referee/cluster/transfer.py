@@ -1,7 +1,5 @@
 """A bot in a form that another machine can start: its files by hash, and a portable command."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import json

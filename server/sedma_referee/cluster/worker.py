@@ -1,6 +1,6 @@
 """What runs inside a Dask worker: fetching the bots, and watching their referee's process."""
 
-from __future__ import annotations
+from __future__ import annotations  # Or the pickled task would name PartReport.
 
 import contextlib
 import functools

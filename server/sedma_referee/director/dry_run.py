@@ -1,7 +1,5 @@
 """What can be found out about a tournament without playing it."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Tournaments that a command plays on this machine: creating one, and finding it to resume."""
 
-from __future__ import annotations
-
 import json
 import secrets
 from collections.abc import Iterator, Mapping

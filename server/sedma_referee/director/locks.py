@@ -1,7 +1,5 @@
 """Which process is playing what. The system frees a lock however its process ends."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path

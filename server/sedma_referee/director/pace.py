@@ -1,7 +1,5 @@
 """How long matches are taking, for the time left."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What an organiser can do to a tournament. Its director, in whatever process, then follows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ..errors import ConflictError, InputError, NotFoundError

@@ -1,7 +1,5 @@
 """Keeping the stored pairings in step with what the formats say."""
 
-from __future__ import annotations
-
 from ..store import Connection, pairings, tournaments
 from ..store.pairings import PairingRow
 from ..store.tournaments import State

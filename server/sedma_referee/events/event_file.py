@@ -1,7 +1,5 @@
 """Event files: the TOML in which an organiser describes a tournament."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath

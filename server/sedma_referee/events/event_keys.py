@@ -1,7 +1,5 @@
 """The keys of an event file, and the values that each takes."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field

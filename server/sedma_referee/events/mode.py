@@ -1,7 +1,5 @@
 """The three ways in which an entrant's bot takes part."""
 
-from __future__ import annotations
-
 import enum
 
 

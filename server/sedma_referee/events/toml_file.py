@@ -1,7 +1,5 @@
 """TOML files that people write: reading one, and naming the place of a mistake in it."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Collection, Iterator

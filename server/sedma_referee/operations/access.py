@@ -1,7 +1,5 @@
 """Who a token stands for, and the one table of who may do what."""
 
-from __future__ import annotations
-
 import enum
 import os
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Copying a data folder while it is in use, and checking the copy."""
 
-from __future__ import annotations
-
 import contextlib
 import shutil
 import tempfile

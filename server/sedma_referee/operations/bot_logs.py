@@ -1,7 +1,5 @@
 """What hosted bots printed. It may name cards, so only that of pairings that are over is read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The one way in to every operation: the access check, the limits, and the thread to run in."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import inspect

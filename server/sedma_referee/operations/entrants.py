@@ -1,7 +1,5 @@
 """The operations that add, import and list a server's entrants, and change their tokens."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The summary in an export's last record, from which a reader works out the same standings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What a server tells Prometheus. No figure names an entrant or a card."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest

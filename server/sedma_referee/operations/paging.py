@@ -1,7 +1,5 @@
 """Pages of lists. A page token is a number that means something to the list that gave it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 

@@ -1,7 +1,5 @@
 """Who plays in a server's tournament, and how. Outside the sandbox it runs only built-in bots."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """An entrant's practice, which is a small tournament against a built-in bot."""
 
-from __future__ import annotations
-
 from time import monotonic
 
 from sedma import Clock, Rules

@@ -1,7 +1,5 @@
 """Filling a store from a records file, so that it can be read like any other."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The operations that read tournaments, pairings, standings and records from the store."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator

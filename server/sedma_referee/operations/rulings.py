@@ -1,7 +1,5 @@
 """Voiding pairings and disqualifying entrants. `access.ALLOWED` keeps both for the organiser."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """CSV that a spreadsheet opens with every name as text, and never as a formula."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterable, Sequence

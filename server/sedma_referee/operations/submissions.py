@@ -1,7 +1,5 @@
 """The operations on uploads, and who may ask for whose."""
 
-from __future__ import annotations
-
 import asyncio
 import platform
 import re

@@ -1,7 +1,5 @@
 """Conversions from a stored tournament to the API's messages."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict
 

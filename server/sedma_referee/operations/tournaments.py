@@ -1,7 +1,5 @@
 """The operations that create, start, pause, resume and cancel a server's tournaments."""
 
-from __future__ import annotations
-
 import asyncio
 import hashlib
 from collections.abc import Callable

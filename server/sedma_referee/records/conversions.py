@@ -1,7 +1,5 @@
 """Conversions from a record's strings and messages to rules, clocks, cards and moves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sedma import STOP, Card, Clock, Move, Rules

@@ -1,7 +1,5 @@
 """A match move by move, worked out in full, so that whatever shows it needs no rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Reading records from a JSON Lines file that anybody may have written."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """A match as lines of text, trick by trick."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 

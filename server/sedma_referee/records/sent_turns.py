@@ -1,7 +1,5 @@
 """The turns of a recorded match, as its bots were sent them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Plays a record again from its decks, and reports where it says something else."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

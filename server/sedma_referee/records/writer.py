@@ -4,8 +4,6 @@ protobuf's own `json_format` looks up the type of every value, which makes it se
 than naming the fields here. A test holds the two equal over every field of the contract.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One gRPC server for remote bots and for the API."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import ssl

@@ -1,7 +1,5 @@
 """The referee's errors as gRPC statuses. The reasons are part of the contract."""
 
-from __future__ import annotations
-
 import grpc
 from google.protobuf.any_pb2 import Any as Packed
 from google.rpc.error_details_pb2 import ErrorInfo

@@ -1,7 +1,5 @@
 """Moves as text, and the two ways in which one can be refused."""
 
-from __future__ import annotations
-
 from sedma import STOP, Card, Move
 
 _BY_TEXT: dict[str, Move] = {str(move): move for move in (*Card, STOP)}

@@ -1,7 +1,5 @@
 """Decks that nobody can foresee and anybody can recompute once the secret is published."""
 
-from __future__ import annotations
-
 import hashlib
 import struct
 

@@ -1,7 +1,5 @@
 """The entrants of a server. Only the hash of a token is stored."""
 
-from __future__ import annotations
-
 import hashlib
 import secrets
 from collections.abc import Mapping

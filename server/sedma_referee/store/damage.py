@@ -1,7 +1,5 @@
 """Telling damage from other failures, when stored forms are read back."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Iterator, Mapping

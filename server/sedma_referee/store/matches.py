@@ -1,7 +1,5 @@
 """Stored matches: compressed records, which hold no secret and no ruling."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Stored pairings, each with the running sums of its matches."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

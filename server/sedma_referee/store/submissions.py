@@ -1,7 +1,5 @@
 """The versions of each entrant's bot, and the deadlines for them."""
 
-from __future__ import annotations
-
 import enum
 from dataclasses import dataclass
 from typing import Any

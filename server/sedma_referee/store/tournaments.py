@@ -1,7 +1,5 @@
 """Stored tournaments."""
 
-from __future__ import annotations
-
 import enum
 import itertools
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Building uploads in the sandbox, each in one of the slots in which bots think."""
 
-from __future__ import annotations
-
 import asyncio
 import weakref
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Checking uploads, in a queue that is kept in the store and so outlasts a restart."""
 
-from __future__ import annotations
-
 import asyncio
 import shutil
 from collections import defaultdict

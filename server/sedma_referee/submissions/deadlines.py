@@ -1,7 +1,5 @@
 """When uploads end. Times are kept as `text.timestamp` writes them, which sorts as text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Noticing that the disk under the uploads is full, which is the host's failure and no bot's."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

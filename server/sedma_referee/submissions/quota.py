@@ -1,7 +1,5 @@
 """How much of the disk one entrant may take. Old versions make room for new ones."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from ..store import Connection, submissions

@@ -1,7 +1,5 @@
 """Receiving an upload, and removing the files that no version needs any more."""
 
-from __future__ import annotations
-
 import asyncio
 import errno
 from collections import Counter

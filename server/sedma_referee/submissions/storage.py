@@ -1,7 +1,5 @@
 """The archives of uploads and their builds, each under its digest. Everything here blocks."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

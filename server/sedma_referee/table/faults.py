@@ -1,7 +1,5 @@
 """The ways in which a seat forfeits a match."""
 
-from __future__ import annotations
-
 import enum
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The seeds that turns carry."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import struct

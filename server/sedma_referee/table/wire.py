@@ -6,8 +6,6 @@ another, so the table keeps each part as bytes and joins them. The tests compare
 protobuf's.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterable
 from dataclasses import asdict

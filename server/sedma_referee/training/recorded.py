@@ -1,7 +1,5 @@
 """Recorded matches as examples to learn from."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass

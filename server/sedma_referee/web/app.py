@@ -1,7 +1,5 @@
 """The routes, the headers of every reply, and errors as pages."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Work that viewers share, so that a crowd takes little more time from play than one viewer."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import threading

@@ -1,7 +1,5 @@
 """The coordinates of each chart's marks, which the templates draw."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The routes that give a file to download, or the metrics."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from collections.abc import AsyncIterator

@@ -1,7 +1,5 @@
 """One HTTP request, and the decorators that turn a function of it into a route's handler."""
 
-from __future__ import annotations
-
 import gzip
 import json
 from collections.abc import Awaitable, Callable

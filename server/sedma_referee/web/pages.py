@@ -1,7 +1,5 @@
 """The home and start pages, and the pages of a tournament's results."""
 
-from __future__ import annotations
-
 import contextlib
 from functools import partial
 

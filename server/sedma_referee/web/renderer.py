@@ -1,7 +1,5 @@
 """The templates, and the addresses that they link to."""
 
-from __future__ import annotations
-
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined

@@ -1,7 +1,5 @@
 """The pages of replays and live tables. Viewers poll, so play never waits for one."""
 
-from __future__ import annotations
-
 import contextlib
 
 from starlette.responses import Response

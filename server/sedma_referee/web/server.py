@@ -1,7 +1,5 @@
 """Serving the pages on the caller's event loop."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import ipaddress

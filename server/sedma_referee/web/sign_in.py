@@ -1,7 +1,5 @@
 """Signing in. The cookie is a session's id and not the token, so it opens only the pages."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 import secrets

@@ -3,8 +3,6 @@
 The released keys "frame" and "frames" hold positions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -3,8 +3,6 @@
 The work is left to the system's tools, which follow no links and manage any depth of folders.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """A hard cap on a sandbox's memory, where a cgroup v2 has been delegated to the referee."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import functools

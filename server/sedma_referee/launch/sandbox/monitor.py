@@ -1,7 +1,5 @@
 """Keeping one sandbox to its limits, from a thread of the referee's."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -1,7 +1,5 @@
 """Which of the machine's files are mounted in a sandbox. Each keeps its path."""
 
-from __future__ import annotations
-
 import enum
 import glob
 import os

@@ -1,7 +1,5 @@
 """The seccomp filter: system calls that would get round a limit, the pause or the isolation."""
 
-from __future__ import annotations
-
 import errno
 import functools
 import platform

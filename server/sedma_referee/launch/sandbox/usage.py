@@ -1,7 +1,5 @@
 """What a sandbox is using, read from its own /proc and /tmp."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
