@@ -38,7 +38,7 @@ class _PairingProgress:
     matches_left: int
     began_s: float
     heard_s: float
-    """When it began, or last gave a result."""
+    """This is when the pairing last gave a result, or else when it began."""
     pace: Pace
     match_s: float | None = None
 

@@ -195,7 +195,7 @@ class ResultOperations:
                 yield None
 
     def all_tournaments(self) -> list[pb.Tournament]:
-        """List them all for the organiser, newest first."""
+        """List every tournament for the organiser, newest first."""
         with self.database.reading() as connection:
             return [self._listed(connection, ADMIN, row) for row in tournaments.latest(connection)]
 

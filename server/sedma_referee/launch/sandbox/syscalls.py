@@ -153,7 +153,7 @@ def seccomp_filter(*, building: bool) -> bytes:
 
 
 def _compile(number: int, action: int, conditions: tuple[_Argument, ...]) -> list[_Instruction]:
-    """Written from the end, since each test that fails jumps over all that follows it."""
+    """Build the code from its end, since a test that fails jumps over all that follows it."""
     code: list[_Instruction] = [(_RETURN, 0, 0, action)]
     for argument in conditions:
         code[:0] = [
