@@ -52,3 +52,9 @@ def loop(monkeypatch):
     for module in (clocks, lobby, remote_player):
         monkeypatch.setattr(module, "monotonic", lambda: loop.now)
     return loop
+
+
+@pytest.fixture
+def full_frames(monkeypatch):
+    """Frames hold all the turns that wait, as those of a bot that has proved quick do."""
+    monkeypatch.setattr(player.FrameSizer, "size", lambda _, turns: len(turns))

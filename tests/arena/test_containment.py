@@ -28,7 +28,7 @@ from tests.arena.pairings import (
 from tests.support import PATIENCE_S, SEDMA, environment, json_lines
 
 
-def test_a_crash_forfeits_only_the_turns_that_were_pending(tmp_path):
+def test_a_crash_forfeits_only_the_turns_that_were_pending(tmp_path, full_frames):
     rogue = bot("exits_mid_match", tables=16, after=6, once=tmp_path / "once", diary=tmp_path)
     records = play(job(tmp_path, rogue, pairs=16, players=4))
     [crashed] = [diary for diary in diaries(tmp_path) if not diary.notices("match_ended")]
@@ -69,7 +69,7 @@ def test_three_hangs_in_a_row_forfeit_the_rest(tmp_path, quick_hang):
     assert sum(fault.used_ms > 0 for fault in faults(records)) <= 6
 
 
-def test_a_bot_that_timed_out_gets_nothing_new_until_it_answers(tmp_path, monkeypatch):
+def test_a_bot_that_timed_out_gets_nothing_new_until_it_answers(tmp_path, monkeypatch, full_frames):
     monkeypatch.setattr(player, "HANG_S", 60)
     rogue = bot("slow", seconds=5, tables=3, once=tmp_path / "once", diary=tmp_path)
     innocent = bot("punctual", "innocent", tables=3, diary=tmp_path)

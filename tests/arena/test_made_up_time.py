@@ -83,7 +83,6 @@ class Seat(Player):
             hello=Hello(max_tables=tables),
             send=lambda data, _timer=None: self.frames.append(PlayResponse.FromString(data)),
             welcome=lambda *_: None,
-            allow=lambda _: None,
             count_unsolicited=lambda _: None,
         )
         self._welcome(connection, tables)
@@ -104,13 +103,24 @@ class Seat(Player):
         self.receive(PlayRequest(actions=actions))
 
 
-def seated(loop, matches, tables=8, slots=None):
-    """Ann leads at every table. A turn may take 1.05 s, and 5 s more from the bank."""
+def seated(loop, matches, tables=8, slots=None, clock=None, target=10):
+    """Ann leads at every table. A turn may take 1.05 s, and 5 s more from the bank.
+
+    Only with a `clock` do frames follow the pace. Otherwise they are full from the first.
+    """
     arena = SimpleNamespace(clock=FairClock(), turn_ids=Ids(), epoch=1, pace_s={}, decisions=0)
     frame_queue = FrameQueue(slots or Slots(2))
     players, records = [Seat(arena, name, frame_queue, tables) for name in ("ann", "bob")], []
+    for player in players if clock is None else ():
+        player._frame_size = len
     for n in range(matches):
-        table = Table(Rules(players=2), Clock(), bytes(32), f"t{n}", (2 * n + 1, 2 * n + 2))
+        table = Table(
+            Rules(players=2, target=target),
+            clock or Clock(),
+            bytes(32),
+            f"t{n}",
+            (2 * n + 1, 2 * n + 2),
+        )
         records.append(table.record)
         LiveMatch(table, players, lambda _: None).pass_turn()
     loop.run()

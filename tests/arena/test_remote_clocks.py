@@ -41,10 +41,8 @@ class Link:
         self.is_closed = True
         self._visitor.lose(self, None)
 
-    def allow(self, _answers):
+    def count_unsolicited(self, _amount):
         pass
-
-    count_unsolicited = allow
 
     @property
     def turns(self):

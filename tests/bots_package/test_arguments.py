@@ -49,10 +49,10 @@ def test_built_ins_and_repeated_names(base):
     assert bots["greedy-3"].command == (sys.executable, "-P", "-m", "sedma_referee.house", "random")
 
 
-def test_stdio_goes_through_the_bridge(base):
+def test_a_stdio_program_is_started_as_it_is(base):
     name, program = parse_bot("stdio:python ann/bot.py", base)
     assert name == "ann"
-    assert program.command == (*commands.BRIDGE, sys.executable, "ann/bot.py")
+    assert (program.command, program.is_stdio) == ((sys.executable, "ann/bot.py"), True)
     assert list(program.files) == ["ann/bot.py"]
 
 

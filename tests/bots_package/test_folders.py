@@ -51,7 +51,7 @@ def test_a_manifest_as_people_save_it(tmp_path, monkeypatch):
     folder = make(tmp_path, text)
     manifest = read_manifest(folder)
     assert (manifest.name, manifest.run, manifest.stdio) == ("Žižka", ("./bot", "-x"), True)
-    assert program(folder).command == (*commands.BRIDGE, "./bot", "-x")
+    assert (program(folder).command, program(folder).is_stdio) == (("./bot", "-x"), True)
     monkeypatch.setattr(commands, "WINDOWS", True)
     manifest = read_manifest(folder)
     assert (manifest.run, manifest.build) == (("out\\bot.exe",), (("make",), ("strip", "bot")))

@@ -185,13 +185,12 @@ def test_each_step_finds_its_own_flaw_and_no_other(check, flaw, step, detail):
     assert detail in failure.detail
 
 
-def test_a_bot_that_claims_more_tables_than_it_can_play_is_told_a_safe_number(check):
+def test_a_bot_that_claims_more_tables_than_fit_in_a_frame_passes_with_fewer(check):
     report = check(flawed("thinks", 256), Clock(move_time_ms=2000, bank_ms=0))
-    [failure] = report.failures
-    assert (failure.name, failure.fix) == ("several tables", advice.TOO_MANY_TABLES)
+    assert report.passed, report.lines()
     assert report.think.slowest_ms >= 10
+    assert 1 <= report.think.tables <= 20
     assert 1 <= report.safe_max_tables <= 100
-    assert any(line.endswith("Lower it.") for line in report.lines())
 
 
 @pytest.mark.parametrize(
@@ -271,6 +270,13 @@ def test_the_command_shows_the_hint_for_a_program_that_does_not_flush(tmp_path):
     assert "flush standard output" in shown
     assert "| \\x1b[2Jready" in shown
     assert "Its output is in sedma-data/logs/check/bot.log" in shown
+
+
+@pytest.mark.parametrize("ending", ["exit 3", "sleep 600"])
+def test_a_stdio_program_may_end_as_it_likes(check, tmp_path, ending):
+    script = tmp_path / "bot.sh"
+    script.write_text(f"{python_command(ROOT / 'tests/bots/stdio.py', 'punctual')}; {ending}")
+    assert check(f"stdio:sh {script}").passed
 
 
 def test_the_command_prints_only_json_when_asked(tmp_path):

@@ -22,7 +22,6 @@ def report(single_ms, tables=0, frames_ms=()):
         (report([300] * 100), FAST, "its slower turns took 300 ms"),
         (report([0.02] * 60 + [600] * 40), FAST, "its slower turns took 600 ms"),
         (report([1] * 99 + [900]), Clock(200, 0), "its slowest turn took 900 ms"),
-        (report([100] * 100, 8, [800]), FAST, "a frame of 8 tables took 800 ms"),
         (report([180_000] * 100), Clock(), "took 3 min"),
         ("Think time over 160 turns: median 301 ms, slowest 1.2 s. The limit", FAST, "took 1.2 s"),
         ("ann passed.", FAST, "timed nothing"),
@@ -40,6 +39,7 @@ def test_a_bot_that_may_lose_on_time_is_warned_of(text, clock, said):
         (report([300] * 100), Clock(200, 10_000)),
         (report([300] * 100), Clock(200, 100, increment_ms=50)),
         (report([900] + [1] * 99), FAST),
+        (report([100] * 100, 8, [800]), FAST),
         ("passed   hello: Think time over 1 turn: median 9 s, slowest 9 s.", Clock()),
     ],
 )

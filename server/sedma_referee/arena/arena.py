@@ -18,13 +18,13 @@ from ..logs import log
 from ..table.public import PublicTable
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
-from .connection import play_handler
 from .frame_queue import FrameQueue
 from .job import Commit, Job
 from .launched_player import LaunchedPlayer
 from .lobby import Lobby
 from .pairing import PairingRun
 from .resources import ArenaResources
+from .stream_connection import play_handler
 
 # A bot that is paused between its turns cannot answer a ping, and would be dropped for that.
 _NO_PINGS = (("grpc.http2.bdp_probe", 0), ("grpc.keepalive_time_ms", LARGEST_NUMBER))

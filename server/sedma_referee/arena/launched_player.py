@@ -16,6 +16,7 @@ from sedma.v1.play_pb2 import Action
 from ..bots.hints import start_hint
 from ..errors import SedmaError
 from ..events.event import STARTUP_MS
+from ..launch import lines
 from ..launch.output import OutputLog
 from ..launch.processes import CannotExecuteError, Process, wait_briefly
 from ..table import Fault, FaultKind
@@ -23,6 +24,7 @@ from ..text import format_duration
 from .connection import MAX_TABLES, Connection, Refusal, Violation
 from .frame_queue import FrameQueue
 from .job import Bot
+from .pipe_connection import PipeConnection
 from .player import Player
 from .resources import ArenaResources
 from .sandbox_slots import stop_in_slot
@@ -32,7 +34,7 @@ COULD_NOT_START = "could not start"
 """What follows the bot's name in the explanation of such a forfeit. An SPRT looks for it."""
 GOODBYE_S = 1.0
 """How long a bot has to exit by itself when its pairing is over."""
-CLOSED_STREAM = "closed its stream"
+CLOSED_STREAM, CLOSED_OUTPUT = "closed its stream", "closed its standard output"
 _LAST_WORDS_S = 1.0
 _SAME_SIGNAL_S = 0.1
 
@@ -70,6 +72,7 @@ class LaunchedPlayer(Player):
         self._token = ""
         self._changed = changed
         self._process: Process | None = None
+        self._pipe: PipeConnection | None = None
         self._strikes = 0
         self._limit_seen: tuple[float, str | None] = 0.0, None
         """Looked for once in a frame, which its time of sending names."""
@@ -157,14 +160,14 @@ class LaunchedPlayer(Player):
             self._hung_up.set()
             self._break(Fault(FaultKind.PROTOCOL_ERROR, violation.details) if violation else None)
 
-    def _end_frame(self) -> None:
+    def _end_frame(self, used_us: int) -> None:
         if self._overdue:
             # It is still thinking, and must not crowd a bot whose clock is running.
             self._has_overtime_slot = True
             self._arena.slots.seize(self._share)
         elif self._process is not None:
             self._process.pause()
-        super()._end_frame()
+        super()._end_frame(used_us)
 
     def _forget_overdue(self) -> None:
         # It was left running past the end of its frame, so that it could still answer.
@@ -188,7 +191,8 @@ class LaunchedPlayer(Player):
 
     def _too_slow_to_start(self) -> None:
         limit = format_duration(self._startup_s or 0)
-        self._break(Fault(FaultKind.NO_SHOW, f"did not connect and say hello within {limit}"))
+        awaited = "read its standard input" if self._pipe else "connect and say hello"
+        self._break(Fault(FaultKind.NO_SHOW, f"did not {awaited} within {limit}"))
 
     def _break(self, trouble: Fault | None) -> None:
         """The process is of no more use. `trouble` has a clause for its explanation, if known."""
@@ -269,6 +273,9 @@ class LaunchedPlayer(Player):
             return None
         self._clock.set_alarm(self._too_slow_to_start, self._startup_s or math.inf)
         self._started_at = self._clock.now()
+        if self._process.pipes is not None:
+            name = lines.program_name(self._program.command)
+            self._pipe = PipeConnection(self, self._process, self._process.pipes, name)
         return asyncio.create_task(self._watch(self._process))
 
     async def _watch(self, process: Process) -> None:
@@ -290,7 +297,9 @@ class LaunchedPlayer(Player):
                         trouble = Fault(FaultKind.CRASH, process.ending())
             if limit := process.exceeded_limit():
                 trouble = Fault(FaultKind.RESOURCE_LIMIT, limit)
-        return trouble or Fault(FaultKind.CRASH, CLOSED_STREAM)
+        if trouble is None and self._pipe is not None:
+            self._pipe.note(lines.OUTPUT_CLOSED)
+        return trouble or Fault(FaultKind.CRASH, CLOSED_OUTPUT if self._pipe else CLOSED_STREAM)
 
     async def _excuse_if_stopping(self) -> None:
         """A shutdown signals every process, and may reach the bot a moment before the referee."""
@@ -332,9 +341,13 @@ class LaunchedPlayer(Player):
         connection, self.connection = self.connection, None
         if connection is not None:
             connection.close()
+        pipe, self._pipe = self._pipe, None
+        if pipe is not None:
+            pipe.close()
+            grace_s *= pipe.has_had_turn
         if self._pending:
             # The pairing is being given up, and these matches with it.
             self._pending.clear()
-            self._end_frame()
+            self._end_frame(0)
         if process is not None:
             await stop_in_slot(self._arena, self._share, process, grace_s)

@@ -23,6 +23,7 @@ from .player import Player
 from .resources import ArenaResources
 from .slots import Share
 
+_ADVICE_LABELS, _ADVICE_TURNS, _QUICK_S = 10, 200, 0.002
 _SPARE_WINDOW = 8
 _FORFEIT_WINDOW = 512
 """Matches that are forfeited undealt take no time, so many must share each commit."""
@@ -100,7 +101,10 @@ class PairingRun:
 
     def _new_set(self, number: int) -> _Set:
         legs = [_Leg(index, self.job.seats(index)) for index in (0, 1)]
+        # A single match has one seating, and the other needs no processes.
         for leg in legs:
+            if not any(leg.index in self.job.legs(label) for label in self.job.numbers):
+                continue
             frame_queue = FrameQueue(self._arena.slots, self._share)
             for seat, bot in enumerate(leg.bots):
                 if bot.program is not None and not self.job.no_shows:
@@ -210,7 +214,26 @@ class PairingRun:
         record = match.table.record
         for fault in record.faults:
             self._report(match.players[fault.seat], fault.kind, fault.explanation, record.id)
+        self._advise_more_tables(leg)
         self._hand_on(each, leg, number, match.table)
+
+    def _advise_more_tables(self, leg: _Leg) -> None:
+        """Say once that a bot's single table, and nobody's thinking, is what makes play slow."""
+        players, job = leg.launched.values(), self.job
+        if self._arena.is_public or job.max_tables == 1 or len(self._numbers) < _ADVICE_LABELS:
+            return
+        if all(bot.program and not bot.program.is_stdio for bot in job.lineup) and all(
+            each.pace.turns > _ADVICE_TURNS and each.pace.usual_s < _QUICK_S for each in players
+        ):
+            for name in sorted(
+                {p.name for p in players if p.max_tables == 1} - self._arena.advised
+            ):
+                self._arena.advised.add(name)
+                log.warning(
+                    f"{name} is quick, but plays one table at a time, and that is what makes this "
+                    "slow. If it keeps nothing between turns, or keeps it for each table apart, "
+                    "claim more: in Python, sedma.run(choose, max_tables=64)."
+                )
 
     def _hand_on(self, each: _Set, leg: _Leg, number: int, table: Table) -> None:
         table.record.ended_at = timestamp()

@@ -14,6 +14,7 @@ from ..table.table import LARGEST_NUMBER
 from ..text import format_duration
 from .connection import MAX_TABLES, Connection
 from .frame_queue import FrameQueue
+from .frame_size import FrameSizer
 from .resources import ArenaResources
 from .timeouts import FrameTimer, PendingTurn
 
@@ -47,6 +48,7 @@ class Player(ABC):
         """Matches in which it is this bot's turn, not yet sent and so not on its clock."""
         self.notices: list[bytes] = []
         self.max_tables = 1
+        self.pace = FrameSizer()
         self.about = records_pb2.BotRecord(mode=mode)
         self.hello = play_pb2.Hello()
         self.connection: Connection | None = None
@@ -56,7 +58,6 @@ class Player(ABC):
         self._overdue: set[int] = set()
         self._stray_id: int | None = None
         self._timer = timer or FrameTimer(arena.clock)
-        self._frame_turns = 0
         frame_queue.players.append(self)
 
     def turns_ready(self) -> int:
@@ -65,14 +66,16 @@ class Player(ABC):
 
     def send_frame(self) -> None:
         matches = [match for match in self.waiting if not match.is_over]
-        # A replacement may claim fewer tables than the bot whose seats it took.
-        self.waiting = matches[self.max_tables :]
-        del matches[self.max_tables :]
         if not matches:
+            self.waiting.clear()
             self.frame_queue.frame_done()
             return
+        # A replacement may claim fewer tables than the bot whose seats it took.
+        size = self._frame_size(matches[: self.max_tables]) if self.max_tables > 1 else 1
+        self.waiting = matches[size:]
+        del matches[size:]
         self._pending = dict(zip(self._arena.turn_ids.take(len(matches)), matches, strict=True))
-        self._frame_turns = len(matches)
+        self._timer.turns = len(matches)
         self._stray_id = None
         self._send_pending()
         self._clock.hold()
@@ -97,7 +100,7 @@ class Player(ABC):
             else:
                 match.forfeit(self._not_a_move(action), used_us)
         if before and not pending:
-            self._end_frame()
+            self._end_frame(used_us)
         if strays or len(pending) == before:
             self._ignore(strays)
         self._clock.backlog.worked(began, self._clock.now())
@@ -125,6 +128,8 @@ class Player(ABC):
         return {}
 
     def _welcome(self, connection: Connection, most_tables: int, also: bytes = b"") -> None:
+        if not connection.hello.instance or connection.hello.instance != self.hello.instance:
+            self.pace = FrameSizer()
         self.hello = hello = connection.hello
         self.connection = connection
         self.about.name, self.about.version = hello.name, hello.version
@@ -132,9 +137,11 @@ class Player(ABC):
         connection.welcome(self._arena.epoch, self.name, self.max_tables, also)
         self._forget_overdue()
 
+    def _frame_size(self, turns: list[PendingTurn]) -> int:
+        return self.pace.size(turns)
+
     def _send_pending(self) -> None:
         if self.connection is not None:
-            self.connection.allow(2 * len(self._pending))
             self.connection.send(self._frame(), self._timer)
             self.notices.clear()
 
@@ -145,11 +152,12 @@ class Player(ABC):
     def _used_us(self) -> int:
         return _microseconds(self._timer.used_s(self._clock.now()))
 
-    def _end_frame(self) -> None:
+    def _end_frame(self, used_us: int) -> None:
         self._clock.clear_alarm(self._check_clocks)
-        self._arena.pace_s[self.name] = self._clock.now() - self._timer.started_at
+        self._arena.pace_s[self.name] = used_s = used_us / 1e6
+        self.pace.add(self._timer.turns, used_s)
         self._clock.release()
-        self._arena.decisions += self._frame_turns
+        self._arena.decisions += self._timer.turns
         if self._overdue:
             # No sooner: other turns of the frame may have had more in their banks.
             self._clock.set_alarm(self._hang, HANG_S)
@@ -164,7 +172,7 @@ class Player(ABC):
                 self._overdue.add(turn_id)
             self._pending.pop(turn_id).forfeit(self._timeout(turn_id, allowed_us), used_us)
         if not self._pending:
-            self._end_frame()
+            self._end_frame(used_us)
         elif next_due_s is not None:
             self._clock.set_alarm(self._check_clocks, next_due_s)
         self.flush()
@@ -174,7 +182,7 @@ class Player(ABC):
         for match in pending.values():
             match.forfeit(fault, used_us)
         if pending:
-            self._end_frame()
+            self._end_frame(used_us)
 
     def _forget_overdue(self) -> None:
         self._overdue.clear()
@@ -205,8 +213,8 @@ class Player(ABC):
             story += ": it had lost its connection"
         elif self._stray_id is not None:
             story += f": it answered turn {self._stray_id}, but turn {turn_id} was pending"
-        elif self._frame_turns > 1:
-            story += f", in a frame of {self._frame_turns} turns; a lower max_tables may help"
+        elif self._timer.turns > 1:
+            story += f", in a frame of {self._timer.turns} turns"
         return Fault(FaultKind.TIMEOUT, story + ".")
 
     def _not_a_move(self, action: play_pb2.Action) -> Fault:

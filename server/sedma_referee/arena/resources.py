@@ -14,9 +14,10 @@ from ..launch.processes import Launcher, Process
 from ..launch.sandbox import Sandbox
 from ..table.table import LARGEST_NUMBER
 from .clocks import FairClock
-from .connection import Context, Refusal, TokenHolder
+from .connection import Refusal, TokenHolder
 from .job import Bot
 from .slots import Slots
+from .stream_connection import Context
 
 
 class Ids:
@@ -54,6 +55,8 @@ class ArenaResources:
         self.decisions = 0
         """How many turns have been answered or ruled on."""
         self.matches_ended = 0
+        self.advised: set[str] = set()
+        """The bots that have been told to claim more tables."""
         self.faults: Counter[str] = Counter()
         self.pace_s: dict[str, float] = {}
         """How long each entrant took over its latest frame, or may take to start."""

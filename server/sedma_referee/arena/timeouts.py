@@ -32,6 +32,8 @@ class FrameTimer:
 
     def __init__(self, clock: FairClock) -> None:
         self.started_at = 0.0
+        self.turns = 0
+        """How many turns the frame had."""
         self._clock = clock
 
     def start(self) -> None:

@@ -141,6 +141,4 @@ def _command_program(source: str, base: Path) -> Program:
             missing = f"there is no file or folder {os.path.normpath(base / line)}"
         raise InputError(printable(f"cannot run the bot {source!r}: {missing}"))
     files = folders.command_digests(command, base)
-    if stdio:
-        command = (*commands.BRIDGE, *command)
-    return Program("command", source, command, base, folders.digest_of(files), files)
+    return Program("command", source, command, base, folders.digest_of(files), files, stdio)

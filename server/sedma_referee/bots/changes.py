@@ -42,7 +42,7 @@ class _Files:
         if program.kind == "folder":
             self._subfolders = {os.path.dirname(path) for path in digests}
             # A program that was built is no part of the digest, but is what plays.
-            words = program.command[len(commands.BRIDGE) * program.is_stdio :]
+            words = program.command
             started = [words[commands.program_index(words)], commands.script_of(words) or ""]
             digests = folders.named_digests(started, folder) | digests
         self._digests = {

@@ -28,10 +28,10 @@ _DATA_FOLDER_FILE = "sedma.db"
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
     """The program in `folder`, whose files are hashed unless `digest` is given."""
     command = run_command(folder, manifest)
-    if manifest.stdio:
-        command = (*commands.BRIDGE, *command)
     files = {} if digest else folder_digests(folder, manifest)
-    return Program("folder", source, command, folder, digest or digest_of(files), files)
+    return Program(
+        "folder", source, command, folder, digest or digest_of(files), files, manifest.stdio
+    )
 
 
 def run_command(folder: Path, manifest: Manifest) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def start_hint(program: Program, clause: str, output: str = "") -> str:
 
     `clause` is how it ended, as in "exited with status 1", and `output` is the last that it wrote.
     """
-    command = program.command[len(commands.BRIDGE) * program.is_stdio :]
+    command = program.command
     script = commands.script_of(command) or ""
     is_python = script.lower().endswith(".py")
     missing = re.search(r"^ModuleNotFoundError: No module named ('.+?')", output, re.M)

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from .commands import BRIDGE
-
 
 @dataclass(frozen=True)
 class Program:
@@ -16,14 +14,12 @@ class Program:
     source: str
     """The BOT text that it came from, without `NAME=`."""
     command: tuple[str, ...]
-    """What to execute, with the interpreter and the stdio bridge filled in. No shell reads it."""
+    """What to execute, with the interpreter filled in. No shell reads it."""
     folder: Path
     """Where it runs: its own folder, or else the one that its BOT text is relative to."""
     digest: str = ""
     """The SHA-256 of a folder's files, or of the files that a command names or imports, in hex."""
     files: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """The SHA-256 of each file behind `digest`, by its relative path. An upload lists none."""
-
-    @property
-    def is_stdio(self) -> bool:
-        return self.command[: len(BRIDGE)] == BRIDGE
+    is_stdio: bool = False
+    """Whether it reads its turns from standard input, and does not speak gRPC."""

@@ -74,7 +74,9 @@ MISSING_MODULE = (
 )
 SEE_OUTPUT = "It ended before it had connected. Put right the error in its output."
 TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."
-TOO_MANY_TABLES = "Lower max_tables: the clocks of all the turns in a frame run at once."
+SLOW_FRAME = (
+    "Several turns at once took far longer than one by one. Find out why, or claim one table."
+)
 SILENT = (
     "Keep reading the stream, and answer every turn within its time_left_ms. A stdio program must "
     "end each answer with a newline and flush its output."
@@ -87,5 +89,7 @@ NO_MOVE = (
     "KH or stop, and everything else to standard error."
 )
 STAY = "Keep running, with the stream open, until the referee ends it."
+KEEP_OUTPUT = "Keep standard output open until the input ends: it carries the answers."
+NOT_READING = "Read each turn as a line from standard input."
 OVER_LIMIT = "Stay within the sandbox's limits, or ask the organiser for higher ones."
 CHILDREN = "End the processes that the bot starts before it exits."

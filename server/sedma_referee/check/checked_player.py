@@ -15,8 +15,9 @@ from sedma.v1.play_pb2 import Action
 from ..arena import Arena, Bot
 from ..arena.connection import Refusal
 from ..arena.frame_queue import FrameQueue
-from ..arena.launched_player import CLOSED_STREAM, LaunchedPlayer
+from ..arena.launched_player import CLOSED_OUTPUT, CLOSED_STREAM, GOODBYE_S, LaunchedPlayer
 from ..arena.slots import Share
+from ..arena.timeouts import PendingTurn
 from ..table import Fault, FaultKind
 from ..text import describe_status
 from . import advice
@@ -27,7 +28,12 @@ from .games import Game
 RECONNECT_S = 10.0
 EXIT_S = 5.0
 _CHILDREN_EXIT_S = 2.0
-_FIXES = {FaultKind.RESOURCE_LIMIT: advice.OVER_LIMIT, FaultKind.PROTOCOL_ERROR: advice.BAD_FRAME}
+_FIXES: dict[str, str] = {
+    CLOSED_STREAM: advice.STAY,
+    CLOSED_OUTPUT: advice.KEEP_OUTPUT,
+    FaultKind.RESOURCE_LIMIT: advice.OVER_LIMIT,
+    FaultKind.PROTOCOL_ERROR: advice.BAD_FRAME,
+}
 
 
 class CheckedPlayer(LaunchedPlayer):
@@ -91,11 +97,15 @@ class CheckedPlayer(LaunchedPlayer):
             async with self._running(process):
                 connection, self.connection = self.connection, None
                 connection.close()
-                if not await self._clock.wait(process.exited, EXIT_S):
+                if self._program.is_stdio:
+                    # Many programs end in an error when their input does, and that harms nobody.
+                    if not await self._clock.wait(process.exited, GOODBYE_S):
+                        return
+                elif not await self._clock.wait(process.exited, EXIT_S):
                     raise Failure(f"was still running {EXIT_S:g} s after the referee's goodbye")
             if limit := process.exceeded_limit():
                 raise Failure(limit, advice.OVER_LIMIT)
-            if process.ending() != describe_status(0):
+            if process.ending() != describe_status(0) and not self._program.is_stdio:
                 raise Failure(f"{process.ending()} after the referee's goodbye")
             if left := await asyncio.to_thread(survivors, children, _CHILDREN_EXIT_S):
                 raise Failure(f"exited, but left running: {', '.join(left)}", advice.CHILDREN)
@@ -106,13 +116,16 @@ class CheckedPlayer(LaunchedPlayer):
         with contextlib.suppress(asyncio.CancelledError):
             await self._supervisor
 
+    def _frame_size(self, turns: list[PendingTurn]) -> int:
+        return len(turns)  # The dealer has sized the frame.
+
     def _frame(self) -> bytes:
         self.last_turn_id = max(self._pending)
         self._frame_of_turn |= dict.fromkeys(self._pending, next(self._frame_numbers))
         return self.alter_frame(super()._frame())
 
-    def _end_frame(self) -> None:
-        super()._end_frame()
+    def _end_frame(self, used_us: int) -> None:
+        super()._end_frame(used_us)
         self._news.set()
 
     def _not_a_move(self, action: Action) -> Fault:
@@ -139,7 +152,7 @@ class CheckedPlayer(LaunchedPlayer):
 
     def _rule(self, trouble: Fault) -> None:
         self.has_dialled = not self._arena.revoke_token(self._token)
-        fix = advice.STAY if trouble.explanation == CLOSED_STREAM else _FIXES.get(trouble.kind, "")
+        fix = _FIXES.get(trouble.explanation) or _FIXES.get(trouble.kind, "")
         self._fail(Failure(trouble.explanation, fix))
         self.give_up(trouble)
 

@@ -15,7 +15,6 @@ _UNIT_MS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000}
 _TIME = r"([\d.]+ (?:ms|s|min|h))\b"
 _SLOWEST = re.compile(rf"^Think time over .*, slowest {_TIME}", re.MULTILINE)
 _MOST = re.compile(rf"^Nine turns in ten took at most {_TIME}", re.MULTILINE)
-_FRAME = re.compile(rf"^Slowest frame at (\d+) tables: {_TIME}", re.MULTILINE)
 
 
 def clock_warning(report: str, clock: Clock, turns: float) -> str:
@@ -32,8 +31,6 @@ def clock_warning(report: str, clock: Clock, turns: float) -> str:
     most = _MOST.search(report) or slowest  # Reports of earlier releases lack it.
     # Each time, how often a match may see it, and what it was the time of.
     paces = [(most[1], turns, "its slower turns"), (slowest[1], 1, "its slowest turn")]
-    if frame := _FRAME.search(report):
-        paces.append((frame[2], turns, f"a frame of {frame[1]} tables"))
     for time, times, what in paces:
         number, unit = time.split()
         over_ms = float(number) * _UNIT_MS[unit] - free_ms

@@ -15,6 +15,7 @@ from . import advice
 from .advice import Failure
 from .checked_player import CheckedPlayer
 from .games import Game
+from .report import ThinkTimes
 
 # So that a frame of a thousand tables does not hold up a server's clocks.
 _TABLES_BETWEEN_BREAKS = 16
@@ -43,6 +44,7 @@ class Dealer:
         self.turns = 0
         self.single_us: list[int] = []
         self.frames_us: list[int] = []
+        self.frame_turns = 0
         self._arena, self._clock = arena, clock
 
     def new_game(
@@ -63,13 +65,18 @@ class Dealer:
         self.kinds.append(game.kind())
         self.single_us.append(await self._play_frame([game]))
 
-    async def play_at_once(self, rules: Rules, tables: int) -> None:
+    async def play_at_once(self, rules: Rules, most_tables: int) -> None:
+        """Play at as many tables as fit in a frame, as in play, or else at two by turns."""
+        fitting = ThinkTimes.of(self.single_us, 0, []).safe_tables(self._clock) or 1
+        self.frame_turns = min(most_tables, fitting)
         games = []
-        for number in range(tables):
+        for number in range(max(self.frame_turns, 2)):
             games.append(self.new_game(rules, f"table {number}", 0))
             await _take_a_break(number)
         while games := [game for game in games if not game.is_over]:
-            self.frames_us.append(await self._play_frame(games))
+            frame, rest = games[: self.frame_turns], games[self.frame_turns :]
+            self.frames_us.append(await self._play_frame(frame))
+            games = rest + frame
         self.player.flush()
 
     async def rule_late(self, game: Game) -> None:
@@ -104,7 +111,7 @@ class Dealer:
     def _move_in(self, game: Game, frame: list[Game]) -> Move:
         """The bot's answer in one game of the frame, if it was a move and came in time."""
         answer, limit = game.answer, format_duration(game.limit_us() / 1e6)
-        crowded = advice.TOO_MANY_TABLES if len(frame) > 1 else ""
+        crowded = advice.SLOW_FRAME if len(frame) > 1 else ""
         if isinstance(answer, Fault) and answer.kind is FaultKind.TIMEOUT:
             if answered := sum(not isinstance(each.answer, Fault) for each in frame):
                 raise Failure(f"answered only {answered} of the {len(frame)} turns of a frame")

@@ -126,7 +126,7 @@ class Report:
         think, clock, safe = self.think, self.clock, self.safe_max_tables
         if safe is None:
             return []
-        # `pace.clock_warning` reads these times back from stored reports.
+        # `clock_fit.clock_warning` reads these times back from stored reports.
         lines = [
             f"Think time over {count(think.turns, 'turn')}: median {_time(think.median_ms)}, "
             f"slowest {_time(think.slowest_ms)}. The limit is {_time(clock.move_time_ms)} a turn, "
@@ -141,9 +141,8 @@ class Report:
             lines.append("It went over the move time. A long match may empty its bank.")
         if self.is_stdio:
             return [*lines, "A stdio program plays one table at a time."]
-        advice = " Lower it." if (self.claimed_max_tables or 0) > safe else ""
         claim = f"It claims max_tables {self.claimed_max_tables}"
-        return [*lines, f"{claim}; up to {safe} would be safe on this machine.{advice}"]
+        return [*lines, f"{claim}; up to {safe} turns fit in a frame on this machine."]
 
 
 def _time(milliseconds: float) -> str:

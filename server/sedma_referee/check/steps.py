@@ -56,7 +56,7 @@ async def check_bot(
     finally:
         await dealer.player.stop()
     claimed = steps.claimed_tables
-    tables = claimed if claimed and dealer.frames_us else 0
+    tables = dealer.frame_turns if dealer.frames_us else 0
     think = ThinkTimes.of(dealer.single_us, tables, dealer.frames_us)
     is_stdio = bot.program is not None and bot.program.is_stdio
     return Report(bot.name, tuple(steps.done), clock, think, claimed, is_stdio)
@@ -85,6 +85,7 @@ class _Steps:
         self.done: list[Step] = []
         self.claimed_tables: int | None = None
         self._bot, self._new_player, self._dealer, self._on_step = bot, new_player, dealer, on_step
+        self._is_stdio = bot.program is not None and bot.program.is_stdio
         self._is_running = False
         self._earlier_bytes = 0
 
@@ -158,10 +159,11 @@ class _Steps:
             return hint
         if clause.startswith("exited"):
             return advice.SEE_OUTPUT if output else advice.SILENT_EXIT
-        if clause.startswith("did not connect"):
+        usual = advice.NOT_READING if self._is_stdio else advice.FOR_STEP[advice.START]
+        if clause.startswith("did not "):
             slow = advice.SLOW_HOSTED_START if is_hosted else advice.SLOW_START
-            return f"{advice.FOR_STEP[advice.START]} {slow}"
-        return advice.FOR_STEP[advice.START]
+            return f"{usual} {slow}"
+        return usual
 
     async def _positions(self) -> bool:
         """Whole deals, as a bot that keeps state needs them. Each turn counts for its own kind."""
@@ -210,7 +212,7 @@ class _Steps:
         if tables == 1:
             raise _Skip("it claims one")
         await self._dealer.play_at_once(ONE_DEAL, tables)
-        return f"{tables} at once"
+        return f"{max(self._dealer.frame_turns, 2)} at once"
 
     async def _unknown_field(self) -> str:
         await self._dealer.play(self._dealer.new_game(ONE_DEAL, "unknown", 0), with_unknown_fields)
@@ -223,6 +225,8 @@ class _Steps:
         return ""
 
     async def _cut(self) -> str:
+        if self._is_stdio:
+            return "sedma bridge reconnects for a stdio program"
         game = self._dealer.new_game(ONE_DEAL, "cut", 0)
         for _ in range(3):
             await self._dealer.play_turn(game)

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import os
 import signal
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from pathlib import Path
 
-from sedma import STOP, Card, Move, Resign, Trick, Turn
+from sedma import Move, Resign, Turn
 from sedma.bots import Bot
 
 from ..bots import commands
 from ..errors import InputError, SedmaError
-from ..text import format_duration, printable
+from ..text import printable
+from . import lines
 from .line_program import ExitedError, LineProgram, OutputClosedError
 
-SLOW_START_S = 3.0
 # A program that is this far past its limit is hung, and would keep the bridge waiting for ever.
 GIVE_UP_S = 30.0
-_AFTER_NOISE_S = 0.1
-_TEXT = {card: str(card) for card in Card}
 
 
 def run_bridge(words: Sequence[str]) -> int:
@@ -38,11 +34,11 @@ def run_bridge(words: Sequence[str]) -> int:
             "SEDMA_ADDRESS and SEDMA_TOKEN are not both set. To play on this machine, run: "
             f'sedma match "stdio:{printable(" ".join(words))}" greedy'
         )
-    name = Path(commands.script_of(command) or command[0]).name[:64]
+    name = lines.program_name(command)
     env = {key: value for key, value in os.environ.items() if key != "SEDMA_TOKEN"}
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        program = LineProgram(command, env, opening=b"{")
+        program = LineProgram(command, env)
     except OSError as error:
         raise SedmaError(printable(f"cannot start {command[0]}: {error.strerror}")) from None
     when = "before it read a turn"
@@ -50,8 +46,8 @@ def run_bridge(words: Sequence[str]) -> int:
         # gRPC loads while the program starts.
         from sedma.stream import play
 
-        if not program.wait_until_reading(SLOW_START_S):
-            _say("waiting for the program to read its standard input")
+        if not program.wait_until_reading(lines.SLOW_START_S):
+            _say(lines.NOT_READING)
             program.wait_until_reading(float("inf"))
         when = "with a turn to answer; it must go on until its input ends"
         play(_Relay(program), 1, name, "")
@@ -61,7 +57,7 @@ def run_bridge(words: Sequence[str]) -> int:
         _say(f"the program {how} {when}")
         return 128 - status if status < 0 else status
     except OutputClosedError:
-        _say("the program closed its standard output; it must keep that open for its answers")
+        _say(lines.OUTPUT_CLOSED)
         program.kill()
         return 1
     finally:
@@ -70,42 +66,8 @@ def run_bridge(words: Sequence[str]) -> int:
 
 
 def turn_line(turn: Turn) -> bytes:
-    """The proto's fields under their own names, with cards as text."""
-    fields = {
-        "id": turn.id,
-        "table": turn.table,
-        "seat": turn.seat,
-        "hand": _cards(turn.hand),
-        "playable": _cards(turn.playable),
-        "may_stop": turn.may_stop,
-        "time_left_ms": turn.time_left_ms,
-        "seed": turn.seed,
-        "rules": asdict(turn.rules),
-        "clock": asdict(turn.clock),
-        "trick": _trick(turn.trick),
-        "deal": turn.deal,
-        "earlier_tricks": list(map(_trick, turn.earlier_tricks)),
-        "points": turn.points,
-        "score": turn.score,
-        "stock_size": turn.stock_size,
-    }
-    return json.dumps(fields, separators=(",", ":")).encode()
-
-
-def _cards(cards: Iterable[Card]) -> list[str]:
-    return [_TEXT[card] for card in cards]
-
-
-def _trick(trick: Trick) -> dict[str, object]:
-    return {"leader": trick.leader, "cards": _cards(trick.cards), "holder": trick.holder}
-
-
-def _read_move(line: bytes) -> Move | None:
-    text = line.decode("utf-8-sig", errors="replace").strip()
-    try:
-        return STOP if text.lower() == "stop" else Card.parse(text)
-    except ValueError:
-        return None
+    # After a restart of the server, a table's id may name another match.
+    return lines.TurnFormatter().line(turn.message)
 
 
 class _Relay(Bot):
@@ -121,33 +83,24 @@ class _Relay(Bot):
 
     def _ask(self, turn: Turn) -> Move | None:
         if stray := self._program.discard_output().strip():
-            _say(f"ignored {_quoted(stray)}, which answers no turn; print notes to standard error")
+            _say(lines.unasked(stray))
         limit_s = turn.time_left_ms / 1000
         began = time.monotonic()
         self._program.send(turn_line(turn))
         line = self._wait_for_line(began, limit_s)
         self._has_answered = True
-        move = _read_move(line)
+        move = lines.read_move(line)
         if move is None:
-            _say(
-                f"cannot read the answer {_quoted(line)}: write one line with a card, such as KH "
-                "or TS, or stop, and print everything else to standard error"
-            )
-            self._skip_to_move(min(time.monotonic() + _AFTER_NOISE_S, began + limit_s / 2))
+            _say(lines.unreadable(line))
+            now = time.monotonic()
+            self._skip_to_move(now + lines.noise_s(limit_s, now - began))
         return move
 
     def _wait_for_line(self, began: float, limit_s: float) -> bytes:
-        # The hint must be in the log by the time that the referee rules.
-        patience_s = limit_s * 0.7 if self._has_answered else min(limit_s * 0.4, 1.0)
+        patience_s = lines.patience_s(limit_s, self._has_answered)
         line = self._program.read_line(began + patience_s)
         if line is None:
-            partial = self._program.unread
-            _say(
-                f"no answer after {format_duration(patience_s)}. "
-                + (f"The program wrote {_quoted(partial)} with no newline. " if partial else "")
-                + "Unless it is still thinking, it must end each answer with a newline and flush "
-                "standard output."
-            )
+            _say(lines.no_answer(patience_s, self._program.unread))
             line = self._program.read_line(began + limit_s + GIVE_UP_S)
         if line is None:
             sys.exit(f"sedma bridge: gave up on the program, {GIVE_UP_S:.0f} s after its limit")
@@ -160,16 +113,12 @@ class _Relay(Bot):
                 line = self._program.read_line(deadline)
             except (ExitedError, OutputClosedError):
                 return
-            if line is None or _read_move(line) is not None:
+            if line is None or lines.read_move(line) is not None:
                 return
 
 
-def _quoted(output: bytes) -> str:
-    return repr(output[:80].decode(errors="replace").strip())
-
-
 def _say(news: str) -> None:
-    print(f"sedma bridge: {news}", file=sys.stderr, flush=True)
+    print(lines.note(news), end="", file=sys.stderr, flush=True)
 
 
 def _main(arguments: list[str]) -> int:

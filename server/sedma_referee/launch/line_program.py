@@ -1,4 +1,4 @@
-"""A child process that is spoken to in lines."""
+"""The bridge's child process, which it speaks to in lines and waits for."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
-MAX_LINE_BYTES = 4096
+from .lines import MAX_ANSWER_BYTES, OPENING
+
 _POLL_S = 0.02
 _WINDOWS_START_S = 1.0
 _GOODBYE_S = 1.0
@@ -31,17 +32,16 @@ class OutputClosedError(Exception):
 
 
 class LineProgram:
-    """Every line sent must begin with `opening`. Standard error is left alone."""
+    """The program's standard error is left alone."""
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str], opening: bytes) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         self._far_end, near_end = os.pipe()
         self._input = os.fdopen(near_end, "wb")
         self._process = subprocess.Popen(
             command, stdin=self._far_end, stdout=subprocess.PIPE, bufsize=0, env=env
         )
         self._started = time.monotonic()
-        # The start of the first line goes ahead. When it is gone, the program has started up.
-        self._sent_ahead = self._input.write(opening)
+        self._sent_ahead = self._input.write(OPENING)
         self._input.flush()
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self.unread = b""
@@ -64,13 +64,13 @@ class LineProgram:
     def send(self, line: bytes) -> None:
         # A program that has closed its input shows itself by its exit or its silence.
         with contextlib.suppress(OSError):
-            self._input.write(line[self._sent_ahead :] + b"\n")
+            self._input.write(line[self._sent_ahead :])
             self._input.flush()
         self._sent_ahead = 0
 
     def read_line(self, deadline: float) -> bytes | None:
         """The next line, or None if the monotonic time `deadline` comes first."""
-        while b"\n" not in self.unread and len(self.unread) < MAX_LINE_BYTES:
+        while b"\n" not in self.unread and len(self.unread) < MAX_ANSWER_BYTES:
             left = deadline - time.monotonic()
             is_gone = self._process.poll() is not None or not self._reader.is_alive()
             try:
@@ -122,5 +122,5 @@ class LineProgram:
     def _pump(self) -> None:
         output = self._process.stdout
         assert output is not None
-        while chunk := output.read(MAX_LINE_BYTES):
+        while chunk := output.read(MAX_ANSWER_BYTES):
             self._chunks.put(chunk)

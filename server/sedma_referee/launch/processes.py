@@ -15,16 +15,19 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from ..bots.commands import BRIDGE
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..text import describe_status
 from . import warden
 from .cores import children_on, machine_cores
 from .output import CHUNK_BYTES, OutputLog, Throttle
+from .pipes import Pipes
 
 _DETACHED: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":
@@ -45,8 +48,11 @@ class Process:
     is_sandboxed = False
     """If so, it may be resumed only while a slot is held for it."""
 
-    def __init__(self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog) -> None:
+    def __init__(
+        self, popen: subprocess.Popen[bytes], mark: str, output: OutputLog, pipes: Pipes | None
+    ) -> None:
         self.popen = popen
+        self.pipes = pipes
         self.mark = mark
         self.output = output
         self._loop = asyncio.get_running_loop()
@@ -75,11 +81,11 @@ class Process:
 
     def catch_up(self) -> None:
         """Let what it printed before its last answer reach the log, if that is quickly done."""
-        if sys.platform == "win32" or self.popen.stdout is None:
+        if sys.platform == "win32":
             return
         with contextlib.suppress(ValueError):  # The pipe has been read to its end, and closed.
             pipe = select.poll()
-            pipe.register(self.popen.stdout, select.POLLIN)
+            pipe.register(_log_pipe(self.popen), select.POLLIN)
             for _ in range(_CATCH_UP_MS):
                 was_empty = not pipe.poll(0)
                 time.sleep(0.001)
@@ -128,9 +134,36 @@ class Launcher:
     def start(self, program: Program, variables: Mapping[str, str], output: OutputLog) -> Process:
         """Start a trusted program, with `variables` added to the referee's environment."""
         environment = {"PYTHONUNBUFFERED": "1", **_inherited(), **variables}
-        with children_on(machine_cores()):
-            popen, mark = self.spawn(program.command, program.folder, environment)
-        return self.adopt(Process(popen, mark, output))
+        if program.is_stdio and sys.platform == "win32":
+            # Its event loop cannot watch a pipe.
+            program = replace(program, command=(*BRIDGE, *program.command), is_stdio=False)
+        with self.pipes_for(program, environment) as pipes, children_on(machine_cores()):
+            ends = {"stdin": pipes.stdin, "stdout": pipes.stdout} if pipes else {}
+            popen, mark = self.spawn(program.command, program.folder, environment, **ends)
+        if pipes is not None:
+            pipes.close_end(pipes.stdout)
+        return self.adopt(Process(popen, mark, output, pipes))
+
+    @contextlib.contextmanager
+    def pipes_for(
+        self, program: Program, environment: dict[str, str], *, named: bool = False
+    ) -> Iterator[Pipes | None]:
+        """Make a stdio program's pipes, which are closed if the block fails to start it."""
+        if not program.is_stdio:
+            yield None
+            return
+        # It needs no token, and a missing flush must show here as it would on a server.
+        for name in ("SEDMA_ADDRESS", "SEDMA_TOKEN", "PYTHONUNBUFFERED"):
+            environment.pop(name, None)
+        try:
+            pipes = Pipes(self.scratch if named else None)
+        except OSError as error:
+            raise _cannot_start(error) from None
+        try:
+            yield pipes
+        except BaseException:
+            pipes.close()
+            raise
 
     def spawn(
         self,
@@ -150,13 +183,13 @@ class Launcher:
                 env={**environment, warden.MARK: mark},
                 stdin=stdin,
                 stdout=stdout,
-                stderr=subprocess.STDOUT,
+                stderr=subprocess.STDOUT if stdout == subprocess.PIPE else subprocess.PIPE,
                 **_DETACHED,
                 **extra,
             )
         except OSError as error:
             if error.errno in _HOST_ERRORS:
-                raise SedmaError(f"this machine cannot start another bot: {error}") from None
+                raise _cannot_start(error) from None
             raise CannotExecuteError(error.strerror or str(error)) from None
         warden.brand(popen.pid, mark)
         self._tell_warden(f"+{popen.pid}")
@@ -191,6 +224,8 @@ class Launcher:
         if process in self._running:
             self._running.remove(process)
             process.kill()
+            if process.pipes is not None:
+                process.pipes.close()
             self._tell_warden(f"-{process.popen.pid}")
             self._unswept.append(process.mark)
 
@@ -200,12 +235,21 @@ class Launcher:
             self._warden.stdin.write(f"{line}\n".encode())
 
 
+def _cannot_start(error: OSError) -> SedmaError:
+    return SedmaError(f"this machine cannot start another bot: {error}")
+
+
+def _log_pipe(popen: subprocess.Popen[bytes]) -> IO[bytes]:
+    pipe = popen.stdout or popen.stderr
+    assert pipe is not None
+    return pipe
+
+
 def drain(
     popen: subprocess.Popen[bytes], output: OutputLog, throttle: Throttle | None = None
 ) -> None:
     """Copy what a process writes until it, and all that it started, have ended."""
-    assert popen.stdout is not None
-    with popen.stdout as pipe:
+    with _log_pipe(popen) as pipe:
         while chunk := pipe.read(CHUNK_BYTES):
             output.write(chunk)
             if throttle is not None and (rest_s := throttle.rest_s(time.monotonic())):

@@ -7,7 +7,8 @@ import secrets
 from dataclasses import replace
 
 from ..arena import Arena
-from ..arena.connection import Connection, Context, Refusal
+from ..arena.connection import Refusal
+from ..arena.stream_connection import Context, StreamConnection
 from ..table.public import PublicTable
 from .access import Caller
 
@@ -23,7 +24,7 @@ class PlayOperations:
             bot = self._arena.lobby.admit(caller.name)
         except Refusal as refusal:
             await stream.abort(refusal.code, refusal.details)
-        await Connection(bot, self._arena.clock).serve(stream)
+        await StreamConnection(bot, self._arena.clock).serve(stream)
 
     def close(self) -> None:
         self._arena.lobby.close()

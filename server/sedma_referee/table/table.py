@@ -47,7 +47,6 @@ class Table:
         "_clock",
         "_deal_bytes",
         "_ended_tricks",
-        "_free_us",
         "_hands",
         "_key",
         "_label",
@@ -60,6 +59,7 @@ class Table:
         "_trick_cards",
         "_unrecorded_decks",
         "deal_notices",
+        "free_us",
         "match",
         "record",
         "table_ids",
@@ -83,7 +83,7 @@ class Table:
         """For each seat, the news of the deal that ended last."""
         self._key, self._label = seed_key(secret), label
         self._clock = clock
-        self._free_us = (clock.move_time_ms + clock.margin_ms) * 1000
+        self.free_us = (clock.move_time_ms + clock.margin_ms) * 1000
         self._banks_us = [clock.bank_ms * 1000] * rules.players
         self._time_left_ms = [self._left_ms(0)] * rules.players
         options = wire.options(rules, clock)
@@ -137,7 +137,7 @@ class Table:
         """How long the seat to move may take, margin included; None if there is no clock."""
         if self._clock.unlimited:
             return None
-        return self._free_us + self._banks_us[self.match.deal.seat]
+        return self.free_us + self._banks_us[self.match.deal.seat]
 
     def play(self, move: Move, used_us: int) -> bool:
         """Make a move and charge its time. Says whether it ended a deal.
@@ -150,7 +150,7 @@ class Table:
         match.play(move)
         self._think_us.append(used_us)
         self.think_us_by_seat[seat].append(used_us)
-        if used_us > self._free_us or self._clock.increment_ms:
+        if used_us > self.free_us or self._clock.increment_ms:
             self._charge(seat, used_us)
         if move is not STOP:
             card = wire.CARD[move]
@@ -252,7 +252,7 @@ class Table:
         self.record.score.extend(self.match.score)
 
     def _charge(self, seat: int, used_us: int) -> None:
-        bank_us = max(0, self._banks_us[seat] - max(0, used_us - self._free_us))
+        bank_us = max(0, self._banks_us[seat] - max(0, used_us - self.free_us))
         self._banks_us[seat] = bank_us + self._clock.increment_ms * 1000
         self._time_left_ms[seat] = self._left_ms(seat)
 

@@ -219,8 +219,8 @@ class Hello(_message.Message):
     version: _builtins.str
     """The program's version, at most 64 characters. It is kept in the records."""
     max_tables: _builtins.int
-    """How many matches the bot will play at once; 0 means 1. A frame may hold a turn for each of
-    them, and the bot promises to answer them all in time.
+    """How many matches the bot will play at once; 0 means 1. It is an upper bound: the referee
+    puts only as many turns in a frame as the bot's pace so far allows.
     """
     instance: _builtins.str
     """Random text, at most 64 characters, chosen once for each process. A stream with the same

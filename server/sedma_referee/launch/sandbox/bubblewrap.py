@@ -105,6 +105,13 @@ class BubblewrapCommand(ExitStack):
     def mount_socket(self, socket: Path) -> None:
         self.words += ["--ro-bind", str(socket), SOCKET]
 
+    def mount_pipes(self, folder: Path) -> tuple[str, ...]:
+        """Returns the words that go before a command to give it these named pipes."""
+        turns, answers = (f"{os.path.dirname(SOCKET)}/{name}" for name in ("turns", "answers"))
+        for path in (turns, answers):
+            self.words += ["--ro-bind", str(folder / os.path.basename(path)), path]
+        return "/bin/sh", "-c", f'exec "$@" <{turns} >{answers}', "sandbox"
+
     def run(self, command: Sequence[str], folder: Path) -> None:
         self.words += ["--dir", str(folder.parent), "--dir", str(folder)]
         for path in self._read_only:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...text import describe_status, last_line
 from ..output import OutputLog, Throttle
+from ..pipes import Pipes
 from ..processes import Process, drain
 from .limits import SandboxError
 from .monitor import NOT_FOUND, Monitor
@@ -26,6 +27,7 @@ class SandboxedProcess(Process):
         popen: subprocess.Popen[bytes],
         mark: str,
         output: OutputLog,
+        pipes: Pipes | None,
         monitor: Monitor,
         throttle: Throttle,
     ) -> None:
@@ -33,7 +35,7 @@ class SandboxedProcess(Process):
         self._monitor = monitor
         self._failure = ""
         self._earlier_oom_kills = _oom_kills()
-        super().__init__(popen, mark, output)
+        super().__init__(popen, mark, output, pipes)
 
     def pause(self) -> None:
         self._monitor.pause()

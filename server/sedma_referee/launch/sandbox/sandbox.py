@@ -159,16 +159,23 @@ class Sandbox:
     def start(
         self, launcher: Launcher, program: Program, socket: Path, token: str, output: OutputLog
     ) -> Process:
-        """Start a bot that can reach the unix socket `socket`, and nothing else."""
+        """Start a bot that can reach the unix socket `socket`, or its pipes, and no more."""
         run_limits = self._play_limits()
         own = dict.fromkeys(mounts.own_paths(program), MountKind.READ_ONLY)
         variables = {"SEDMA_ADDRESS": f"unix://{SOCKET}", "SEDMA_TOKEN": token}
         # A turn that a kit saved would end with the sandbox, so it is given nowhere to save one.
         environment = {**self._environment(run_limits), **variables, "SEDMA_TURN_DIR": ""}
-        with self._bubblewrap(own, run_limits) as bwrap:
-            socket.chmod(0o666)  # Its folder keeps other users out.
-            bwrap.mount_socket(socket)
-            bwrap.run(program.command, program.folder.resolve())
+        with (
+            launcher.pipes_for(program, environment, named=True) as pipes,
+            self._bubblewrap(own, run_limits) as bwrap,
+        ):
+            command = program.command
+            if pipes is not None and pipes.folder is not None:
+                command = (*bwrap.mount_pipes(pipes.folder), *command)
+            else:
+                socket.chmod(0o666)  # Its folder keeps other users out.
+                bwrap.mount_socket(socket)
+            bwrap.run(command, program.folder.resolve())
             monitor = Monitor(run_limits, self._pool)
             try:
                 with children_on(monitor.cores):
@@ -184,7 +191,7 @@ class Sandbox:
                 monitor.give_up_cores()
                 raise
         throttle = Throttle(self.limits.output_mb)
-        return launcher.adopt(SandboxedProcess(popen, mark, output, monitor, throttle))
+        return launcher.adopt(SandboxedProcess(popen, mark, output, pipes, monitor, throttle))
 
     @functools.cached_property
     def _shared(self) -> list[Path]:
