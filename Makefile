@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RELEASED := .venv/release-0.1.0
 GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -20,8 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/buf lint
 	$(BIN)/buf breaking --against tests/compatibility/released/protos.binpb
 
-bench: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks $(if $(ACPC),--acpc $(ACPC)) $(ONLY)
+bench: .venv/installed-dev $(RELEASED)/installed
+	$(BIN)/python -m tests.benchmarks --released $(abspath $(RELEASED))/bin/python \
+		$(if $(ACPC),--acpc $(ACPC)) $(ONLY)
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tools.command_reference
@@ -36,6 +38,13 @@ proto-go: .venv/installed-dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+# The first release, which the benchmarks run beside this one.
+$(RELEASED)/installed:
+	$(PYTHON) -m venv $(RELEASED)
+	git archive --prefix=sedma/ --output $(RELEASED)/source.tar.gz 05e142a
+	$(RELEASED)/bin/python -m pip install --quiet $(RELEASED)/source.tar.gz
+	touch $@
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

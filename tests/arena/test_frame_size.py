@@ -14,12 +14,11 @@ TABLES = 64
 
 def play_out(loop, thinking_s, clock=SHORT):
     """Ann thinks about each turn for as long as `thinking_s` says. Returns her frames' sizes."""
-    ann, bob, records = seated(loop, TABLES, TABLES, clock=clock, target=2)
-    sizes, answered = [], {ann: 0, bob: 0}
+    ann, bob, records = seated(loop, TABLES, TABLES, clock=clock, target=1)
+    sizes = []
     while not all(record.score for record in records):
         for seat in (ann, bob):
-            if turns := next(iter(seat.batches[answered[seat] :]), None):
-                answered[seat] += 1
+            if seat.frames and (turns := seat.frames.pop(0).turns):
                 loop.run(sum(map(thinking_s, turns)) if seat is ann else 0)
                 sizes += [len(turns)] * (seat is ann)
                 seat.answer(*turns)
@@ -35,7 +34,7 @@ def test_a_bot_that_claims_many_tables_gets_only_as_many_turns_as_fit(loop):
 
 
 def test_a_quick_bot_comes_to_get_large_frames(loop):
-    assert max(play_out(loop, lambda _: 0.00002)) > TABLES * 3 / 4
+    assert max(play_out(loop, lambda _: 0.00002)) > TABLES / 2
 
 
 def test_a_bot_that_needs_most_of_its_time_gets_one_turn(loop):

@@ -15,6 +15,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help=f"any of: {' '.join([*TABLE, *OTHERS])}")
     parser.add_argument("--acpc", type=Path, help="a built ACPC dealer that listens on loopback")
+    parser.add_argument("--released", required=True, help="the Python that has release 0.1.0")
     parser.add_argument("--rounds", type=int, default=3, help="interleaved runs for each median")
     options = parser.parse_args()
     if unknown := set(options.only).difference(TABLE, OTHERS):

@@ -1,8 +1,10 @@
 """Running a command while measuring it, and taking medians of interleaved runs."""
 
 import contextlib
+import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -19,6 +21,8 @@ class Run:
     seconds: float
     peak_mb: float
     output: str
+    cpu_s: float
+    """The processor time of the command, and of all the processes that it waited for."""
 
 
 @contextlib.contextmanager
@@ -27,11 +31,21 @@ def scratch():
         yield Path(folder)
 
 
-def measure(*arguments, cwd):
+def sedma_of(python):
+    return [str(python), *SEDMA[1:]]
+
+
+def _children_cpu_s():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def measure(*arguments, cwd, python=sys.executable):
     """A whole `sedma` command. The memory is that of the referee's own process."""
+    cpu_before_s = _children_cpu_s()
     began, peak, over = time.perf_counter(), [0], threading.Event()
     process = subprocess.Popen(
-        [*SEDMA, *map(str, arguments)],
+        [*sedma_of(python), *map(str, arguments)],
         cwd=cwd,
         env=environment(),
         stdout=subprocess.PIPE,
@@ -50,7 +64,7 @@ def measure(*arguments, cwd):
     seconds = time.perf_counter() - began
     over.set()
     assert process.returncode == 0, errors
-    return Run(seconds, peak[0] / 1e6, output)
+    return Run(seconds, peak[0] / 1e6, output, _children_cpu_s() - cpu_before_s)
 
 
 def medians(rounds, *measurements):

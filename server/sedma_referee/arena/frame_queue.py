@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sized
 from typing import Protocol
 
 from .slots import Share, Slots
 
 
 class Sender(Protocol):
+    @property
+    def waiting(self) -> Sized: ...
+
     def turns_ready(self) -> int: ...
 
     def send_frame(self) -> None: ...
@@ -37,7 +41,7 @@ class FrameQueue:
 
     def frame_done(self) -> None:
         """Every turn of the frame has been answered or ruled on."""
-        self._is_busy = any(player.turns_ready() for player in self.players)
+        self._is_busy = self._next_player() is not None
         if self._slots is not None:
             self._slots.release(self.share, self._send if self._is_busy else None)
         elif self._is_busy:
@@ -50,8 +54,14 @@ class FrameQueue:
             self._slots.request(self.share, self._send)
 
     def _send(self) -> None:
-        player = max(self.players, key=lambda player: player.turns_ready())
-        if player.turns_ready():
+        if (player := self._next_player()) is not None:
             player.send_frame()
         else:
             self.frame_done()
+
+    def _next_player(self) -> Sender | None:
+        best, most = None, 0
+        for player in self.players:
+            if player.waiting and (ready := player.turns_ready()) > most:
+                best, most = player, ready
+        return best

@@ -51,6 +51,9 @@ class Slots:
 
     def release(self, share: Share, again: Callable[[], None] | None = None) -> None:
         """Give a slot back. `again` joins the queue before it is decided who gets it."""
+        if again is not None and self._free >= 0 and not self._queue:
+            again()  # Nobody else wants it, as is usual, and this is the quick way.
+            return
         self._free += 1
         share.held -= 1
         if again is not None:
