@@ -12,6 +12,7 @@ from sedma_referee.arena import Arena, player
 from sedma_referee.arena.event_loop import run_loop
 from sedma_referee.errors import SedmaError
 from sedma_referee.events.mode import Mode
+from sedma_referee.launch.sandbox import Limits, Sandbox
 from sedma_referee.table import Table
 from tests.arena.pairings import (
     ONE_DEAL,
@@ -183,7 +184,7 @@ def test_a_bot_that_dies_while_the_referee_stops_has_not_crashed(tmp_path):
 
 def test_where_bots_are_untrusted_a_huge_frame_is_not_taken_in(tmp_path):
     # The bots here are launched ones, so only the presence of a sandbox counts.
-    records = play(job(tmp_path, bot("oversized_frame", megabytes=5)), sandbox=object())
+    records = play(job(tmp_path, bot("oversized_frame", megabytes=5)), sandbox=Sandbox(Limits()))
     assert kinds(records) == {"crash": 2}
 
 

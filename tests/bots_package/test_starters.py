@@ -80,7 +80,7 @@ def test_a_wheel_made_from_the_sdist_writes_the_same_projects(tmp_path):
         tops = {name.split("/")[0] for name in wheel.namelist() if ".dist-info/" not in name}
     assert tops == {"sedma", "sedma_referee"}
     code = (
-        "from pathlib import Path; from sedma_referee.launch import starters\n"
+        "from pathlib import Path; from sedma_referee.bots import starters\n"
         "assert starters.proto_folder().is_relative_to(Path.cwd())\n"
         f"for language, stdio in {STARTERS}:\n"
         "    starters.new_project(language, Path(f'wheel/{language}{stdio}'), stdio=stdio)"

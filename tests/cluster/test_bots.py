@@ -18,7 +18,7 @@ from tests.support import ROOT, make_certificate, python_command, wait_until
 OTHER_VERSION = "import sedma_referee; sedma_referee.__version__ = '0.0.1'"
 FORGER = """
 from sedma.v1.records_pb2 import MatchRecord
-from sedma_referee.director.cluster import referee, worker
+from sedma_referee.cluster import referee, worker
 def forge(*arguments):
     report = referee.referee(*arguments)
     for legs in report.labels.values():

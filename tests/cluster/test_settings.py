@@ -68,5 +68,5 @@ def test_the_missing_extra_is_named(monkeypatch):
 
 
 def test_dask_is_not_loaded_until_it_is_used():
-    code = "import sys, sedma_referee.director.cluster; sys.exit('dask' in sys.modules)"
+    code = "import sys, sedma_referee.cluster; sys.exit('dask' in sys.modules)"
     assert subprocess.run([sys.executable, "-Pc", code]).returncode == 0
