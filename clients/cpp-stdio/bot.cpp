@@ -1,4 +1,4 @@
-// Your strategy. Edit `choose`. Print with std::cout or std::cerr: printf spoils the answers.
+// Your strategy. Edit `choose`. Whatever you print goes to the bot's log.
 
 #include <vector>
 

@@ -132,16 +132,53 @@ def test_an_exception_in_the_strategy_costs_one_table_only(projects, referee, na
     assert process.wait(PATIENCE_S) == 0
 
 
-def test_a_cpp_strategy_may_print_to_cout_over_stdio(projects, tmp_path):
-    kit = projects.built("cpp-stdio")
-    (tmp_path / "bot.cpp").write_text(
-        '#include "sedma/sedma.h"\n'
-        'int main() { sedma::run([](auto& turn) { std::cout << "hm"; return turn.hand[0]; }); }'
-    )
-    subprocess.run(["c++", "-std=c++17", "-I", kit, "bot.cpp"], cwd=tmp_path, check=True)
+def output_and_log(command, folder):
+    """What a stdio program writes when it is given one turn."""
     line = turn_line(Turn(turn(1)))
-    done = subprocess.run([tmp_path / "a.out"], input=line, capture_output=True)
-    assert (done.stdout, done.stderr) == (b"KH\n", b"hm")
+    done = subprocess.run(command, cwd=folder, input=line, capture_output=True, check=True)
+    return done.stdout.decode(), done.stderr.decode().split()
+
+
+def edited_copy(project, folder, file, insertions):
+    """Copies a project, and adds to one of its files, after each key of `insertions`, its value."""
+    shutil.copytree(project, folder, dirs_exist_ok=True)
+    text = (folder / file).read_text()
+    for place, code in insertions.items():
+        text = text.replace(place, place + code)
+    (folder / file).write_text(text)
+
+
+def test_whatever_a_cpp_strategy_prints_over_stdio_goes_to_the_log(projects, tmp_path):
+    insertions = {
+        "using sedma::Card;": 'int early = puts("global");',
+        "int main() {": 'printf("main ");',
+        "choose(const sedma::Turn& turn) {": 'printf("printf "); puts("puts");'
+        'std::cout << "cout" << std::endl; std::cerr << "cerr ";',
+    }
+    edited_copy(projects.built("cpp-stdio"), tmp_path, "bot.cpp", insertions)
+    subprocess.run(["c++", "-std=c++17", "bot.cpp"], cwd=tmp_path, check=True)
+    log = ["global", "main", "printf", "puts", "cout", "cerr"]
+    assert output_and_log([tmp_path / "a.out"], tmp_path) == ("KH\n", log)
+
+
+def test_whatever_a_java_strategy_prints_over_stdio_goes_to_the_log(projects, tmp_path):
+    insertions = {
+        "System.setOut(System.err);\n  }": "static final java.io.PrintStream KEPT = System.out;",
+        "throws IOException {": 'System.out.println("main");',
+        "choose(Turn turn) {": 'System.out.println("choose"); KEPT.println("kept");',
+    }
+    edited_copy(projects.built("java-stdio"), tmp_path, "src/Bot.java", insertions)
+    build = ["javac", "-d", "build", "-sourcepath", "src", "src/Bot.java"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    log = ["main", "choose", "kept"]
+    assert output_and_log(["java", "-cp", "build", "Bot"], tmp_path) == ("KH\n", log)
+
+
+@pytest.mark.skipif(not shutil.which("perl"), reason="the stdio example needs perl")
+def test_a_plain_print_in_the_perl_example_goes_to_the_log(tmp_path):
+    insertions = {"decode_json($line);": 'print "print "; printf "printf";'}
+    edited_copy(ROOT / "examples/perl-bot", tmp_path, "bot.pl", insertions)
+    assert output_and_log(["perl", "bot.pl"], tmp_path) == ("KH\n", ["print", "printf"])
 
 
 @each_starter

@@ -1,6 +1,13 @@
-// The Sedma kit for the stdio bridge: give `run` a function from a Turn to a Move.
+// The Sedma kit for standard input and output: give `run` a function from a Turn to a Move.
 #pragma once
 
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+#include <cstdio>
 #include <exception>
 #include <functional>
 #include <iostream>
@@ -15,10 +22,20 @@ namespace sedma {
 using Move = std::optional<Card>;
 inline constexpr Move kStop = std::nullopt;
 
+// Returns the real standard output, and puts standard error in its place. Whatever the strategy
+// prints, with printf, std::cout or a library, then goes to the log and is not taken for an answer.
+inline std::FILE* take_standard_output() noexcept {
+  std::FILE* const real = fdopen(dup(fileno(stdout)), "w");
+  dup2(fileno(stderr), fileno(stdout));
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // Or a crash would lose the last lines.
+  return real;
+}
+
+// Set before `main` begins, so that printing is safe from the start.
+inline std::FILE* const kAnswers = take_standard_output();
+
 // Answers each line of input until there are no more. Returns the exit status for `main`.
 inline int run(const std::function<Move(const Turn&)>& choose) {
-  // Whatever the strategy writes to std::cout then goes to the log, and is not taken for an answer.
-  std::ostream answers(std::cout.flush().rdbuf(std::cerr.rdbuf()));
   for (std::string line; std::getline(std::cin, line);) {
     // An answer that is no move forfeits this match, and leaves the program to play the next.
     std::string answer = "exception";
@@ -30,7 +47,8 @@ inline int run(const std::function<Move(const Turn&)>& choose) {
     } catch (...) {
       std::cerr << "sedma: exception: not a std::exception\nThe turn was: " << line << '\n';
     }
-    answers << answer << std::endl;
+    std::fprintf(kAnswers, "%s\n", answer.c_str());
+    std::fflush(kAnswers);
   }
   return 0;
 }

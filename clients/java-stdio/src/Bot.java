@@ -9,6 +9,11 @@ import sedma.Turn;
 
 /** Your strategy. Edit {@link #choose}. */
 public final class Bot {
+  // Keep this first: whatever you print then goes to the log, and is not taken for an answer.
+  static {
+    System.setOut(System.err);
+  }
+
   public static void main(String[] args) throws IOException {
     Lines.play(Bot::choose);
   }

@@ -1,13 +1,14 @@
 package sedma;
 
 import java.io.BufferedReader;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Function;
 
-/** The bot's end of the stdio bridge: a line in for each turn, and a line out. */
+/** The bot's end of the stdio protocol: a line in for each turn, and a line out. */
 public final class Lines {
   private static final String SAMPLE =
       "{\"playable\": [\"KH\"], \"trick\": {\"cards\": [\"TC\"]}, \"points\": [0, 0]}";
@@ -16,8 +17,8 @@ public final class Lines {
 
   /** Answers turns until the input ends. */
   public static void play(Function<Turn, Move> choose) throws IOException {
-    // Whatever the strategy prints then goes to the log, and is not taken for an answer.
-    PrintStream answers = System.out;
+    // Only answers go to the real standard output, whatever System.out has been set to.
+    var answers = new FileOutputStream(FileDescriptor.out);
     System.setOut(System.err);
     // No clock runs before the first read, so this is the time to load classes.
     Turn.parse(SAMPLE).trick().points();
@@ -25,8 +26,7 @@ public final class Lines {
     var turns = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = turns.readLine(); line != null; line = turns.readLine()) {
       if (!line.isBlank()) {
-        answers.println(answer(choose, line));
-        answers.flush();
+        answers.write(answer(choose, line).concat("\n").getBytes(StandardCharsets.UTF_8));
       }
     }
   }
