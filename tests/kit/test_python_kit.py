@@ -206,8 +206,24 @@ def test_ctrl_c_leaves_no_traceback(referee):
 
 
 def test_importing_the_kit_loads_nothing_heavy():
-    code = "import sys, sedma; print(*{'grpc', 'google.protobuf', 'asyncio'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    code = "import sys; old = set(sys.modules); import sedma; print(*sys.modules.keys() - old)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "sedma.turn" in loaded
+    assert not loaded & {"grpc", "google.protobuf", "asyncio", "pathlib", "shlex", "random"}
+
+
+def test_a_built_in_bot_loads_only_what_it_needs_to_play(referee):
+    bot = referee.start(sys.executable, "-X", "importtime", "-m", "sedma_referee.house", "greedy")
+    stream = referee.accept()
+    assert stream.ask(turn(1)) == {1: "KH"}
+    stream.end()
+    assert bot.wait() == 0
+    imports = re.findall(r"^import time:.*\| +(\S+)$", referee.log, re.MULTILINE)
+    loaded = set(imports[imports.index("site") :])
+    protos = {name for name in loaded if name.startswith("sedma.v1.")}
+    assert protos == {"sedma.v1.play_pb2", "sedma.v1.play_pb2_grpc"}
+    assert not loaded & {"sedma.client", "sedma_referee.rules", "numpy", "pydantic", "structlog"}
+    assert not loaded & {"google.protobuf.json_format", "json", "pathlib", "random", "shlex"}
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from .game import Card, Move, Stop
@@ -93,6 +91,9 @@ class Bot:
 
 def _save_turn(turn: Turn) -> str:
     """Save the turn to a file, and return a sentence that tells the author where to find it."""
+    import shlex
+    from pathlib import Path
+
     folder = os.environ.get("SEDMA_TURN_DIR", "sedma-turns")
     if not folder:  # As in a sandbox, whose files end with it.
         return "The match's replay has the turn, for SEDMA_TURN."

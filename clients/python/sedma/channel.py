@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import grpc
 
@@ -54,7 +53,8 @@ class Endpoint:
         address = address.strip()
         target = address.removeprefix("https://").removeprefix("http://").rstrip("/")
         if ca_file:
-            return Endpoint(target, grpc.ssl_channel_credentials(Path(ca_file).read_bytes()))
+            with open(ca_file, "rb") as file:
+                return Endpoint(target, grpc.ssl_channel_credentials(file.read()))
         secure = address.startswith("https://")
         return Endpoint(target, grpc.ssl_channel_credentials() if secure else None)
 

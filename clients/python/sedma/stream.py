@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import random
 import sys
 import time
 from functools import partial
@@ -72,6 +71,13 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
+def _jittered(delay: float) -> float:
+    """Bots that lost the same server should not all come back at the same moment."""
+    from random import SystemRandom
+
+    return delay * SystemRandom().uniform(0.8, 1.0)
+
+
 class _Player:
     def __init__(self, bot: Bot, hello: play_pb2.Hello, endpoint: Endpoint, token: str) -> None:
         self._bot = bot
@@ -102,7 +108,7 @@ class _Player:
                 # A server that has welcomed this bot once is not one that it dials wrongly.
                 advice = "" if self._epoch else connection_advice(details)
                 _say(f"no connection to {self._endpoint.target}{advice} ({details}); trying again")
-            await asyncio.sleep(delay * random.SystemRandom().uniform(0.8, 1.0))
+            await asyncio.sleep(_jittered(delay))
             delay = min(delay * 2, LONGEST_RETRY_S)
 
     async def _one_stream(self, welcome_wait_ms: int) -> tuple[grpc.StatusCode, str]:
