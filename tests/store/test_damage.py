@@ -148,8 +148,8 @@ def test_a_log_without_its_store_is_not_applied_to_a_new_one(tmp_path):
 
 def test_a_store_opens_after_a_kill_while_it_was_being_created(tmp_path):
     dies = (
-        "import os, pathlib, sys, alembic.command; from sedma_referee.store import Database\n"
-        "alembic.command.upgrade = lambda *_: os._exit(9)\n"
+        "import os, pathlib, sys; from sedma_referee.store import Database, schema\n"
+        "schema.metadata.create_all = lambda *_, **__: os._exit(9)\n"
         "Database(pathlib.Path(sys.argv[1]), create=True)"
     )
     assert subprocess.run([sys.executable, "-c", dies, tmp_path]).returncode == 9

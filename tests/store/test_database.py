@@ -38,7 +38,10 @@ def described(connection):
     return keys, set(indexes.scalars()) - {None}
 
 
-def test_the_migrations_give_exactly_the_schema(tmp_path):
+@pytest.mark.parametrize("is_migrated", [True, False], ids=["migrated", "new"])
+def test_the_migrations_and_a_new_store_give_exactly_the_schema(tmp_path, is_migrated):
+    if is_migrated:
+        execute(tmp_path, "PRAGMA journal_mode = WAL")  # This makes a file without tables.
     with Database(tmp_path, create=True) as database, database.reading() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == schema.REVISION

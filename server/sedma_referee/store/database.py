@@ -182,7 +182,8 @@ class Database:
                 with replacing(self.path, 0o600) as draft:
                     self._engine = _engine(draft)
                     try:
-                        self._migrate()
+                        with self.writing() as connection:
+                            _create_tables(connection)
                         # Closing would do this too, but would not report a full disk.
                         with self._connection("write to") as connection:
                             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -238,6 +239,16 @@ def _turn_on_wal(connection: sqlite3.Connection) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+
+
+def _create_tables(connection: Connection) -> None:
+    """Make what all the migrations would. Loading Alembic takes longer than a short match."""
+    metadata.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql(
+        "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL, "
+        "CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
+    )
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (REVISION,))
 
 
 def _revision(connection: Connection) -> str:
