@@ -5,7 +5,7 @@ import re
 import pytest
 from typer.main import get_command
 
-from sedma_referee.cli.app import app
+from sedma_referee.cli.app import build_app
 from tests.support import ROOT
 from tools import command_reference
 
@@ -31,7 +31,7 @@ def test_links_lead_somewhere(page):
 def test_commands_and_their_flags_exist(page):
     blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     for line in re.findall(r"(?:^|[ (])sedma ([^#|&\n]*)", blocks.replace("\\\n", " "), re.M):
-        command, words = get_command(app), re.sub(r'"[^"]*"| -- .*', "X", line).split()
+        command, words = get_command(build_app()), re.sub(r'"[^"]*"| -- .*', "X", line).split()
         while hasattr(command, "commands") and words and not words[0].startswith("-"):
             command = command.commands[words.pop(0).removesuffix("X")]
         known = {flag for option in command.params for flag in option.opts} | {"--help"}
@@ -57,7 +57,7 @@ def test_the_page_of_commands_is_up_to_date():
 def test_the_page_of_commands_explains_every_flag_of_every_command():
     page = command_reference.render()
     shared = page.partition("\n## Shared options\n")[2]
-    pending = [(f"sedma {word}", one) for word, one in get_command(app).commands.items()]
+    pending = [(f"sedma {word}", one) for word, one in get_command(build_app()).commands.items()]
     for name, command in pending:
         pending += [
             (f"{name} {word}", one) for word, one in vars(command).get("commands", {}).items()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from typer.main import get_command
 
-from sedma_referee.cli.app import app
+from sedma_referee.cli.app import build_app
 
 PAGE = Path(__file__).parents[1] / "docs/reference/commands.md"
 _INTRODUCTION = """\
@@ -65,7 +65,7 @@ def _shared(parameters: list[Parameter]) -> list[Parameter]:
 
 
 def render() -> str:
-    commands = list(_commands(get_command(app), "sedma"))
+    commands = list(_commands(get_command(build_app()), "sedma"))
     shared = _shared([one for _, _, parameters in commands for one in parameters])
     blocks = [_INTRODUCTION]
     for name, summary, parameters in commands:

@@ -63,9 +63,9 @@ def members(value):
 def commands(*words):
     from typer.main import get_command
 
-    from sedma_referee.cli.app import app
+    from sedma_referee.cli.app import build_app
 
-    command = get_command(app)
+    command = get_command(build_app())
     for word in words:
         command = command.commands[word]
     flags = [flag for each in command.params for flag in (*each.opts, *each.secondary_opts)]

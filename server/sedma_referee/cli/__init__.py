@@ -1,5 +1,6 @@
 """The `sedma` command."""
 
+import gc
 import io
 import os
 import sys
@@ -7,11 +8,13 @@ import sys
 import typer
 
 from ..errors import InputError, SedmaError
-from .app import app
+from .app import build_app
 from .output.terminal import complain
 
 
 def main() -> None:
+    # A command begins with imports, which make many objects and no garbage.
+    gc.set_threshold(200_000)
     # Both must be set before gRPC is loaded. Its own log lines are not for users.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -24,6 +27,7 @@ def _run(arguments: list[str]) -> int:
     try:
         if any(each.encode(errors="ignore").decode() != each for each in arguments):
             raise InputError("an argument is not valid text in this terminal's encoding")
+        app = build_app(*arguments[:1])
         status = app(arguments, prog_name="sedma", standalone_mode=False)
         sys.stdout.flush()
         return int(status or 0)

@@ -8,8 +8,6 @@ import typer
 from .. import __version__
 from .options import new_app
 
-app = new_app("A referee for Sedma bots. Begin with: sedma demo")
-
 # Each is the function of that name in the file of that name under commands/.
 _COMMANDS = """
     demo match run
@@ -17,13 +15,23 @@ _COMMANDS = """
     standings pairings replay view export verify disqualify void
     serve backup
 """
+_GROUPS = ("entrants", "submissions", "tournaments")
 
-for name in _COMMANDS.split():
-    command = getattr(importlib.import_module(f".commands.{name}", __package__), name)
-    # What follows the program's name in `sedma bridge` is the program's.
-    app.command(context_settings={"allow_interspersed_args": name != "bridge"})(command)
-for name in ("entrants", "submissions", "tournaments"):
-    app.add_typer(importlib.import_module(f".commands.{name}", __package__).app, name=name)
+
+def build_app(asked: str = "") -> typer.Typer:
+    """Return the app. If `asked` names a command it has only that one, since all load slowly."""
+    app = new_app("A referee for Sedma bots. Begin with: sedma demo")
+    app.callback()(_options)
+    names = [*_COMMANDS.split(), *_GROUPS]
+    for name in [asked] if asked in names else names:
+        module = importlib.import_module(f".commands.{name}", __package__)
+        if name in _GROUPS:
+            app.add_typer(module.app, name=name)
+        else:
+            # What follows the program's name in `sedma bridge` is the program's.
+            settings = {"allow_interspersed_args": name != "bridge"}
+            app.command(context_settings=settings)(getattr(module, name))
+    return app
 
 
 def _show_version(is_asked: bool) -> None:
@@ -32,7 +40,6 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
