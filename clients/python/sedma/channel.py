@@ -22,6 +22,8 @@ _KEEPALIVE = (
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+# A launched bot needs none of gRPC's optional filters or statistics, which slow every frame.
+_LEAN = (("grpc.minimal_stack", 1), ("grpc.enable_channelz", 0))
 # The keys are words to look for in gRPC's message about a failed connection.
 _ADVICE = {
     "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; set SEDMA_CA_FILE to a copy",
@@ -64,7 +66,8 @@ class Endpoint:
 
     def aio_channel(self) -> grpc.aio.Channel:
         if self.credentials is None:
-            return grpc.aio.insecure_channel(self.target, self._options())
+            lean = _LEAN if self.is_unix else ()
+            return grpc.aio.insecure_channel(self.target, self._options() + lean)
         return grpc.aio.secure_channel(self.target, self.credentials, self._options())
 
     def channel(self) -> grpc.Channel:
