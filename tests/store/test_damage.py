@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import sqlite3
 import stat
 import subprocess
@@ -13,11 +14,14 @@ from http.client import IncompleteRead
 import pytest
 
 from sedma.client import ApiError
+from sedma_referee.bots.archives import unpack
+from sedma_referee.bots.uploads import NO_LIMITS
 from sedma_referee.errors import DamagedStoreError
 from sedma_referee.formats import Stage
 from sedma_referee.store import Database, accounts, tournaments
 from tests.cli.conftest import here  # noqa: F401
 from tests.director.playing import Organiser, new_event
+from tests.submissions.uploading import shell_bot
 from tests.support import Server, json_lines
 
 RESTORE = "restore a backup"
@@ -184,7 +188,10 @@ def test_a_backup_is_private_and_whole_or_else_absent(run, store, tmp_path, monk
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (store.parent / "uploads").mkdir()
-    (store.parent / "uploads" / "a.tar.gz").write_text("an upload")
+    upload = shell_bot()
+    (tmp_path / "bot").mkdir()
+    digest = unpack(io.BytesIO(upload), tmp_path / "bot", NO_LIMITS).digest
+    (store.parent / "uploads" / f"{digest}.tar.gz").write_bytes(upload)
     (copy := tmp_path / "copy").mkdir()
     with monkeypatch.context() as patch:
         patch.setattr("shutil.copyfile", fill_the_disk)
