@@ -188,7 +188,7 @@ def test_a_backup_is_private_and_whole_or_else_absent(run, store, tmp_path, monk
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (store.parent / "uploads").mkdir()
-    upload = shell_bot()
+    upload = shell_bot().getvalue()
     (tmp_path / "bot").mkdir()
     digest = unpack(io.BytesIO(upload), tmp_path / "bot", NO_LIMITS).digest
     (store.parent / "uploads" / f"{digest}.tar.gz").write_bytes(upload)
