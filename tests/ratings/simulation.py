@@ -60,19 +60,3 @@ def difference_coverage(pairs, luck, runs):
         found = elo_difference(random.multinomial(pairs, pair_chances(elo, luck)).tolist())
         covered += found.low <= elo <= found.high
     return covered / runs
-
-
-def sprt_runs(sprt, chances, runs):
-    """The share of tests that accept H1, and their mean length, judged after every observation."""
-    random = np.random.default_rng(1)
-    accepted = length = 0
-    for _ in range(runs):
-        counts, verdict = [0] * len(chances), "undecided"
-        while verdict == "undecided":
-            for outcome in random.choice(len(chances), 256, p=chances).tolist():
-                counts[outcome] += 1
-                if (verdict := sprt.verdict(counts)) != "undecided":
-                    break
-        accepted += verdict == "H1"
-        length += sum(counts)
-    return accepted / runs, length / runs

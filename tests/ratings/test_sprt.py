@@ -6,7 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sedma_referee.ratings import Sprt, expected_score
-from tests.ratings.simulation import any_counts, pair_chances, sprt_runs
+from tests.ratings.sequential import sprt_runs
+from tests.ratings.simulation import any_counts, pair_chances
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,18 @@ def test_results_that_never_vary_end_it_quickly(pair, verdict):
     verdicts = [Sprt(0, 10).verdict([pairs * share for share in pair]) for pairs in range(106)]
     assert set(verdicts[:100]) == {"undecided"}
     assert verdicts[-1] == verdict
+
+
+def test_the_error_rates_hold_at_a_lopsided_score():
+    sprt = Sprt(400, 500)
+    assert sprt_runs(sprt, pair_chances(400, 0), 400)[0] < 0.08
+    assert sprt_runs(sprt, pair_chances(500, 0), 400)[0] > 0.92
+
+
+@pytest.mark.parametrize(("bounds", "verdict"), [((-5, 5), "H0"), ((-5.1, 5), "H1")])
+def test_identical_bots_end_it_even_halfway_between_the_bounds(bounds, verdict):
+    assert Sprt(*bounds).verdict([0, 100, 0]) == "undecided"
+    assert Sprt(*bounds).verdict([0, 500, 0]) == verdict
 
 
 @given(any_counts, st.integers(-1000, 999), st.integers(1, 2000))

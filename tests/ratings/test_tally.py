@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
-from sedma_referee.ratings import MatchOutcome, Tally, Think, cross_table, summarise
+from sedma_referee.ratings import MatchOutcome, PointSums, Tally, Think, cross_table, summarise
 from tests.formats.organiser import legs, won_by
 
 FIRST, SECOND = legs(("a", "b", "a", "b"))
 TABLE = ("a", "b", "c", "d")
 STORED = '[1,3,[0,0,1],[1,0],[[2,1,0,0,10,4000,900,{"timeout":1}],[1,2,0,0,12,600,70,{}]]]'
+WITH_POINTS = STORED[:-1] + ",[2,0,3,200,10,5]]"
 
 
 def sample():
@@ -64,10 +67,17 @@ def test_a_wrong_observation_changes_nothing(outcomes):
     assert tally == sample()
 
 
-def test_the_stored_form_stays_as_it_is():
-    assert sample().to_json() == STORED
-    assert Tally.from_json(["a", "b"], STORED) == sample()
+def test_the_stored_form_only_gains_fields():
+    assert sample().to_json() == WITH_POINTS
+    assert Tally.from_json(["a", "b"], WITH_POINTS) == sample()
+    assert Tally.from_json(["a", "b"], STORED) == replace(sample(), points=PointSums())
     assert Tally.from_json(TABLE, Tally(TABLE).to_json()) == Tally(TABLE)
+
+
+@pytest.mark.parametrize("points", ["[]", "null", "[2,0,3,200,10,null]", "[4,0,9,0,0,0]"])
+def test_damaged_game_points_are_refused(points):
+    with pytest.raises((ValueError, TypeError)):
+        Tally.from_json("ab", f"{STORED[:-1]},{points}]")
 
 
 def test_a_stored_form_that_does_not_fit_is_refused():

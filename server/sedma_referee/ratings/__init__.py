@@ -1,16 +1,22 @@
-"""What results add up to: tallies, standings, Elo ratings and the sequential test."""
+"""What results add up to: tallies, standings, Elo ratings and the sequential tests."""
 
-from .difference import elo_difference
+from .difference import Difference, difference, elo_difference
 from .elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
-from .sprt import Sprt
+from .points import MAX_DEAL_POINTS, PointSums
+from .sprt import AnySprt, PointsSprt, Sprt
 from .standing import HeadToHead, Standing, cross_table, summarise
 from .tally import MatchOutcome, Tally, Think, Totals, add_up
 
 __all__ = [
+    "MAX_DEAL_POINTS",
     "UNRATED",
+    "AnySprt",
+    "Difference",
     "Evidence",
     "HeadToHead",
     "MatchOutcome",
+    "PointSums",
+    "PointsSprt",
     "Rating",
     "Sprt",
     "Standing",
@@ -19,6 +25,7 @@ __all__ = [
     "Totals",
     "add_up",
     "cross_table",
+    "difference",
     "elo_difference",
     "expected_score",
     "fit_ratings",

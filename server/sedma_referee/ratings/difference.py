@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from .elo import Z_95, elo_of
+from .points import PointSums
 
 
 class EloDifference(NamedTuple):
@@ -15,6 +16,30 @@ class EloDifference(NamedTuple):
     low: float
     high: float
     superiority: float
+
+
+class Difference(NamedTuple):
+    """The first bot minus the second, with 95% intervals. These names are the keys in JSON."""
+
+    elo: float
+    elo_low: float
+    elo_high: float
+    points: float
+    """The lead in game points for each deal."""
+    points_low: float
+    points_high: float
+    los: float
+    """The likelihood of superiority, from the matches won."""
+    pairs: int
+    """The number of observations: pairs, or single matches without duplicate deals."""
+
+
+def difference(counts: Sequence[int], sums: PointSums) -> Difference:
+    elo, low, high, superiority = elo_difference(counts)
+    points, margin = sums.mean, Z_95 * math.sqrt(sums.variance)
+    return Difference(
+        elo, low, high, points, points - margin, points + margin, superiority, sums.observations
+    )
 
 
 def elo_difference(counts: Sequence[int]) -> EloDifference:

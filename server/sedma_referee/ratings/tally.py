@@ -7,7 +7,10 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import NamedTuple, Self
 
+from .points import PointSums
+
 _FORMAT = 1
+_NO_POINTS = PointSums()
 
 
 class Think(NamedTuple):
@@ -31,6 +34,13 @@ class MatchOutcome:
     offender: int | None = None
     fault: str = ""
     think: tuple[Think, ...] = ()
+    deals: int = 1
+    """The number of deals, counting the one that a forfeit cut short."""
+    escaped: int = 0
+    """How many more game points than `score` says that deal could have lost for the offender."""
+
+    def lead(self, side: int) -> int:
+        return self.score[side] - self.score[1 - side]
 
 
 @dataclass(slots=True)
@@ -79,6 +89,8 @@ class Tally:
     pairs: list[int] = field(default_factory=lambda: [0, 0, 0])
     singles: list[int] = field(default_factory=lambda: [0, 0])
     totals: list[Totals] = field(default_factory=list)
+    points: PointSums = _NO_POINTS
+    """What a test on game points reads. It leaves out any matches that release 0.1.0 stored."""
 
     def __post_init__(self) -> None:
         self.totals = self.totals or [Totals() for _ in self.entrants]
@@ -98,14 +110,17 @@ class Tally:
         if len(outcomes) not in (1, 2):
             raise ValueError(f"an observation is one match or two legs, not {len(outcomes)}")
         sides = [self._first_side(outcome) for outcome in outcomes]
-        rated = []
+        rated, lead = [], 0
         for outcome, side in zip(outcomes, sides, strict=True):
             self._count(outcome, side)
+            # Without `escaped`, resigning a deal that is being lost by 3 would pass for strength.
+            lead += outcome.lead(side) + outcome.escaped * (1 if outcome.winner == side else -1)
             # With partners who are strangers, a forfeit says nothing of three of the four.
             if outcome.offender is None or len(self.entrants) == 2:
                 rated.append(outcome.winner == side)
         if rated:
             (self.pairs if len(rated) == 2 else self.singles)[sum(rated)] += 1
+        self.points = self.points.plus(lead, sum(outcome.deals for outcome in outcomes))
 
     def _first_side(self, outcome: MatchOutcome) -> int:
         first, second = set(self.entrants[::2]), set(self.entrants[1::2])
@@ -124,7 +139,7 @@ class Tally:
                 continue
             totals.wins += side == outcome.winner
             totals.losses += side != outcome.winner
-            totals.game_point_difference += outcome.score[side] - outcome.score[1 - side]
+            totals.game_point_difference += outcome.lead(side)
             if name == offender:
                 kinds = totals.forfeits_by_kind
                 kinds[outcome.fault] = kinds.get(outcome.fault, 0) + 1
@@ -135,9 +150,9 @@ class Tally:
             totals.worst_us = max(totals.worst_us, think.worst_us)
 
     def to_json(self) -> str:
-        """The stored form: `[format, matches, pairs, singles, one row for each entrant]`."""
+        """The stored form: `[format, matches, pairs, singles, a row for each entrant, points]`."""
         rows = [_STORED_ROW(totals) for totals in self.totals]
-        stored = [_FORMAT, self.matches, self.pairs, self.singles, rows]
+        stored = [_FORMAT, self.matches, self.pairs, self.singles, rows, self.points]
         return json.dumps(stored, separators=(",", ":"), sort_keys=True)
 
     @classmethod
@@ -145,10 +160,11 @@ class Tally:
         version, *rest = json.loads(text)
         if version != _FORMAT:
             raise ValueError(f"these results are stored in format {version}; upgrade the referee")
-        matches, pairs, singles, rows = rest
+        matches, pairs, singles, rows, points = rest if len(rest) == 5 else (*rest, _NO_POINTS)
         if len(rows) != len(entrants):
             raise ValueError(f"the stored tally has {len(rows)} entrants, not {len(entrants)}")
-        tally = cls(tuple(entrants), matches, pairs, singles, [Totals(*row) for row in rows])
+        totals = [Totals(*row) for row in rows]
+        tally = cls(tuple(entrants), matches, pairs, singles, totals, PointSums._make(points))
         tally._require_consistent()
         return tally
 
@@ -157,6 +173,9 @@ class Tally:
         (lost, split, won), (single_lost, single_won) = self.pairs, self.singles
         if 2 * (lost + split + won) + single_lost + single_won > self.matches:
             raise ValueError("the stored tally rates more matches than it has")
+        sum(self.points)
+        if not 0 <= self.points.observations <= min(self.matches, self.points.deals):
+            raise ValueError("the stored tally's game points do not add up")
         for t in self.totals:
             sum((t.game_point_difference, t.turns, t.think_us, t.worst_us))
             if t.wins + t.losses + t.excused != self.matches or t.forfeits > t.losses:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sedma.v1.records_pb2 import MatchRecord
 
-from ..ratings import MatchOutcome, Think
+from ..ratings import MAX_DEAL_POINTS, MatchOutcome, Think
 from ..rules import Deal
 from .conversions import deck_of, moves_of, rules_of
 
@@ -16,10 +16,14 @@ def outcome(record: MatchRecord, think_us: Sequence[Sequence[int]]) -> MatchOutc
     seats, winner = tuple(record.seats), record.winner
     think = tuple(Think(len(times), sum(times), max(times, default=0)) for times in think_us)
     if not record.forfeit:
-        return MatchOutcome(seats, winner, (record.score[0], record.score[1]), think=think)
+        score = record.score[0], record.score[1]
+        return MatchOutcome(seats, winner, score, think=think, deals=len(record.deals))
     fault, target = record.faults[0], record.rules.target
     score = (0, target) if winner else (target, 0)
-    return MatchOutcome(seats, winner, score, fault.seat, fault.kind, think)
+    behind = record.score[winner] - record.score[1 - winner]
+    escaped = max(behind + MAX_DEAL_POINTS - target, 0)
+    deals = fault.deal + 1
+    return MatchOutcome(seats, winner, score, fault.seat, fault.kind, think, deals, escaped)
 
 
 def think_us_by_seat(record: MatchRecord) -> list[list[int]]:
