@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from sedma_referee.director.worst_deals import worst_deals
+from sedma_referee.director.comparison import compare
 from sedma_referee.errors import SedmaError
 from sedma_referee.formats import Stage
-from sedma_referee.ratings import Sprt, Tally
+from sedma_referee.ratings import PointsSprt, Sprt, Tally
 from sedma_referee.records import outcome
 
 
@@ -13,18 +13,21 @@ from sedma_referee.records import outcome
 def duel(organise):
     def make(new, old, sprt=(0, 10), cap=100_000, **fields):
         bots = {"new": new, "old": old}
-        return organise([Stage("round_robin", cap)], bots, sprt=Sprt(*sprt), **fields)
+        test = Sprt(*sprt) if isinstance(sprt, tuple) else sprt
+        return organise([Stage("round_robin", cap)], bots, sprt=test, **fields)
 
     return make
 
 
 def verdict(tournament):
-    return tournament.event.sprt.verdict(tournament.head_to_head.counts)
+    sprt = tournament.event.sprt
+    return sprt.decide(sprt.fit(tournament.head_to_head))
 
 
 @pytest.mark.parametrize("duplicate", [True, False])
-def test_it_stops_at_the_very_result_that_gives_the_verdict(duel, duplicate):
-    match = duel("greedy", "random", (0, 50), duplicate=duplicate)
+@pytest.mark.parametrize("test", [Sprt(0, 50), PointsSprt(0, 0.15)])
+def test_it_stops_at_the_very_result_that_gives_the_verdict(duel, test, duplicate):
+    match = duel("greedy", "random", test, duplicate=duplicate)
     sprt = match.play(disorder=1).event.sprt
     records, size = match.records, 1 + duplicate
     tally, verdicts = Tally(("new", "old")), []
@@ -32,12 +35,13 @@ def test_it_stops_at_the_very_result_that_gives_the_verdict(duel, duplicate):
         legs = records[number * size :][:size]
         assert {leg.shuffle.label for leg in legs} == {f"r1-p1.{number}"}
         tally.add([outcome(leg, ()) for leg in legs])
-        verdicts.append(sprt.verdict(tally.counts))
+        verdicts.append(sprt.decide(sprt.fit(tally)))
     assert verdicts == ["undecided"] * (len(verdicts) - 1) + ["H1"]
 
 
-def test_neither_the_order_of_finishing_nor_an_interruption_changes_it(duel):
-    orderly, shuffled = (duel("greedy", "random", (0, 40)) for _ in range(2))
+@pytest.mark.parametrize("test", [Sprt(0, 40), PointsSprt(0, 0.03)])
+def test_neither_the_order_of_finishing_nor_an_interruption_changes_it(duel, test):
+    orderly, shuffled = (duel("greedy", "random", test) for _ in range(2))
     orderly.play()
 
     async def fail(job, number):
@@ -61,8 +65,9 @@ def test_neither_the_order_of_finishing_nor_an_interruption_changes_it(duel):
         ("resigns", "resigns", "H0"),
     ],
 )
-def test_identical_bots_and_whitewashes_end_quickly(duel, new, old, expected):
-    tournament = duel(new, old).play()
+@pytest.mark.parametrize("test", [Sprt(0, 10), PointsSprt(0, 0.1)])
+def test_identical_bots_and_whitewashes_end_quickly(duel, test, new, old, expected):
+    tournament = duel(new, old, test).play()
     assert (tournament.row.state, verdict(tournament)) == ("finished", expected)
     assert tournament.matches < 300
     for line in tournament.standings:
@@ -84,6 +89,17 @@ def test_the_worst_deals_are_those_lost_by_most_over_both_legs(organise):
             assert (one.deck, one.leader) == (other.deck, other.leader)
             won = one.game_points[0] + other.game_points[1]
             losses.append(won - one.game_points[1] - other.game_points[0])
-    worst = worst_deals(records, "new", 5)
+    worst = compare(match.tournament.head_to_head, records).worst_deals
     assert [deal.game_points for deal in worst] == sorted(losses)[:5]
-    assert all(deal[:2] < (0, 0) for deal in worst_deals(records, "old", 100))
+    assert all(deal[:2] < (0, 0) for deal in compare(Tally(("old", "new")), records).worst_deals)
+
+
+@pytest.mark.parametrize("duplicate", [True, False])
+@pytest.mark.parametrize("new", ["random", "resigns"])
+def test_the_lead_in_points_is_that_of_the_standings_for_each_deal(organise, new, duplicate):
+    bots = {"new": new, "old": "greedy"}
+    match = organise([Stage("round_robin", 12)], bots, target=2, duplicate=duplicate)
+    tally, records = match.play().head_to_head, match.records
+    found, deals = compare(tally, records).difference, sum(len(each.deals) for each in records)
+    assert found.points == tally.totals[0].game_point_difference / deals
+    assert found.pairs == (6 if duplicate else 12)

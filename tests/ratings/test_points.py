@@ -104,7 +104,7 @@ def test_a_forfeit_counts_as_in_the_standings():
     table = play_on(new_table(Rules(2, 10)), most=80)
     table.forfeit(Fault(FaultKind.RESIGN, "It gave up."), 0)
     loser = table.record.seats[1 - table.winner]
-    assert counted(table.record, loser) == (-10, 3)
+    assert counted(table.record, loser) == (-10, len(table.record.deals))
     assert counted(never_begun(seat=1), "ann") == (3, 1)
 
 

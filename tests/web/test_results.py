@@ -35,8 +35,12 @@ def test_standings_change_without_a_reload(shown, page):
     filler.play_planned(most=1)
     expect(page.locator(".progress")).to_contain_text("10 of 30 matches, about 10 s left")
     assert SECRET.hex() not in page.content()
+    expect(page.locator("#standings")).to_contain_text("Provisional")
+    assert b"Provisional" in get(f"{shown.pages}/tournaments/live/entrant?name=bot-0").body
     filler.play_all()
     expect(page.locator("#secret")).to_have_text(SECRET.hex())
+    expect(page.locator("#standings")).not_to_contain_text("Provisional")
+    expect(page.locator("#standings")).to_contain_text("Elo is against the field's mean")
     lines = stored(shown, "live").standings
     expect(page.locator("#standings .name")).to_have_text([line.name for line in lines])
     expect(page.locator("#standings .wins")).to_have_text([str(line.wins) for line in lines])

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..events.event import MAX_MATCHES, STARTUP_MS
 from ..events.toml_file import spelling
 from ..formats import Stage
-from ..ratings import Sprt
+from ..ratings import AnySprt, PointsSprt, Sprt
 from ..text import is_loopback_address, parse_duration_ms
 
 
@@ -91,15 +91,24 @@ def stages_from(matches: int) -> tuple[Stage]:
 
 
 def sprt_from(
-    base: Sprt | None, elos: tuple[float, float] | None, alpha: float | None, beta: float | None
-) -> Sprt | None:
-    given = {key: value for key, value in (("alpha", alpha), ("beta", beta)) if value is not None}
-    if elos is not None:
-        given |= {"elo0": elos[0], "elo1": elos[1]}
-    elif base is None and given:
-        raise InputError("--alpha and --beta are for a test; add --sprt ELO0 ELO1")
+    base: AnySprt | None,
+    elos: tuple[float, float] | None,
+    points: tuple[float, float] | None,
+    alpha: float | None,
+    beta: float | None,
+) -> AnySprt | None:
+    if elos and points:
+        raise InputError("a match has one test, so choose one of --sprt and --sprt-points")
+    risks = {"alpha": base.alpha, "beta": base.beta} if base else {}
+    risks |= {key: value for key, value in (("alpha", alpha), ("beta", beta)) if value is not None}
+    if risks and not (base or elos or points):
+        raise InputError("--alpha and --beta are for a test; add --sprt or --sprt-points")
     try:
-        return replace(base, **given) if base else Sprt(**given) if given else None
+        if elos:
+            return Sprt(*elos, **risks)
+        if points:
+            return PointsSprt(*points, **risks)
+        return base and type(base)(*base.leads, **risks)
     except ValueError as error:
         raise InputError(str(error)) from None
 

@@ -17,7 +17,7 @@ from ..arena import Result
 from ..arena.launched_player import COULD_NOT_START
 from ..bots.changes import FileWatch
 from ..errors import SedmaError
-from ..ratings import Sprt
+from ..ratings import AnySprt
 from ..records import outcome
 from ..store import Connection, Database, matches, pairings, tournaments
 from ..store.matches import NewMatch
@@ -159,7 +159,7 @@ class SequentialTest:
     """
 
     def __init__(
-        self, results: ResultWriter, row: PairingRow, sprt: Sprt, numbers: Iterable[int]
+        self, results: ResultWriter, row: PairingRow, sprt: AnySprt, numbers: Iterable[int]
     ) -> None:
         self._results, self._pairing, self._sprt = results, row.seq, sprt
         self._tally = copy.deepcopy(row.played.tally)
@@ -185,7 +185,7 @@ class SequentialTest:
     def _let_through(self, number: int) -> None:
         legs, passed = self._early.pop(number)
         self._tally.add([match.outcome for match in legs])
-        is_decided = self._sprt.verdict(self._tally.counts) != "undecided"
+        is_decided = self._sprt.decide(self._sprt.fit(self._tally)) != "undecided"
         if is_decided:
             self._due.clear()
         passed.set_result(self._results.add(self._pairing, number, legs, closes=is_decided))

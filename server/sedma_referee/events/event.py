@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from sedma import Clock, Rules
 
 from ..formats import Scheduler, Stage, scheduler_for
-from ..ratings import Sprt
+from ..ratings import AnySprt
 from ..stored_forms import from_stored
 from .mode import Mode
 
@@ -50,7 +50,7 @@ class Event:
     """Whether a server may take the seed."""
     seed: str | None = field(default=None, repr=False)
     """Never stored or shown: the tournament keeps the secret that is made from it."""
-    sprt: Sprt | None = None
+    sprt: AnySprt | None = None
     label: str = ""
     """The label of a recorded match whose decks are played again."""
 

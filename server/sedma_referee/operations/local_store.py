@@ -13,9 +13,10 @@ from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director import rulings
+from ..director.comparison import Comparison as Comparison
+from ..director.comparison import compare
 from ..director.locks import pause_abandoned
 from ..director.tournament import Tournament
-from ..director.worst_deals import ComparedDeal, worst_deals
 from ..errors import DamagedStoreError
 from ..records import to_json_line
 from ..store import Database, matches
@@ -48,8 +49,12 @@ class Summary:
     def standings(self) -> pb.GetStandingsResponse:
         return standings_message(self._stored, {})
 
-    def worst_deals(self, entrant: str, most: int) -> list[ComparedDeal]:
-        return worst_deals(self._stored.records(self._database), entrant, most)
+    def comparison(self) -> Comparison | None:
+        """Compare the first of two bots with the second, if they have results that count."""
+        tally = self.head_to_head
+        if tally is None or not tally.matches or self._stored.disqualified:
+            return None
+        return compare(tally, self._stored.records(self._database))
 
     def first_forfeit(self) -> str | None:
         wanted = matches.Filter(self._stored.row.seq, forfeits_only=True)

@@ -12,6 +12,7 @@ from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
 from ..store.pairings import PairingRow
+from ..store.tournaments import State
 from ..table.table import LARGEST_NUMBER
 
 
@@ -132,6 +133,7 @@ def standings_message(
     entries = {entry.name: entry for entry in event.entries}
     fills_a_side = event.rules.players == 4 and any(s.seating == "sides" for s in event.stages)
     response = pb.GetStandingsResponse(tournament=tournament_message(tournament))
+    response.provisional = bool(tournament.matches) and tournament.row.state != State.FINISHED
     lines = {}
     for standing in tournament.standings:
         entry = entries[standing.name]

@@ -160,7 +160,9 @@ class Tally:
         version, *rest = json.loads(text)
         if version != _FORMAT:
             raise ValueError(f"these results are stored in format {version}; upgrade the referee")
-        matches, pairs, singles, rows, points = rest if len(rest) == 5 else (*rest, _NO_POINTS)
+        if len(rest) == 4:
+            rest.append(_NO_POINTS)
+        matches, pairs, singles, rows, points = rest
         if len(rows) != len(entrants):
             raise ValueError(f"the stored tally has {len(rows)} entrants, not {len(entrants)}")
         totals = [Totals(*row) for row in rows]

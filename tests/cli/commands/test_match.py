@@ -2,7 +2,9 @@ import json
 import os
 import pty
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -20,11 +22,53 @@ from tests.cli.support import (
 from tests.support import SEDMA, environment, json_lines, sedma
 
 
+def lead_for_each_deal(records, name):
+    scores = [each["score"][:: 1 if each["seats"][0] == name else -1] for each in records]
+    return sum(won - lost for won, lost in scores) / sum(len(each["deals"]) for each in records)
+
+
+def interrupt(folder, *match):
+    with started(folder, *match, "--max-tables", 1, hold_at=10) as process:
+        wait_for_matches(process, folder, 2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 1
+
+
+def test_an_interrupted_test_on_points_is_provisional_and_resumes(tmp_path, here):
+    match = ("match", f"new={held('greedy')}", "random", *SHORT, "--seed", 3)
+    interrupt(tmp_path, *match, "--sprt-points", 0, 0.03, "--alpha", 0.01)
+    assert "Provisional" in here("standings").stdout
+    assert json.loads(here("standings", "--json").stdout)["provisional"]
+    assert "points1 was 0.03" in here("match", "--resume", "--sprt", 0, 10, status=2).stderr
+    rest = sedma("match", "--resume", "--concurrency", 1, cwd=tmp_path).stdout
+    assert "SPRT: H1, new's lead is 0.03 game points a deal rather than 0." in rest
+    assert "(-2.99, 4.55)" in rest and "new minus random" in rest
+    final = here("standings").stdout
+    assert "Provisional" not in final and "against the field's mean" in final
+
+
+def test_a_match_whose_tally_has_no_game_points_resumes_to_a_true_difference(tmp_path, here):
+    interrupt(tmp_path, "match", f"new={held('greedy')}", "random", *SHORT, "--matches", 40)
+    with closing(sqlite3.connect(tmp_path / "sedma-data" / "sedma.db")) as db, db:
+        db.execute("UPDATE pairings SET tally = json_remove(tally, '$[5]')")  # As in 0.1.0.
+    done = sedma("match", "--resume", "--concurrency", 1, "--json", cwd=tmp_path)
+    lead, records = json.loads(done.stdout)["difference"], json_lines(here("export").stdout)
+    assert (lead["pairs"], lead["points"]) == (20, lead_for_each_deal(records, "new"))
+
+
 def test_json_is_the_only_output_and_the_log_is_json_lines(tmp_path, here):
     flags = ("--matches", 10, "--seed", 1, "--json", "--log-json", "--records", "out.jsonl")
     done = sedma("match", "random", "Žižka=greedy", *SHORT, *flags, cwd=tmp_path)
     result, records = json.loads(done.stdout), json_lines((tmp_path / "out.jsonl").read_text())
-    assert list(result) == ["matches", "decisions", "seconds", "standings", "sprt"]
+    assert list(result) == [
+        *("matches", "decisions", "seconds", "standings", "sprt"),
+        *("tournament", "difference", "worst_deals"),
+    ]
+    lead = result["difference"]
+    assert " ".join(lead) == "elo elo_low elo_high points points_low points_high los pairs"
+    assert (result["tournament"], lead["pairs"]) == ("match-1", 5)
+    assert lead["elo"] < 0 and lead["points"] == lead_for_each_deal(records, "random")
+    assert list(result["worst_deals"][0]) == ["game_points", "points", "match", "deal"]
     moves = sum(len(deal["moves"].split()) for record in records for deal in record["deals"])
     assert (result["matches"], result["decisions"], result["sprt"]) == (10, moves, None)
     best, worst = result["standings"]

@@ -382,7 +382,7 @@ class Standing(_message.Message):
     think_worst_ms: _builtins.float
     """The time of its longest turn."""
     elo: _builtins.float
-    """Its rating. The mean of all is 0."""
+    """Its rating against the field's mean, which is 0. Its lead over another is the difference."""
     elo_low: _builtins.float
     """The lower end of the 95% interval."""
     elo_high: _builtins.float
@@ -1104,6 +1104,11 @@ class GetStandingsResponse(_message.Message):
 
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    PROVISIONAL_FIELD_NUMBER: _builtins.int
+    provisional: _builtins.bool
+    """Whether some matches are stored and others are not. Short matches are stored first, so the
+    figures may lean one way by more than their intervals allow.
+    """
     @_builtins.property
     def tournament(self) -> Global___Tournament:
         """The tournament at that revision."""
@@ -1117,10 +1122,11 @@ class GetStandingsResponse(_message.Message):
         *,
         tournament: Global___Tournament | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
+        provisional: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["provisional", b"provisional", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -20,7 +20,7 @@ def match(
         ),
     ] = None,
     matches: Annotated[
-        int | None, Option(help="An even number. [default: 100, or with --sprt at most 100000]")
+        int | None, Option(help="An even number. [default: 100, or with a test at most 100000]")
     ] = None,
     players: options.Players = None,
     target: options.Target = None,
@@ -39,6 +39,10 @@ def match(
     sprt: Annotated[
         tuple[float, float] | None,
         Option(metavar="ELO0 ELO1", help="Stop once the first bot's lead is seen to be either."),
+    ] = None,
+    sprt_points: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="P0 P1", help="Like --sprt, in game points a deal: it takes fewer matches."),
     ] = None,
     alpha: Annotated[float | None, Option(help="The risk of a false H1. [default: 0.05]")] = None,
     beta: Annotated[float | None, Option(help="The risk of a false H0. [default: 0.05]")] = None,
@@ -74,7 +78,7 @@ def match(
             clock=replace(clock, unlimited=clock.unlimited or no_clock),
             duplicate=base.duplicate and not no_duplicate,
             seed=seed,
-            sprt=sprt_from(base.sprt, sprt, alpha, beta),
+            sprt=sprt_from(base.sprt, sprt, sprt_points, alpha, beta),
         )
 
     start_logging(log_level, log_json)
@@ -91,14 +95,15 @@ def match(
         raise InputError("--seed cannot be empty")
     if from_match is not None and resume:
         raise InputError("--from starts a new match, so leave out --from or --resume")
-    if from_match is not None and (seed or sprt or no_duplicate or matches not in (None, 2)):
+    has_test = bool(sprt or sprt_points)
+    if from_match is not None and (seed or has_test or no_duplicate or matches not in (None, 2)):
         raise InputError(
             "--from plays one match's decks as a pair, "
-            "so leave out --seed, --sprt, --matches and --no-duplicate"
+            "so leave out --seed, --sprt, --sprt-points, --matches and --no-duplicate"
         )
     if resume:
         local = interrupted_match(host, bots, with_flags)
     else:
-        usual_matches = _SPRT_MATCHES if sprt else _USUAL_MATCHES
+        usual_matches = _SPRT_MATCHES if has_test else _USUAL_MATCHES
         local = new_match(host, bots, with_flags, usual_matches, from_match)
     show_play(local, records, is_json)

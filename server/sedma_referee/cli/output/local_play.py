@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...operations.local_play import LocalTournament
-from ...operations.local_store import Summary, export_lines, open_store
-from ...ratings import Sprt, Tally, elo_difference
+from ...operations.local_store import Comparison, Summary, export_lines, open_store
+from ...ratings import AnySprt, Difference, Tally
 from ...rules import commitment
 from ...text import count, format_duration
 from . import tables
@@ -16,7 +16,6 @@ from .terminal import command_line, require_writable, say, show, show_json, show
 
 _JSON_FIELDS = ("name", "wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
 _JSON_NOTES = ("disqualified", "decided_by")
-_SHOWN_DEALS = 5
 
 
 def check_records_file(records: Path | None, data: Path, is_json: bool) -> None:
@@ -71,14 +70,14 @@ def _progress_display() -> Iterator[Callable[[Summary], None]]:
         yield show_progress
 
 
-def _llr(sprt: Sprt, tally: Tally) -> str:
+def _llr(sprt: AnySprt, tally: Tally) -> str:
     low, high = sprt.bounds
-    return f"LLR {sprt.llr(tally.counts):.2f} ({low:.2f}, {high:.2f})"
+    return f"LLR {sprt.fit(tally).llr:.2f} ({low:.2f}, {high:.2f})"
 
 
 def _json_summary(summary: Summary) -> dict[str, object]:
-    sprt, tally = summary.sprt, summary.head_to_head
-    counts = tally.counts if tally else ()
+    sprt, comparison = summary.sprt, summary.comparison()
+    fit = sprt and sprt.fit(summary.head_to_head or Tally(()))
     return {
         "matches": summary.tournament.matches,
         "decisions": summary.decisions,
@@ -88,7 +87,10 @@ def _json_summary(summary: Summary) -> dict[str, object]:
             | {field: value for field in _JSON_NOTES if (value := getattr(line, field))}
             for line in summary.standings().standings
         ],
-        "sprt": sprt and {"verdict": sprt.verdict(counts), "llr": sprt.llr(counts)},
+        "sprt": sprt and fit and {"verdict": sprt.decide(fit), "llr": fit.llr},
+        "tournament": summary.tournament.id,
+        "difference": comparison and comparison.difference._asdict(),
+        "worst_deals": [deal._asdict() for deal in comparison.worst_deals] if comparison else [],
     }
 
 
@@ -107,15 +109,16 @@ def _secrets(summary: Summary) -> Iterator[str]:
 
 def _show_summary(summary: Summary, data: Path) -> None:
     matches, decisions, seconds = summary.tournament.matches, summary.decisions, summary.seconds
-    has_disqualified = any(each.disqualified_reason for each in summary.tournament.entrants)
-    tally = summary.head_to_head if matches and not has_disqualified else None
+    comparison = summary.comparison()
     show()
     # Two bots get their difference alone: ratings beside it would be a second, unequal estimate.
-    tables.show_standings(summary.standings(), ratings=tally is None)
+    tables.show_standings(summary.standings(), ratings=comparison is None)
     show()
-    if tally is not None:
-        _show_difference(summary, tally)
-        _show_worst_deals(summary, tally.entrants[0], data)
+    if comparison is not None:
+        _show_difference(comparison.tally, comparison.difference)
+        if summary.sprt:
+            _show_verdict(summary.sprt, comparison.tally)
+        _show_worst_deals(comparison, data)
     show(
         f"{count(matches, 'match', 'matches')} and {decisions:,} decisions "
         f"in {format_duration(seconds)}, {decisions / (seconds or 1):,.0f} a second."
@@ -126,29 +129,39 @@ def _show_summary(summary: Summary, data: Path) -> None:
     show(f"In a browser: {command_line(data, 'view')}")
 
 
-def _show_difference(summary: Summary, tally: Tally) -> None:
-    (first, second), lead = tally.entrants, elo_difference(tally.counts)
-    elo, least, most = (f"{round(each):+}" for each in (lead.elo, lead.low, lead.high))
+def _show_difference(tally: Tally, lead: Difference) -> None:
+    first, second = tally.entrants
+    elo, least, most = (f"{round(each):+}" for each in (lead.elo, lead.elo_low, lead.elo_high))
     estimate = f"{elo} Elo (95%: {least} to {most})"
     if not any(tally.counts[:-1]):
         estimate = f"it won every match, so {least} Elo or more (95%)"
     elif not any(tally.counts[1:]):
         estimate = f"it lost every match, so {most} Elo or less (95%)"
-    show(f"{first} against {second}: {estimate}, likelihood of superiority {lead.superiority:.1%}.")
-    if sprt := summary.sprt:
-        verdict = sprt.verdict(tally.counts)
-        meaning = {
-            "H0": f"{first}'s lead is {sprt.elo0:g} Elo rather than {sprt.elo1:g}",
-            "H1": f"{first}'s lead is {sprt.elo1:g} Elo rather than {sprt.elo0:g}",
-            "undecided": "--matches ran out first",
-        }[verdict]
-        show(f"SPRT: {verdict}, {meaning}. {_llr(sprt, tally)}.")
+    show(f"{first} against {second}: {estimate}, likelihood of superiority {lead.los:.1%}.")
+    show(
+        f"In game points a deal: {lead.points:+.3f} "
+        f"({lead.points_low:+.3f} to {lead.points_high:+.3f})."
+    )
+    show(f"Both are {first} minus {second}. Standings rate each against their mean instead.")
 
 
-def _show_worst_deals(summary: Summary, entrant: str, data: Path) -> None:
-    if deals := summary.worst_deals(entrant, _SHOWN_DEALS):
-        show(f"Where {entrant} did worst on the same cards:")
-    for deal in deals:
-        replay = ("replay", deal.match, "--both", "--deal", str(deal.number))
+def _show_verdict(sprt: AnySprt, tally: Tally) -> None:
+    fit, (lead0, lead1), (low, high) = sprt.fit(tally), sprt.leads, sprt.bounds
+    verdict, lead = sprt.decide(fit), f"{tally.entrants[0]}'s lead is"
+    if verdict == "undecided":
+        meaning = "--matches ran out first"
+    elif low < fit.llr < high:
+        meaning = f"but {lead} clearly between {lead0:g} and {lead1:g} {sprt.unit}"
+    else:
+        accepted, rejected = (lead1, lead0) if verdict == "H1" else (lead0, lead1)
+        meaning = f"{lead} {accepted:g} {sprt.unit} rather than {rejected:g}"
+    show(f"SPRT: {verdict}, {meaning}. {_llr(sprt, tally)}.")
+
+
+def _show_worst_deals(comparison: Comparison, data: Path) -> None:
+    if comparison.worst_deals:
+        show(f"Where {comparison.tally.entrants[0]} did worst on the same cards:")
+    for deal in comparison.worst_deals:
+        replay = ("replay", deal.match, "--both", "--deal", str(deal.deal))
         loss = f"{deal.game_points:+} in game points, {deal.points:+} in points"
         show(f"  {loss}: {command_line(data, *replay)}")

@@ -103,6 +103,10 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
     if any(line.decided_by for line in lines):
         columns["Decided by"] = lambda line: line.decided_by
     show_table(list(columns), ([cell(line) for cell in columns.values()] for line in lines))
+    if ratings and any(line.rated for line in lines):
+        show("Elo is against the field's mean. For one entrant's lead over another, subtract.")
+    if response.provisional:
+        show("Provisional: short matches are stored first, so these figures may lean one way.")
     if any(line.on_honour for line in lines):
         show("* Plays remotely in both seats of its side, on its honour not to share their hands.")
     for entrant in response.tournament.entrants:
