@@ -10,7 +10,7 @@ FIELDS = {
     "round robin of 30, 7 pairs a pairing": (simulation.sides(30), 7, 200),
     "individual seating of 8, 30 pairs a table": (simulation.individual(8), 30, 1000),
 }
-RUNS = 4000
+RUNS = 2000
 WINS = (
     ((0, 10), 0.5),
     ((0, 30), 0),

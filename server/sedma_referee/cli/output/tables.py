@@ -103,8 +103,6 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
     if any(line.decided_by for line in lines):
         columns["Decided by"] = lambda line: line.decided_by
     show_table(list(columns), ([cell(line) for cell in columns.values()] for line in lines))
-    if ratings and any(line.rated for line in lines):
-        show("Elo is against the field's mean. For one entrant's lead over another, subtract.")
     if response.provisional:
         show("Provisional: short matches are stored first, so these figures may lean one way.")
     if any(line.on_honour for line in lines):
@@ -115,6 +113,9 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
     if 2 < len(lines) <= WIDEST_CROSS_TABLE:
         show()
         _show_cross_table(lines)
+    if ratings and any(line.rated for line in lines):
+        show()
+        show("Elo is against the field's mean. For one entrant's lead over another, subtract.")
 
 
 def show_pairings(pairings: Iterable[pb.Pairing]) -> None:
