@@ -8,7 +8,15 @@ from pathlib import Path
 from tests.benchmarks import targets
 
 TABLE = {target.__name__: target for target in targets.ALL}
-OTHERS = ("scheduling", "standings", "pages", "thousand_bots", "sandbox_cost", "cluster_cost")
+OTHERS = (
+    "scheduling",
+    "standings",
+    "pages",
+    "ladder",
+    "thousand_bots",
+    "sandbox_cost",
+    "cluster_cost",
+)
 
 
 def main():
@@ -24,7 +32,8 @@ def main():
     for name in options.only or [*TABLE, *OTHERS]:
         if name in OTHERS:
             print(f"\n{name}", flush=True)
-            subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)
+            flags = ["--released", options.released] if name == "ladder" else []
+            subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *flags], check=True)
             continue
         for what, measured, target, is_met in TABLE[name](options):
             verdict = {True: "met", False: "MISSED", None: ""}[is_met]

@@ -10,7 +10,7 @@ import pytest
 
 from sedma_referee.arena import Bot
 from sedma_referee.cluster.errors import HeldError
-from sedma_referee.director import ladder, local_tournaments, pairing_picker
+from sedma_referee.director import local_tournaments, log_folders, pairing_picker
 from sedma_referee.director.locks import is_held, only_process, pause_abandoned
 from sedma_referee.director.pace import Pace
 from sedma_referee.director.pairing_picker import first_processes
@@ -113,15 +113,16 @@ def test_after_a_stall_absent_bots_get_time_to_return(organise, monkeypatch):
     assert now == 30 + pairing_picker.RECONNECTING_S
 
 
-def test_only_the_logs_of_an_entrant_s_latest_pairings_are_kept(organise, tmp_path, monkeypatch):
-    monkeypatch.setattr(ladder, "KEPT_LOGS", 2)
-    tournament = organise([Stage("round_robin", 2)], 5).play()
+def test_only_the_logs_of_an_entrant_s_latest_pairings_are_kept(organise, monkeypatch):
+    monkeypatch.setattr(log_folders, "KEPT_LOGS", 2)
+    organiser = organise([Stage("round_robin", 2)], 5)
+    database, tournament = organiser.database, organiser.play()
     logs = {}
     for _, row in sorted(tournament.pairings.items()):
         for place, name in enumerate(row.pairing.entrants, 1):
-            folder = tournament.log_folder(tmp_path, row) / f"{place}-{name}"
-            folder.mkdir(parents=True)
+            folder = log_folders.log_folder(database.folder, tournament.id, row) / f"{place}-{name}"
+            folder.mkdir(parents=True, exist_ok=True)
             logs.setdefault(name, []).append(folder)
-    ladder.remove_old_logs(tmp_path, tournament, ["bot0"])
+    log_folders.remove_old_logs(database, tournament.row, ["bot0"])
     assert [folder.exists() for folder in logs.pop("bot0")] == [False, False, True, True]
     assert all(folder.exists() for folders in logs.values() for folder in folders)

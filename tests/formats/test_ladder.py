@@ -3,7 +3,16 @@ from random import Random
 
 import pytest
 
-from sedma_referee.formats import Played, Stage, next_ladder_pairing, rating_history
+from sedma_referee.formats import (
+    LadderResults,
+    Meeting,
+    Played,
+    Stage,
+    Stages,
+    ladder_standings,
+    next_ladder_pairing,
+)
+from sedma_referee.formats.ladder import FIRST_PAIRINGS
 from sedma_referee.ratings import Rating, Tally, expected_score
 from tests.formats.organiser import Organiser, better_seed, coin, field
 
@@ -14,14 +23,24 @@ A, B, C, D = field(4)
 class Ladder(Organiser):
     def __init__(self, count, judge=coin):
         super().__init__([LADDER], count, judge)
+        self.current, self.digests = {}, {}
+
+    @property
+    def results(self):
+        results = LadderResults(current=self.current, disqualified=self.disqualified)
+        return results.adding(Meeting.of(p, self.digests[key]) for key, p in self.stored.items())
+
+    def lines(self):
+        return {line.name: line for line in ladder_standings(LADDER, self.entrants, self.results)}
 
     def pair(self, free, **options):
-        return next_ladder_pairing(LADDER, self.state[2], free, self.disqualified, **options)
+        return next_ladder_pairing(LADDER, self.results, free, **options)
 
     def meet(self, free, **options):
         pairing = self.pair(free, **options)
         assert pairing.key not in self.stored
         self.stored[pairing.key] = Played(pairing, Tally(pairing.entrants))
+        self.digests[pairing.key] = [self.current.get(name, "") for name in pairing.entrants]
         self.play(pairing.key)
         return pairing.entrants
 
@@ -81,9 +100,9 @@ def test_entrants_who_come_and_go_are_ranked_by_strength_and_meet_their_like():
     assert ladder.order() == field(6)[::-1]
     assert met[frozenset((A, B))] > 2 * met[frozenset((A, "bot06"))]
 
-    series = rating_history(ladder.state[2], points=4)
-    assert [point.matches for point in series] == [150, 300, 450, 600]
-    assert series[-1].ratings[A].elo == ladder.lines()[A].elo
+    now = ladder.results.rating_point()
+    assert (now.matches, now.ratings[A]) == (600, ladder.lines()[A].elo)
+    assert list(ladder.lines().values()) == Stages(*ladder.state).standings()
 
 
 def test_a_disqualified_entrants_results_leave_the_ratings():
@@ -93,4 +112,37 @@ def test_a_disqualified_entrants_results_leave_the_ratings():
     ladder.disqualify(A)
     assert ladder.order() == [B, C, A]
     assert ladder.lines()[B].losses == 0
-    assert [set(point.ratings) for point in rating_history(ladder.state[2], 5, [A])] == [{B, C}]
+    assert set(ladder.results.rating_point().ratings) == {B, C}
+
+
+def test_an_upload_plays_first_until_it_has_had_its_first_pairings():
+    ladder = Ladder(8)
+    for _ in range(20):
+        ladder.meet(field(8))
+    ladder.current[C] = "new"
+    met = [ladder.meet(field(8)) for _ in range(FIRST_PAIRINGS + 1)]
+    assert [first == C for first, _ in met] == [True] * FIRST_PAIRINGS + [False]
+    assert len({second for _, second in met}) > 3
+
+
+def test_a_broken_upload_costs_the_mended_one_nothing_and_a_roll_back_takes_up_its_results():
+    def judge(pairing, number):
+        if ladder.current[A] == "broken" and A in pairing.entrants:
+            return [name for name in pairing.entrants if name != A] * 2
+        return pairing.entrants
+
+    ladder = Ladder(3, judge)
+    for digest in ("broken", "mended"):
+        ladder.current[A] = digest
+        assert (ladder.lines()[A].matches, ladder.lines()[A].rated) == (0, False)
+        for two in [(A, B), (A, C), (B, C)] * 20:
+            ladder.meet(two)
+    lines = ladder.lines()
+    assert all(abs(line.elo) < 1 and line.elo_high < 50 for line in lines.values())
+    assert [(line.wins, line.losses) for line in map(lines.get, (A, B))] == [(40, 40), (100, 60)]
+    ((version, past),) = ladder.results.earlier_versions()
+    assert (version, past.losses) == ((A, "broken"), 80) and past.elo < -500
+
+    ladder.current[A] = "broken"
+    assert (ladder.order()[-1], ladder.lines()[A].losses) == (A, 80)
+    assert [version.digest for version, _ in ladder.results.earlier_versions()] == ["mended"]

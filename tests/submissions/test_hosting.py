@@ -144,13 +144,25 @@ def logs_of_cup(server):
     return (server.data / "logs" / "cup").rglob("*.log")
 
 
+def versions_of_ann(server, ladder):
+    """The digest that is rated, and then the earlier ones."""
+    response = server.admin.standings(ladder)
+    (entrant,) = (each for each in response.tournament.entrants if each.name == "ann")
+    (line,) = (each for each in response.standings if each.name == "ann")
+    assert line.rated
+    return [entrant.digest, *(each.digest for each in line.earlier_versions)]
+
+
 def test_a_ladder_takes_newcomers_and_pins_for_each_pairing(tmp_path, working_sandbox):
     with Server(tmp_path) as server:
         ladder = server.admin.create_tournament(event("practice ladder", "ladder"), start=True).id
-        ann = Entrant(server, "ann")
+        ann, digests = Entrant(server, "ann"), []
         for greeting in ("one", "two"):
-            digest = ann.submit(shell_bot(greeting)).digest
-            wait_until(lambda: digest in digests_played(server, ladder).get("ann", ()))  # noqa: B023
+            digests.append(digest := ann.submit(shell_bot(greeting)).digest)
+            wait_until(lambda: digest in digests_played(server, ladder).get("ann", ()))
+        assert versions_of_ann(server, ladder) == digests[::-1]
+        ann.client.roll_back(1)
+        wait_until(lambda: versions_of_ann(server, ladder) == digests)
         server.admin.cancel(ladder)
         assert {log.text for log in ann.client.logs()} == {"one\n", "two\n"}
 

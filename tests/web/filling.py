@@ -9,10 +9,10 @@ from sedma_referee.director.results import new_match
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
 from sedma_referee.events.mode import Mode
-from sedma_referee.formats import Pairing, pairing_key
+from sedma_referee.formats import Pairing, Upload, pairing_key
 from sedma_referee.ratings import MatchOutcome, expected_score
 from sedma_referee.records.outcomes import think_us_by_seat
-from sedma_referee.store import matches, pairings, tournaments
+from sedma_referee.store import ladders, matches, pairings, tournaments
 from sedma_referee.store.origins import CommandOrigin
 from sedma_referee.store.tournaments import Kind, State
 from sedma_referee.table import Fault, FaultKind
@@ -43,14 +43,14 @@ def samples(rules):
 class Filler:
     """Plays a tournament as its director would, one step at a time. Earlier names are stronger."""
 
-    def __init__(self, database, name, stages, names, rules=None):
+    def __init__(self, database, name, stages, names, rules=None, mode=Mode.LAUNCHED):
         self.database, self.chance, self.rules = (
             database,
             random.Random(0),
             rules or Rules(target=3),
         )
         self.elo = {each: -500 * place / len(names) for place, each in enumerate(names)}
-        entries = tuple(Entry(each, Mode.LAUNCHED, "random") for each in names)
+        entries = tuple(Entry(each, mode, "random") for each in names)
         event = Event(name, tuple(stages), entries, self.rules, CLOCK).to_json()
         with database.writing() as connection:
             self.row = tournaments.create(
@@ -88,14 +88,22 @@ class Filler:
     def play_ladder(self, count):
         with self.database.writing() as connection:
             now = Tournament.load(connection, self.row.id)
-            size, first = now.event.stages[0].matches, len(now.pairings) + 1
+            size, first = now.event.stages[0].matches, now.ladder.last_round + 1
             met = (tuple(self.chance.sample(list(self.elo), 2)) for _ in range(count))
             new = [
                 Pairing(pairing_key(0, n, 1), 0, n, two, size) for n, two in enumerate(met, first)
             ]
-            pairings.add(connection, now.row, new)
+            pairings.add(connection, now.row, new, digests=now.ladder.current)
             for row in pairings.changed_since(connection, now.row.seq, now.row.revision):
                 self.play(connection, row, size)
+            ladders.settle(connection, now.row)
+
+    def upload(self, name, digest, elo):
+        self.elo[name] = elo
+        with self.database.writing() as connection:
+            now = Tournament.load(connection, self.row.id)
+            upload = Upload(now.ladder.last_round + 1, name, digest)
+            ladders.add_uploads(connection, now.row, [upload])
 
     def play(self, connection, row, up_to):
         numbers = range(row.played.tally.matches // 2, up_to // 2)

@@ -15,6 +15,7 @@ from ..logs import log
 from ..store import Database, matches, pairings
 from ..store.tournaments import Kind, State
 from .ladder import LadderMatchmaker
+from .log_folders import log_folder
 from .matchmaker import BotLookup, ReadyPairing, ScheduledMatchmaker
 from .pairing_picker import Lineup, PairingPicker, label_count, process_sets
 from .results import ResultWriter, SequentialTest
@@ -47,7 +48,8 @@ class Director:
         self._is_practice = tournament.row.kind == Kind.PRACTICE
         purpose = PRACTICE if self._is_practice else tournament.id
         no_show_s = tournament.event.no_show_ms / 1000
-        picker = PairingPicker(arena, purpose, no_show_s, is_resumed=bool(tournament.pairings))
+        is_resumed = bool(tournament.pairings or tournament.matches)
+        picker = PairingPicker(arena, purpose, no_show_s, is_resumed=is_resumed)
         kind = LadderMatchmaker if tournament.event.format.is_endless else ScheduledMatchmaker
         self._matchmaker = kind(database, picker, bots_for, self.wake)
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
@@ -119,7 +121,8 @@ class Director:
         before = self.tournament
         self.tournament = now = await self._database.read(Tournament.load, before.id, before)
         for seq, task in self._tasks.items():
-            row = now.pairings[seq]
+            if (row := now.pairings.get(seq)) is None:
+                continue  # It is a ladder's, and has just been settled.
             has_verdict = now.event.sprt is not None and row.played.complete
             if (row.is_ruled_out(now.row) or has_verdict) and not task.cancelling():
                 task.cancel()
@@ -169,7 +172,7 @@ class Director:
             rules=event.rules,
             clock=event.clock,
             secret=row.secret or tournament.row.secret,
-            logs=tournament.log_folder(self._database.folder, row),
+            logs=log_folder(self._database.folder, tournament.id, row),
             startup_ms=event.startup_ms,
             no_show_ms=event.no_show_ms,
             max_tables=self._max_tables,

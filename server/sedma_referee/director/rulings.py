@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..errors import ConflictError, InputError, NotFoundError
-from ..store import Connection, pairings, tournaments
+from ..store import Connection, ladders, pairings, tournaments
 from ..store.tournaments import Disqualification, State
 from ..text import clean_name, did_you_mean
 from .schedule import is_played_out
@@ -51,7 +51,8 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
     """Set a pairing's matches aside, and schedule it again with new labels."""
     tournament = Tournament.load(connection, id_)
     key, reason = key.strip().lower(), _reason(reason)
-    stored = tournament.current.get(key)
+    rows = pairings.with_key(connection, tournament.row.seq, key)
+    stored = next((row.undamaged() for row in rows if not row.void_reason), None)
     if stored is None:
         advice = did_you_mean(key[:64], tournament.current)
         raise NotFoundError(f"{tournament.id} has no pairing {key[:64]!r}{advice}")
@@ -65,6 +66,7 @@ def void(connection: Connection, id_: str, key: str, reason: str) -> None:
             "to replay it, create a new tournament of its entrants"
         )
     pairings.update(connection, stored, void_reason=reason, held="")
+    ladders.recount(connection, tournament.row, stored)
     if is_replayed:
         whole = tournament.event.stages[stored.pairing.stage].matches
         again = replace(stored.pairing, matches=whole)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
 from ..errors import DamagedStoreError
 from ..events.event import Event
-from ..formats import Played
+from ..formats import LadderResults, Played
 from ..ratings import Standing, Tally
-from ..store import Connection, Database, matches, pairings, tournaments
+from ..store import Connection, Database, ladders, matches, pairings, tournaments
 from ..store.damage import parsing
 from ..store.matches import MatchRow
 from ..store.origins import RequestOrigin
@@ -30,25 +29,29 @@ class Tournament:
     row: TournamentRow
     event: Event
     pairings: dict[int, PairingRow] = field(repr=False)
-    """All its pairings, void ones too, by their numbers in the store."""
+    """Its pairings, void ones too, by their numbers in the store. A ladder has the open ones."""
+    settled: LadderResults | None = field(default=None, repr=False)
+    """The sums of a ladder's other pairings."""
 
     @staticmethod
     def load(connection: Connection, id_: str, earlier: Tournament | None = None) -> Tournament:
         """Only what has changed since `earlier` is read."""
         row = tournaments.get(connection, id_)
         if earlier is None or earlier.row.seq != row.seq or earlier.row.revision > row.revision:
-            known, since, event = {}, 0, stored_event(row)
+            earlier = Tournament(replace(row, revision=0), stored_event(row), {})
         elif earlier.row.revision == row.revision:
             return earlier
+        event = earlier.event if earlier.row.event == row.event else stored_event(row)
+        since, known, settled = earlier.row.revision, earlier.pairings, None
+        if event.stages and event.format.is_endless:
+            known, changed = {}, ladders.open_pairings(connection, row)
+            settled = ladders.load(connection, row, earlier.settled, since)
+            if not {version.name for version in settled.activity} <= set(event.names):
+                raise DamagedStoreError(f"a sum of {row.id} is damaged")
         else:
-            known, since = earlier.pairings, earlier.row.revision
-            event = earlier.event if earlier.row.event == row.event else stored_event(row)
-        changed = pairings.changed_since(connection, row.seq, since)
-        for each in changed:
-            if each.damage:
-                raise DamagedStoreError(each.damage)
-        _require_consistent(row, event, changed)
-        return Tournament(row, event, known | {each.seq: each for each in changed})
+            changed = pairings.changed_since(connection, row.seq, since)
+        _require_consistent(row, event, [each.undamaged() for each in changed])
+        return Tournament(row, event, known | {each.seq: each for each in changed}, settled)
 
     @staticmethod
     def load_for_records(connection: Connection, id_: str) -> Tournament:
@@ -63,13 +66,21 @@ class Tournament:
         return self.row.id
 
     @cached_property
+    def ladder(self) -> LadderResults | None:
+        """All the results of a ladder."""
+        if self.settled is None:
+            return None
+        results = replace(self.settled, disqualified=self.disqualified)
+        return results.adding(map(ladders.meeting_of, self.pairings.values()))
+
+    @cached_property
     def current(self) -> dict[str, PairingRow]:
         """The pairings that are not void, by key."""
         return {row.pairing.key: row for row in self.pairings.values() if not row.void_reason}
 
     @cached_property
     def scheduled(self) -> list[PairingRow]:
-        """All its pairings, void ones too, in the order of the schedule."""
+        """The values of `pairings`, in the order of the schedule."""
         return sorted(self.pairings.values(), key=lambda row: row.schedule_order)
 
     @cached_property
@@ -91,15 +102,23 @@ class Tournament:
 
     @cached_property
     def standings(self) -> list[Standing]:
+        if self.ladder:
+            return formats.ladder_standings(self.event.stages[0], self.event.names, self.ladder)
         return self.stages.standings()
 
     @cached_property
     def counted_tallies(self) -> list[Tally]:
+        """The tallies of the cross table, which on a ladder is of the current versions."""
+        if self.ladder:
+            names = set(self.event.names)
+            return [tally for tally in self.ladder.tallies if names.issuperset(tally.entrants)]
         return self.stages.counted_tallies()
 
     @cached_property
     def matches(self) -> int:
         """The number of matches that have been played and are not void."""
+        if self.ladder:
+            return self.ladder.matches
         return sum(played.tally.matches for played in self.history)
 
     @cached_property
@@ -155,13 +174,28 @@ class Tournament:
         is_due = row.pairing.matches and not (self.row.has_ended or row.is_ruled_out(self.row))
         return bool(row.played.tally.matches or is_due)
 
-    def log_folder(self, data: Path, pairing: PairingRow) -> Path:
-        """Return where a pairing's bots' output goes. One that is played again gets a new one."""
-        return data / "logs" / self.id / f"{pairing.pairing.key}.{pairing.seq}"
+    def all_pairings(self, database: Database) -> Iterator[PairingRow]:
+        """Yield all its pairings in the order of the schedule, with void and damaged ones."""
+        if not self.ladder:
+            yield from self.scheduled
+            return
+        after = 0
+        while True:
+            with database.reading() as connection:
+                page = pairings.page(connection, self.row.seq, after=after)
+            if not page:
+                return
+            # A later one may have an entrant who had not joined at this revision.
+            yield from (row for row in page if row.pairing.round <= self.ladder.last_round)
+            after = page[-1].seq
 
-    def published(self, stored: MatchRow) -> MatchRecord:
+    def published(self, connection: Connection, stored: MatchRow) -> MatchRecord:
         """The record as anyone may see it now: with the rulings, and the secret if it is out."""
-        record, pairing = stored.record, self.pairings[stored.pairing]
+        pairing = self.pairings.get(stored.pairing)
+        pairing = pairing or pairings.get(connection, stored.pairing, may_be_damaged=True)
+        return self._published(stored.record, pairing)
+
+    def _published(self, record: MatchRecord, pairing: PairingRow) -> MatchRecord:
         if pairing.secret is None:
             record.shuffle.secret = self.revealed_secret
         elif self.row.has_ended or (
@@ -179,15 +213,17 @@ class Tournament:
 
         Damage is raised at the end, after every record that is still good.
         """
-        damage = [row.damage for row in self.pairings.values() if row.damage]
-        for pairing in self.scheduled:
+        damage = []
+        for pairing in self.all_pairings(database):
+            if pairing.damage:
+                damage.append(pairing.damage)
             missing, after = pairing.played.tally.matches, (-1, 0)
             while pairing.played.tally.matches or pairing.damage:
                 with database.reading() as connection:
                     page = matches.of_pairing(connection, pairing.seq, after, _PAGE)
                 for packed in page:
                     try:
-                        yield self.published(packed.unpack())
+                        yield self._published(packed.unpack().record, pairing)
                     except DamagedStoreError as error:
                         damage.append(error.damage)
                 missing -= len(page)

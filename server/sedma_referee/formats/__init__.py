@@ -2,14 +2,18 @@
 
 from .checks import check_stages, expected_matches
 from .knockout import BracketPairing
-from .ladder import RatingPoint, next_ladder_pairing, rating_history
+from .ladder import ladder_standings, next_ladder_pairing
+from .ladder_results import BotVersion, LadderResults, Meeting, RatingPoint, Upload
 from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
 from .scheduler import Scheduler
 from .tournament import Stages, scheduler_for
 
 __all__ = [
+    "BotVersion",
     "BracketPairing",
     "Format",
+    "LadderResults",
+    "Meeting",
     "Pairing",
     "Plan",
     "Played",
@@ -19,10 +23,11 @@ __all__ = [
     "Stage",
     "StageError",
     "Stages",
+    "Upload",
     "check_stages",
     "expected_matches",
+    "ladder_standings",
     "next_ladder_pairing",
     "pairing_key",
-    "rating_history",
     "scheduler_for",
 ]

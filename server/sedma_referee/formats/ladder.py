@@ -1,12 +1,15 @@
 """The ladder: an open-ended format, paired one at a time among whoever is there."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
-from ..ratings import UNRATED, Evidence, Rating, expected_score, fit_ratings
-from .model import Pairing, Played, Stage, pairing_key
+from ..ratings import UNRATED, Rating, Standing, expected_score, fit_ratings, summarise
+from .ladder_results import LadderResults
+from .model import Pairing, Stage, pairing_key
 from .scheduler import Criteria, Scheduler
+
+FIRST_PAIRINGS = 10
+"""An upload goes before those who have waited longer, until it has had this many pairings."""
 
 
 class Ladder(Scheduler):
@@ -25,48 +28,61 @@ class Ladder(Scheduler):
     def finished(self) -> bool:
         return False
 
+    @cached_property
+    def ratings(self) -> Mapping[str, Rating]:
+        tallies = (played.tally for played in self.stored.values())
+        return fit_ratings(tally for tally in tallies if self.struck.isdisjoint(tally.entrants))
+
     def criteria(self) -> Criteria:
-        return self.by_rating(played.tally for played in self.stored.values())
+        return self.by_elo(self.ratings)
+
+
+def ladder_standings(stage: Stage, names: Sequence[str], results: LadderResults) -> list[Standing]:
+    """Return the line of each entrant's current version, best first and the disqualified last."""
+    ladder = Ladder(stage, 0, names, (), dict.fromkeys(results.disqualified, 0))
+    ladder.ratings = results.ratings
+    order = sorted(ladder.ranking(), key=lambda name: name in results.disqualified)
+    reasons = ladder.reasons(is_only_stage=True) if results.matches else {}
+    lines = summarise(order, results.tallies, results.disqualified, results.ratings)
+    for line in lines:
+        line.decided_by = "disqualification" if line.disqualified else reasons.get(line.name, "")
+    return lines
 
 
 def next_ladder_pairing(
     stage: Stage,
-    history: Sequence[Played],
+    results: LadderResults,
     free: Sequence[str],
-    disqualified: Collection[str] = (),
     *,
     busy: Collection[str] = (),
     ratings: Mapping[str, Rating] | None = None,
 ) -> Pairing | None:
-    """Pair the free entrant that has waited longest with the opponent that tells most about both.
+    """Pair a new upload, or else whoever has waited longest, with the opponent that tells most.
 
     `busy` are the entrants that are online but playing. While there are any, two who have just
-    met wait for them; otherwise they would only ever be free together. `ratings` saves a fit
-    when several pairings are made in a row.
+    met wait for them; otherwise they would only ever be free together. `ratings` saves a fit.
     """
-    barred = set(disqualified)
-    waiting = [name for name in dict.fromkeys(free) if name not in barred]
+    barred = set(results.disqualified)
+    waiting = {name: results.activity_of(name) for name in free if name not in barred}
     if len(waiting) < 2:
         return None
-    latest: dict[str, int] = {}
-    for played in history:
-        for name in played.pairing.entrants:
-            latest[name] = max(latest.get(name, 0), played.pairing.round)
-    first = min(waiting, key=lambda name: latest.get(name, 0))
-    others = [name for name in waiting if name != first]
-    fresh = [name for name in others if first not in latest or latest.get(name) != latest[first]]
+
+    def turn(name: str) -> tuple[bool, int]:
+        is_new = name in results.current and waiting[name].pairings < FIRST_PAIRINGS
+        return not is_new, waiting[name].last_round
+
+    first = min(waiting, key=turn)
+    last_round = waiting.pop(first).last_round
+    fresh = [name for name in waiting if not last_round or waiting[name].last_round != last_round]
     if not fresh and not barred.issuperset(busy):
         return None
+    known = results.ratings if ratings is None else ratings
 
-    if ratings is None:
-        ratings = fit_ratings(p.tally for p in history if barred.isdisjoint(p.pairing.entrants))
-    met = Counter(n for p in history if first in p.pairing.entrants for n in p.pairing.entrants)
-    own = ratings.get(first, UNRATED)
-    second = max(
-        fresh or others,
-        key=lambda name: _information(own, ratings.get(name, UNRATED)) / (1 + met[name]),
-    )
-    number = max(latest.values(), default=0) + 1
+    def worth(name: str) -> float:
+        information = _information(known.get(first, UNRATED), known.get(name, UNRATED))
+        return information / (1 + results.pairings_between(first, name))
+
+    second, number = max(fresh or waiting, key=worth), results.last_round + 1
     return Pairing(pairing_key(0, number, 1), 0, number, (first, second), stage.matches)
 
 
@@ -74,27 +90,3 @@ def _information(one: Rating, other: Rating) -> float:
     """A result tells more the harder it is to foresee, and the less the two ratings are known."""
     chance = expected_score(one.elo - other.elo)
     return chance * (1 - chance) * ((one.high - one.low) ** 2 + (other.high - other.low) ** 2)
-
-
-class RatingPoint(NamedTuple):
-    """The ratings as they stood after the pairing `key`, with `matches` played in all."""
-
-    key: str
-    matches: int
-    ratings: dict[str, Rating]
-
-
-def rating_history(
-    history: Sequence[Played], points: int = 30, disqualified: Collection[str] = ()
-) -> list[RatingPoint]:
-    """Ratings at up to `points` evenly spaced moments of `history`, the last being now."""
-    barred = set(disqualified)
-    rated = [p for p in history if p.tally.matches and barred.isdisjoint(p.pairing.entrants)]
-    moments = {-(-len(rated) * point // points) for point in range(1, points + 1)}
-    evidence, matches, series = Evidence(), 0, []
-    for number, played in enumerate(rated, 1):
-        evidence.add(played.tally)
-        matches += played.tally.matches
-        if number in moments:
-            series.append(RatingPoint(played.pairing.key, matches, evidence.fit()))
-    return series

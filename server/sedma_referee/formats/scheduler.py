@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import inf
 from typing import ClassVar
 
-from ..ratings import Tally, Totals, add_up, fit_ratings
+from ..ratings import Rating, Tally, Totals, add_up, fit_ratings
 from .model import Pairing, Played, Stage, pairing_key
 
 Criteria = dict[str, Mapping[str, float]]
@@ -108,7 +108,9 @@ class Scheduler(ABC):
 
     def by_rating(self, tallies: Iterable[Tally]) -> Criteria:
         """Elo over `tallies`, with the unrated last."""
-        ratings = fit_ratings(t for t in tallies if self.struck.isdisjoint(t.entrants))
+        return self.by_elo(fit_ratings(t for t in tallies if self.struck.isdisjoint(t.entrants)))
+
+    def by_elo(self, ratings: Mapping[str, Rating]) -> Criteria:
         elo = {name: round(rating.elo, 4) for name, rating in ratings.items()}
         return {"rating": {name: -elo.get(name, -inf) for name in self.entrants}}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError, InputError, SedmaError
 from ..files import replacing
-from ..store import Database, accounts, tournaments
+from ..store import Database, accounts, ladders, tournaments
 from ..store.database import FILE_NAME
 from ..submissions.storage import copy_uploads
 
@@ -51,5 +51,7 @@ def _read_everything(data: Path) -> None:
         for id_ in ids:
             with database.reading() as connection:
                 tournament = Tournament.load(connection, id_)
+                if tournament.ladder:
+                    ladders.require_true_sums(connection, tournament.row)
             for _ in tournament.records(database):
                 pass

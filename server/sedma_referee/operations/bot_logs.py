@@ -5,10 +5,11 @@ from pathlib import Path
 
 from sedma.v1 import submissions_pb2 as pb
 
+from ..director.log_folders import log_folder, pairings_with_logs
 from ..director.tournament import Tournament, stored_event
 from ..errors import ConflictError, DamagedStoreError, NotFoundError
 from ..events.event import Event
-from ..store import Connection, tournaments
+from ..store import Connection, Database, pairings, tournaments
 from ..store.pairings import PairingRow
 from ..store.tournaments import Kind
 from ..text import printable
@@ -32,10 +33,11 @@ def newest_tournament(connection: Connection, entrant: str) -> str:
 
 
 def read_page(
-    data: Path, tournament: Tournament, entrant: str, request: pb.ReadLogsRequest
+    database: Database, tournament: Tournament, entrant: str, request: pb.ReadLogsRequest
 ) -> pb.ReadLogsResponse:
     page, start = pb.ReadLogsResponse(), page_start(request.page_token)
-    for position, row, path in _files(data, tournament, entrant, request.pairing.lower(), start):
+    key = request.pairing.lower()
+    for position, row, path in _files(database, tournament, entrant, key, start):
         if len(page.logs) == page_size(request) or page.ByteSize() > _PAGE_BYTES:
             page.next_page_token = str(position)
             break
@@ -51,25 +53,28 @@ def _name_in(event: Event, entrant: str) -> str:
 
 
 def _files(
-    data: Path, tournament: Tournament, entrant: str, key: str, start: int
+    database: Database, tournament: Tournament, entrant: str, key: str, start: int
 ) -> Iterator[tuple[int, PairingRow, Path]]:
     name = _name_in(tournament.event, entrant)
     if not name:
         raise NotFoundError(f"no upload of {entrant} plays in {tournament.id}")
-    for row in _pairings_over(tournament, name, key):
+    for row in _pairings_over(database, tournament, name, key):
         first = row.seq * _MOST_PROCESSES
         if first + _MOST_PROCESSES > start:
             own = f"{row.pairing.entrants.index(name) + 1}-*/*.log"
-            paths = sorted(tournament.log_folder(data, row).glob(own))
+            paths = sorted(log_folder(database.folder, tournament.id, row).glob(own))
             yield from ((at, row, path) for at, path in enumerate(paths, first) if at >= start)
 
 
-def _pairings_over(tournament: Tournament, name: str, key: str) -> list[PairingRow]:
-    own = [
-        row
-        for _, row in sorted(tournament.pairings.items())
-        if name in row.pairing.entrants and key in ("", row.pairing.key)
-    ]
+def _pairings_over(
+    database: Database, tournament: Tournament, name: str, key: str
+) -> list[PairingRow]:
+    if key:
+        with database.reading() as connection:
+            rows = pairings.with_key(connection, tournament.row.seq, key)
+        own = [row for row in rows if name in row.pairing.entrants]
+    else:
+        own = pairings_with_logs(database, tournament.row, name)
     over = [r for r in own if tournament.row.has_ended or r.played.complete or r.void_reason]
     if key and not own:
         raise NotFoundError(f"{name} has no pairing {key[:40]!r} in {tournament.id}")

@@ -42,9 +42,10 @@ def with_summary(
         stages=tournament.stages,
         entrants=tournament.entrants,
     )
-    for entrant in summary.entrants:
-        entrant.ClearField("digest")
     formats = [stage.format for stage in tournament.stages]
+    # A ladder's current versions may have no record yet.
+    for entrant in () if "ladder" in formats else summary.entrants:
+        entrant.ClearField("digest")
     for each in list_pairings() if set(formats).intersection(_PAIRED_AS_THEY_GO) else ():
         needs_listing = formats[each.stage] == "knockout" or not each.matches
         if needs_listing and formats[each.stage] in _PAIRED_AS_THEY_GO and not each.void_reason:
@@ -115,6 +116,8 @@ def read_summary(
         p.key: Pairing(p.key, p.stage, p.round, tuple(p.entrants), p.expected_matches, p.title)
         for p in summary.pairings
     }
+    if listed and scheduler_for(stages[0].format).is_endless:
+        raise _misfit("it lists pairings of a ladder")
     places = {row.seq: _place(row, stages, listed, state) for row in rows}
     played = {row.pairing.key for row in rows if not row.void_reason}
     unplayed = [pairing for key, pairing in listed.items() if key not in played]

@@ -138,7 +138,7 @@ def _same_decks(data: Path, match: str, base: Event) -> tuple[Event, bytes]:
     with Database(data) as database, database.reading() as connection:
         row = matches.get(connection, match)
         source = Tournament.load(connection, row.record.tournament)
-    shuffle = source.published(row).shuffle
+        shuffle = source.published(connection, row).shuffle
     if not shuffle.secret:
         raise ConflictError(f"the decks of {match} are secret until {source.id} has ended")
     event = replace(base, rules=source.event.rules, label=shuffle.label)

@@ -80,7 +80,8 @@ class LocalStore:
 
     def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
         found = self.reader.tournament(ADMIN, tournament)
-        return pairing_messages(found, found.scheduled, is_for_admin=True)
+        ordered = (row.undamaged() for row in found.all_pairings(self.reader.database))
+        return pairing_messages(found, ordered, is_for_admin=True)
 
     def record(self, match: str) -> records_pb2.MatchRecord:
         return self.reader.get_record(ADMIN, records_pb2.GetRecordRequest(id=match)).record

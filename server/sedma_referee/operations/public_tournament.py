@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
+from ..formats.ladder_results import sum_counts
 from ..rules import commitment
+from ..store import ladders
 from ..store.origins import FileOrigin
 from ..store.tournaments import State
 from .access import Caller
 from .exports import export
 from .results import ResultOperations
 from .tournament_messages import standings_message, tournament_message
-
-_HISTORY_POINTS = 12
 
 
 class PublicTournament:
@@ -48,10 +47,16 @@ class PublicTournament:
     def stages(self) -> formats.Stages:
         return self._tournament.stages
 
-    def rating_history(self) -> list[formats.RatingPoint]:
-        if not self._event.format.is_endless:
-            return []
-        return formats.rating_history(self._tournament.history, _HISTORY_POINTS, self.disqualified)
+    def rating_history(self) -> tuple[list[formats.RatingPoint], list[formats.Upload]]:
+        """Return a ladder's ratings as they stood from time to time and now, and its uploads."""
+        if not (results := self._tournament.ladder):
+            return [], []
+        with self._database.reading() as connection:
+            stored = ladders.rating_history(connection, self._row)
+            uploads = ladders.uploads(connection, self._row)
+        now = results.rating_point()
+        earlier = [at for at in stored if at.round < now.round and 0 < at.matches < now.matches]
+        return [*earlier, now], uploads
 
     def replayed_pairings(self) -> list[tuple[str, str, str]]:
         """Return the key, commitment and revealed secret of each that was played after the end."""
@@ -64,13 +69,15 @@ class PublicTournament:
 
     def think_counts(self, entrant: str) -> list[int]:
         """Count the entrant's turns in the standings, by the bit length of their microseconds."""
+        if self._tournament.ladder:
+            return self._tournament.ladder.think_counts(entrant)
         counted = set(map(id, self._tournament.counted_tallies))
         spreads = [
             row.think[row.pairing.entrants.index(entrant)]
             for row in self._tournament.current.values()
             if entrant in row.pairing.entrants and id(row.played.tally) in counted
         ]
-        return [sum(counts) for counts in zip_longest(*spreads, fillvalue=0)]
+        return sum_counts(spreads)
 
     def records(self) -> Iterator[MatchRecord]:
         return export(self._tournament, self._database)

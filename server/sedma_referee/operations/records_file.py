@@ -11,11 +11,12 @@ from ..director.results import new_match
 from ..errors import InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
-from ..formats import Pairing, Stage
+from ..formats import Pairing, Stage, Upload
 from ..records import read_records, require_verified
 from ..records.conversions import clock_of, rules_of
 from ..records.outcomes import think_us_by_seat
-from ..store import Connection, Database, matches, pairings, tournaments
+from ..store import Connection, Database, ladders, matches, pairings, tournaments
+from ..store.ladder_rebuild import rebuild
 from ..store.matches import NewMatch
 from ..store.origins import FileOrigin
 from ..store.tournaments import Disqualification, Kind, State, TournamentRow
@@ -136,6 +137,16 @@ class _FileTournament:
             origin=replace(origin, warnings=(warning,) if warning else ()),
             created_at=self.first.started_at,
         )
+        if self.summary and summary.event.format.is_endless:
+            self._finish_ladder(self.summary, max(p.round for p in summary.places.values()))
+
+    def _finish_ladder(self, summary: TournamentSummary, last_round: int) -> None:
+        connection, row = self.connection, tournaments.get(self.connection, self.row.id)
+        hosted = {each.name: each.digest for each in summary.entrants if each.mode == Mode.HOSTED}
+        rebuild(connection, row, hosted)
+        played = {each.entrant: each.digest for each in ladders.uploads(connection, row)}
+        later = [(name, d) for name, d in hosted.items() if d and d != played.get(name)]
+        ladders.add_uploads(connection, row, [Upload(last_round + 1, *each) for each in later])
 
     def _pairing(self, record: MatchRecord) -> int:
         seats, secret = tuple(record.seats), record.shuffle.secret

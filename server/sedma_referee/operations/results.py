@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -13,8 +13,9 @@ from sedma.v1 import tournaments_pb2 as pb
 
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError, InputError, NotFoundError
-from ..store import Connection, Database, accounts, matches, tournaments
+from ..store import Connection, Database, accounts, matches, pairings, tournaments
 from ..store.matches import MatchRow
+from ..store.pairings import PairingRow
 from ..store.tournaments import ENDED, Kind, State, TournamentRow
 from .access import ADMIN, Caller, Role
 from .paging import USUAL_PAGE, page_of, page_size, page_start
@@ -84,12 +85,25 @@ class ResultOperations:
         tournament = self.tournament(caller, request.tournament)
         is_admin = caller.role is Role.ADMIN
         unnamed = set() if is_admin else unnamed_pairings(tournament)
-        rows = tournament.scheduled
-        if name := request.entrant:
-            rows = [row for row in rows if name in row.pairing.entrants and row.seq not in unnamed]
-        page, token = page_of(rows, request)
-        pairings = pairing_messages(tournament, page, is_admin, unnamed)
-        return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
+        if tournament.ladder:
+            page, token = self._ladder_pairings(tournament, request)
+        else:
+            rows = tournament.scheduled
+            if name := request.entrant:
+                rows = [r for r in rows if name in r.pairing.entrants and r.seq not in unnamed]
+            page, token = page_of(rows, request)
+        messages = pairing_messages(tournament, page, is_admin, unnamed)
+        return pb.ListPairingsResponse(pairings=messages, next_page_token=token)
+
+    def _ladder_pairings(
+        self, ladder: Tournament, request: pb.ListPairingsRequest
+    ) -> tuple[Sequence[PairingRow], str]:
+        size, after = page_size(request), page_start(request.page_token)
+        wanted = [pairings.has_entrant(request.entrant)] if request.entrant else []
+        with self.database.reading() as connection:
+            rows = pairings.page(connection, ladder.row.seq, *wanted, after=after, limit=size + 1)
+        page = [row.undamaged() for row in rows[:size]]
+        return page, str(page[-1].seq) if len(rows) > size else ""
 
     def get_standings(
         self, caller: Caller, request: pb.GetStandingsRequest
@@ -109,9 +123,10 @@ class ResultOperations:
         with self.database.reading() as connection:
             row = matches.get(connection, request.id)
             tournament = self._load_for_records(connection, row.record.tournament)
+            record = tournament.published(connection, row)
         if not caller.may_see(tournament.row.owner):
             raise matches.no_such_match(request.id)
-        return records_pb2.GetRecordResponse(record=tournament.published(row))
+        return records_pb2.GetRecordResponse(record=record)
 
     def list_records(
         self, caller: Caller, request: records_pb2.ListRecordsRequest
@@ -149,11 +164,12 @@ class ResultOperations:
             )
             ids = {row.record.tournament for row in rows}
             loaded = {id_: self._load(connection, id_) for id_ in ids}
-        page, room = [], _PAGE_BYTES
-        for row in rows[:size]:
-            page.append(row._replace(record=loaded[row.record.tournament].published(row)))
-            if (room := room - row.record.ByteSize()) < 0:
-                break
+            page, room = [], _PAGE_BYTES
+            for row in rows[:size]:
+                record = loaded[row.record.tournament].published(connection, row)
+                page.append(row._replace(record=record))
+                if (room := room - record.ByteSize()) < 0:
+                    break
         return page, len(page) < len(rows)
 
     async def watch_tournament(

@@ -156,7 +156,7 @@ class SubmissionOperations:
             entrant = _entrant_for(connection, caller, request.entrant)
             id_ = request.tournament or bot_logs.newest_tournament(connection, entrant)
         tournament = self._reader.tournament(caller, id_)
-        page = bot_logs.read_page(self._database.folder, tournament, entrant, request)
+        page = bot_logs.read_page(self._database, tournament, entrant, request)
         for each in page.logs:
             each.text = self.build_queue.files.without_paths(each.text)
         return page

@@ -15,11 +15,14 @@ from ..store.pairings import PairingRow
 from ..store.tournaments import State
 from ..table.table import LARGEST_NUMBER
 
+_VERSION_FIGURES = ("wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
+
 
 def tournament_message(tournament: Tournament) -> pb.Tournament:
     row, event = tournament.row, tournament.event
     reasons = {name: ruling.reason for name, ruling in row.disqualified.items()}
     held = [f"Pairing {key} is held." for key, p in tournament.current.items() if p.held]
+    digests = tournament.settled.current if tournament.settled else {}
     return pb.Tournament(
         id=row.id,
         name=row.name,
@@ -31,7 +34,7 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
             pb.Participant(
                 name=e.name,
                 mode=e.mode,
-                digest=e.digest,
+                digest=digests.get(e.name, e.digest),
                 disqualified_reason=reasons.get(e.name, ""),
                 disqualified_stage=tournament.disqualified.get(e.name),
             )
@@ -145,4 +148,7 @@ def standings_message(
         lines[standing.name] = line
     for (name, opponent), (wins, losses) in cross_table(tournament.counted_tallies).items():
         lines[name].opponents.add(name=opponent, wins=wins, losses=losses)
+    for version, past in tournament.ladder.earlier_versions() if tournament.ladder else ():
+        figures = {name: getattr(past, name) for name in _VERSION_FIGURES}
+        lines[version.name].earlier_versions.add(digest=version.digest, **figures)
     return response

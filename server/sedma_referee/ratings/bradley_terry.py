@@ -43,12 +43,16 @@ class _Design:
 
 
 def fit(
-    seats: Sequence[int], counts: Sequence[Sequence[int]], precision: float
+    seats: Sequence[int],
+    counts: Sequence[Sequence[int]],
+    precision: float,
+    centre: Sequence[int] = (),
 ) -> tuple[list[float], list[float]]:
     """Strengths in logits, with mean 0, and their standard errors.
 
     `seats` has four entrant numbers for each meeting, the first side's two first; `counts` has
-    the meeting's observations of each kind; `precision` is that of the prior.
+    the meeting's observations of each kind; `precision` is that of the prior. With `centre`, the
+    mean is of those entrants only.
     """
     design, observed = _Design(seats), np.array(counts, dtype=float)
     matches, wins = (observed * _LEGS).sum(axis=1), (observed * _WON).sum(axis=1)
@@ -57,10 +61,11 @@ def fit(
     chance = _logistic(design.differences(strengths))
     variance = matches * chance * (1 - chance)
     inverse = np.linalg.inv(design.gram(variance, precision))
-    inverse -= inverse.mean(axis=0)  # Errors are of each strength less the mean of all.
+    middle = list(centre) or slice(None)
+    inverse -= inverse[middle].mean(axis=0)  # Errors are of each strength less the mean.
     filling = design.gram(variance * _dispersion(design, observed, chance, variance), precision)
     errors = np.sqrt(((inverse @ filling) * inverse).sum(axis=1))
-    return (strengths - strengths.mean()).tolist(), errors.tolist()
+    return (strengths - strengths[middle].mean()).tolist(), errors.tolist()
 
 
 def _logistic(logits: Floats) -> Floats:

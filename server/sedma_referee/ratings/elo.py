@@ -1,7 +1,7 @@
 """The Elo scale, and the gathering of results for a fit."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from .tally import Tally
@@ -53,8 +53,11 @@ class Evidence:
             counts = [a + b for a, b in zip(earlier, counts, strict=True)]
         self._meetings[meeting] = counts
 
-    def fit(self) -> dict[str, Rating]:
-        """The rating of every entrant that has a rated match. Their mean is 0."""
+    def fit(self, centre: Collection[str] = ()) -> dict[str, Rating]:
+        """The rating of every entrant that has a rated match.
+
+        The mean of those in `centre` is 0, or the mean of all if none of those is rated.
+        """
         if not self._meetings:
             return {}
         from .bradley_terry import fit
@@ -66,6 +69,7 @@ class Evidence:
             [number[name] for meeting in meetings for name in meeting],
             [self._meetings[meeting] for meeting in meetings],
             precision=(ELO_PER_LOGIT / PRIOR_ELO) ** 2,
+            centre=[number[name] for name in names if name in centre],
         )
         ratings = {}
         for name, strength, error in zip(names, strengths, errors, strict=True):
@@ -76,9 +80,9 @@ class Evidence:
         return ratings
 
 
-def fit_ratings(tallies: Iterable[Tally]) -> dict[str, Rating]:
+def fit_ratings(tallies: Iterable[Tally], centre: Collection[str] = ()) -> dict[str, Rating]:
     """Bradley-Terry ratings over `tallies`, for every entrant that has a rated match."""
     evidence = Evidence()
     for tally in tallies:
         evidence.add(tally)
-    return evidence.fit()
+    return evidence.fit(centre)

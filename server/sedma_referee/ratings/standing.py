@@ -1,11 +1,11 @@
 """An entrant's line in the standings, and the cross table. The formats decide the order."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .elo import UNRATED, fit_ratings
+from .elo import UNRATED, Rating, fit_ratings
 from .tally import Tally, add_up
 
 
@@ -46,12 +46,16 @@ class HeadToHead(NamedTuple):
 
 
 def summarise(
-    order: Sequence[str], tallies: Sequence[Tally], disqualified: Collection[str] = ()
+    order: Sequence[str],
+    tallies: Sequence[Tally],
+    disqualified: Collection[str] = (),
+    ratings: Mapping[str, Rating] | None = None,
 ) -> list[Standing]:
-    """The lines of the entrants in `order`, ranked as given."""
+    """The lines of the entrants in `order`, ranked as given. `ratings` saves a fit."""
     sums = add_up(tallies)
     barred = set(disqualified)
-    ratings = fit_ratings(tally for tally in tallies if barred.isdisjoint(tally.entrants))
+    if ratings is None:
+        ratings = fit_ratings(tally for tally in tallies if barred.isdisjoint(tally.entrants))
     lines = []
     for rank, name in enumerate(order, 1):
         totals, rating = sums[name], ratings.get(name, UNRATED)

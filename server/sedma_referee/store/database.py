@@ -199,13 +199,18 @@ class Database:
         from alembic import command
         from alembic.config import Config
 
+        from .ladder_rebuild import rebuild_all
+
         with self.writing() as connection:
-            if _revision(connection) > REVISION:
+            if (found := _revision(connection)) > REVISION:
                 raise InputError(f"{self.path} was written by a later release; upgrade the referee")
             config = Config(attributes={"connection": connection})
             scripts = Path(__file__).with_name("migrations")
             config.set_main_option("script_location", str(scripts).replace("%", "%%"))
             command.upgrade(config, "head")
+            if found == "0001":
+                # This uses today's code, and so must come after the last migration.
+                rebuild_all(connection)
 
 
 def _engine(path: Path) -> Engine:

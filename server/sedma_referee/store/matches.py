@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
-from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from sedma.v1.records_pb2 import MatchRecord
 
@@ -73,6 +73,7 @@ def add(
     """Store the matches of these labels, and count them. `closes` makes them the pairing's last."""
     row = stored_pairings.get(connection, pairing)
     tally, think, values = row.played.tally, row.think, []
+    digests = dict(zip(row.pairing.entrants, row.digests, strict=False))
     for number, legs in labels.items():
         tally.add([match.outcome for match in legs])
         for record, leg, outcome, spreads in legs:
@@ -80,6 +81,9 @@ def add(
                 place = tally.entrants.index(name)
                 counts = [spread.get(bits, 0) for bits in range(max(spread, default=-1) + 1)]
                 think[place] = [a + b for a, b in zip_longest(think[place], counts, fillvalue=0)]
+            for name, bot in zip(record.seats, record.bots, strict=False) if digests else ():
+                # A match that was never dealt must name the version that it counts for too.
+                bot.digest = bot.digest or digests[name]
             offender = None if outcome.offender is None else outcome.seats[outcome.offender]
             values.append(
                 {
@@ -140,9 +144,9 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     of_pairings: list[ColumnElement[bool]] = []
     if wanted.pairing_key:
         of_pairings.append(pairings.c.key == wanted.pairing_key)
-    for name in filter(None, (wanted.entrant, wanted.opponent)):
-        names = func.json_each(pairings.c.entrants).table_valued("value")
-        of_pairings.append(select(literal(1)).where(names.c.value == name).exists())
+    # An offender is always an entrant of its pairing, and has an index.
+    for name in filter(None, ("" if wanted.forfeits_only else wanted.entrant, wanted.opponent)):
+        of_pairings.append(stored_pairings.has_entrant(name))
     if wanted.tournament and (wanted.forfeits_only or not of_pairings):
         conditions.append(matches.c.tournament == wanted.tournament)
     if of_pairings:

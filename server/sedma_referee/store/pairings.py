@@ -1,11 +1,14 @@
 """Stored pairings, each with the running sums of its matches."""
 
+from __future__ import annotations
+
+import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, func, select, type_coerce
+from sqlalchemy import ColumnElement, Connection, Select, Text, func, literal, select, type_coerce
 
 from ..errors import DamagedStoreError
 from ..formats import Pairing, Played
@@ -16,8 +19,9 @@ from .damage import PARSING_ERRORS
 from .schema import pairings
 from .tournaments import TournamentRow
 
-# pydantic reads the think times from their text sooner than `json` does.
-_ROWS = select(*(type_coerce(c, Text) if c is pairings.c.think else c for c in pairings.c))
+# pydantic reads these from their text sooner than `json` does.
+_ROWS = select(*(type_coerce(c, Text) if c.name in ("think", "digests") else c for c in pairings.c))
+_PAGE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,10 @@ class PairingRow:
     void_reason: str
     held: str
     """Why it waits for the organiser, if it does."""
+    digests: Sequence[str] = ()
+    """On a ladder, the digest of each entrant's upload, or "" for a bot that is not one."""
+    meeting: int | None = None
+    """On a ladder, the number of the sums that it has been added to, if it has been."""
     damage: str = ""
     """What is wrong with its sums, which have then been replaced by zeros."""
 
@@ -53,6 +61,12 @@ class PairingRow:
         pairing = self.pairing
         return pairing.stage, pairing.round, len(pairing.key), pairing.key, self.seq
 
+    def undamaged(self) -> PairingRow:
+        """Return this row, or raise its damage."""
+        if self.damage:
+            raise DamagedStoreError(self.damage)
+        return self
+
     def is_ruled_out(self, tournament: TournamentRow) -> bool:
         """Whether a ruling means that no more of it is played."""
         is_barred = any(name in tournament.disqualified for name in self.pairing.entrants)
@@ -65,13 +79,13 @@ def add(
     new: Sequence[Pairing],
     *,
     own_secrets: bool = False,
+    digests: Mapping[str, str] | None = None,
 ) -> int:
     """Store new pairings, and return the revision that they have."""
     revision = tournaments.update(connection, tournament.seq)
     earlier = select(pairings.c.key, func.max(pairings.c.dealing)).group_by(pairings.c.key)
-    earlier = earlier.where(pairings.c.tournament == tournament.seq)
-    if len(new) == 1:
-        earlier = earlier.where(pairings.c.key == new[0].key)
+    keys = _values([pairing.key for pairing in new])
+    earlier = earlier.where(pairings.c.tournament == tournament.seq, pairings.c.key.in_(keys))
     dealings = dict(connection.execute(earlier).all())
     rows = [
         {
@@ -90,6 +104,7 @@ def add(
             "secret": secrets.token_bytes(32) if own_secrets or tournament.revealed else None,
             "void_reason": "",
             "held": "",
+            "digests": [digests.get(name, "") for name in pairing.entrants] if digests else [],
         }
         for pairing in new
     ]
@@ -110,27 +125,71 @@ def deal_to_remote_bots(connection: Connection, seq: int) -> PairingRow:
     return get(connection, seq)
 
 
-def get(connection: Connection, seq: int) -> PairingRow:
-    for row in _select(connection, pairings.c.seq == seq):
-        if row.damage:
-            raise DamagedStoreError(row.damage)
-        return row
+def get(connection: Connection, seq: int, *, may_be_damaged: bool = False) -> PairingRow:
+    for row in where(connection, pairings.c.seq == seq):
+        return row if may_be_damaged else row.undamaged()
     raise DamagedStoreError("a pairing is missing")
 
 
 def changed_since(connection: Connection, tournament: int, revision: int) -> list[PairingRow]:
+    return where(connection, pairings.c.tournament == tournament, pairings.c.revision > revision)
+
+
+def with_key(connection: Connection, tournament: int, key: str) -> list[PairingRow]:
+    return where(connection, pairings.c.tournament == tournament, pairings.c.key == key)
+
+
+def among(
+    connection: Connection, tournament: int, numbers: Sequence[int], entrant: str
+) -> list[PairingRow]:
+    """Return the entrant's pairings in a tournament, of those that have these numbers."""
+    # The sum keeps SQLite from going through all the tournament's pairings by an index.
+    is_own = pairings.c.tournament + 0 == tournament
+    return where(connection, pairings.c.seq.in_(_values(numbers)), is_own, has_entrant(entrant))
+
+
+def has_entrant(name: str) -> ColumnElement[bool]:
+    names = func.json_each(pairings.c.entrants).table_valued("value")
+    return select(literal(1)).where(names.c.value == name).exists()
+
+
+def page(
+    connection: Connection,
+    tournament: int,
+    *conditions: ColumnElement[bool],
+    after: int,
+    limit: int = _PAGE,
+) -> list[PairingRow]:
+    """Return pairings in stored order, beyond the one whose `seq` is `after`."""
+    # Only numbers are sorted, and only the rows of one page are read.
+    numbers = select(pairings.c.seq).order_by(pairings.c.seq).limit(limit)
+    numbers = numbers.where(pairings.c.tournament == tournament, pairings.c.seq > after)
+    return where(connection, pairings.c.seq.in_(numbers.where(*conditions).scalar_subquery()))
+
+
+def each(
+    connection: Connection, tournament: int, *conditions: ColumnElement[bool]
+) -> Iterator[PairingRow]:
+    """Yield pairings in stored order, using constant memory."""
+    after = 0
+    while rows := page(connection, tournament, *conditions, after=after):
+        yield from rows
+        after = rows[-1].seq
+
+
+def where(connection: Connection, *conditions: ColumnElement[bool]) -> list[PairingRow]:
     """Rows with damaged sums are included, since their records may still be good."""
-    return _select(connection, pairings.c.tournament == tournament, pairings.c.revision > revision)
-
-
-def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[PairingRow]:
     rows, read_think = [], validator(list[list[int]]).validate_json
-    for each in connection.execute(_ROWS.where(*conditions).order_by(pairings.c.seq)):
-        seq, tournament, _, key, stage, round_, title, names, matches, tally, think, *rest = each
+    read_digests = validator(tuple[str, ...]).validate_json
+    for stored in connection.execute(_ROWS.where(*conditions).order_by(pairings.c.seq)):
+        seq, tournament, _, key, stage, round_, title, names, matches, tally, think, *rest = stored
         try:
             # Adding to a number refuses what is not one, at little cost in a large field.
             pairing = Pairing(key, stage + 0, round_ + 0, tuple(names), matches + 0, title)
-        except TypeError:
+            rest[-2] = digests = read_digests(rest[-2])
+            if len(digests) not in (0, len(names)):
+                raise ValueError("the digests are not those of its entrants")
+        except PARSING_ERRORS:
             raise DamagedStoreError(_damage(connection, tournament, key, "schedule")) from None
         try:
             played = Played(pairing, Tally.from_json(pairing.entrants, tally))
@@ -142,6 +201,11 @@ def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Pa
         else:
             rows.append(PairingRow(seq, tournament, played, think, *rest))
     return rows
+
+
+def _values(values: Sequence[object]) -> Select[Any]:
+    """Pass any number of values as one parameter."""
+    return select(func.json_each(json.dumps(values)).table_valued("value"))
 
 
 def _damage(connection: Connection, tournament: int, key: str, part: str) -> str:

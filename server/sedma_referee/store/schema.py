@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -40,6 +40,8 @@ tournaments = Table(
     Column("created_at", Text, nullable=False),
     Column("started_at", Text, nullable=False),
     Column("ended_at", Text, nullable=False),
+    Column("stem", Text, nullable=False, server_default=""),
+    Index("tournaments_by_stem", "stem"),
 )
 
 pairings = Table(
@@ -61,8 +63,47 @@ pairings = Table(
     Column("secret", LargeBinary),
     Column("void_reason", Text, nullable=False),
     Column("held", Text, nullable=False),
+    Column("digests", JSON, nullable=False, server_default="[]"),
+    Column("meeting", Integer),
     Index("pairings_by_revision", "tournament", "revision"),
     Index("pairings_by_key", "tournament", "key"),
+    Index("pairings_by_meeting", "tournament", "meeting"),
+)
+
+meetings = Table(
+    "meetings",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("opponents", Text, nullable=False),
+    Column("tally", Text, nullable=False),
+    Column("think", Text, nullable=False),
+    Column("pairings", Integer, nullable=False),
+    Column("last_round", Integer, nullable=False),
+    Index("meetings_by_revision", "tournament", "revision"),
+    Index("meetings_by_opponents", "tournament", "opponents", unique=True),
+)
+
+ladder_uploads = Table(
+    "ladder_uploads",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("entrant", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Index("ladder_uploads_by_revision", "tournament", "revision"),
+)
+
+rating_points = Table(
+    "rating_points",
+    metadata,
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), primary_key=True),
+    Column("round", Integer, primary_key=True),
+    Column("matches", Integer, nullable=False),
+    Column("ratings", Text, nullable=False),
 )
 
 matches = Table(

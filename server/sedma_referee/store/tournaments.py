@@ -37,6 +37,7 @@ class State(enum.StrEnum):
 
 ENDED = (State.FINISHED, State.CANCELLED)
 _LISTED = 10
+_NUMBERED = (Kind.MATCH, Kind.PRACTICE)
 _ORIGINS = {Kind.SERVED: RequestOrigin, Kind.PRACTICE: RequestOrigin, Kind.FILE: FileOrigin}
 
 _O = TypeVar("_O", bound=Origin)
@@ -80,6 +81,8 @@ class TournamentRow:
     created_at: str
     started_at: str
     ended_at: str
+    stem: str
+    """Its id without the number that sets it apart. A match or a practice has none."""
     damage: str = ""
     """Only `latest` returns a damaged row, so that one of them does not hide the others."""
 
@@ -96,12 +99,12 @@ class TournamentRow:
 def next_id(connection: Connection, stem: str, kind: Kind) -> str:
     """Return `stem`, with a number if that is taken or if there will be many of its kind."""
     ids_of = select(tournaments.c.id).order_by(tournaments.c.seq.desc()).limit(1).where
-    if kind in (Kind.MATCH, Kind.PRACTICE):
-        last = connection.scalar(ids_of(tournaments.c.kind == kind))
-        first = int(last.rpartition("-")[2]) + 1 if last else 1
-        ids = (f"{stem}-{number}" for number in itertools.count(first))
-    else:
-        ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    is_numbered = kind in _NUMBERED
+    is_alike = tournaments.c.kind == kind if is_numbered else tournaments.c.stem == stem
+    last = connection.scalar(ids_of(is_alike))
+    ending = str(last).removeprefix(stem).rpartition("-")[2]
+    first = int(ending) + 1 if ending.isdecimal() else 1
+    ids = (f"{stem}-{n}" if is_numbered or n > 1 else stem for n in itertools.count(first))
     # A bot's hello says `practice` in place of an id.
     usable = (id_ for id_ in ids if id_ != Kind.PRACTICE)
     return next(id_ for id_ in usable if not connection.scalar(ids_of(tournaments.c.id == id_)))
@@ -115,6 +118,7 @@ def create(
     connection.execute(
         tournaments.insert().values(
             id=id_,
+            stem="" if kind in _NUMBERED else stem,
             kind=kind,
             state=State.PREPARED,
             revealed=False,
@@ -160,14 +164,16 @@ def get(connection: Connection, id_: str, seen_by: str | None = None) -> Tournam
 def namesake_warning(connection: Connection, id_: str) -> str:
     """A sentence for whoever has created this tournament, if an earlier one took its name or id."""
     row = get(connection, id_)
-    earlier = (tournaments.c.seq < row.seq, tournaments.c.owner == "")
-    taken = _called(connection, row.name, *earlier) or _called(
-        connection, slug(row.name, "event"), *earlier
+    earlier = select(tournaments.c.id).where(tournaments.c.seq < row.seq, tournaments.c.owner == "")
+    earlier = earlier.order_by(tournaments.c.seq.desc()).limit(1)
+    taken = row.stem and (
+        connection.scalar(earlier.where(tournaments.c.stem == row.stem))
+        or connection.scalar(earlier.where(tournaments.c.id == row.stem))
     )
     if not taken:
         return ""
     return (
-        f"There is a tournament {next(iter(taken))} already, so this one is {row.id}. "
+        f"There is a tournament {taken} already, so this one is {row.id}. "
         f"Call it {row.id} in commands."
     )
 

@@ -1,6 +1,7 @@
 """The coordinates of each chart's marks, which the templates draw."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from markupsafe import Markup
 from sedma import Clock
 from sedma.v1.tournaments_pb2 import HeadToHead, Standing
 
-from ..formats import RatingPoint
+from ..formats import RatingPoint, Upload
 
 NAMED_LINES = 8
 _MOST_LINES = 64
@@ -72,26 +73,54 @@ def cross_rows(
         yield line, Markup("".join(cells.values()))
 
 
+Point = tuple[float, float]
+
+
+class Line(NamedTuple):
+    """Places are in percent from the top left."""
+
+    name: str
+    points: list[Point]
+    uploads: list[tuple[float, float, str]]
+    """The place and the digest of each upload."""
+
+
 class History(NamedTuple):
     matches: Scale
     elo: Scale
-    lines: list[tuple[str, list[tuple[float, float]]]]
-    """The best entrant comes first, and points are in percent from the top left."""
+    lines: list[Line]
 
 
-def history_chart(history: Sequence[RatingPoint], ranking: Sequence[str]) -> History:
+def history_chart(
+    history: Sequence[RatingPoint], uploads: Sequence[Upload], ranking: Sequence[str]
+) -> History | None:
+    """Return a line for each of the best of `ranking`, unless there is nothing to draw yet."""
     series = {
-        name: [(at.matches, at.ratings[name].elo) for at in history if name in at.ratings]
+        name: points
         for name in ranking[:_MOST_LINES]
+        if (points := [(at.matches, at.ratings[name]) for at in history if name in at.ratings])
     }
+    if len(history) < 2 or not series:
+        return None
     x = Scale(0, history[-1].matches)
     y = _around([elo for points in series.values() for _, elo in points])
-    lines = [
-        (name, [(x(matches), round(100 - y(elo), 2)) for matches, elo in points])
+    lines = {
+        name: Line(name, [(x(matches), round(100 - y(elo), 2)) for matches, elo in points], [])
         for name, points in series.items()
-        if points
-    ]
-    return History(x, y, lines)
+    }
+    places = [(0, 0.0), *((at.round, x(at.matches)) for at in history)]
+    for round_, name, digest in uploads:
+        if line := lines.get(name):
+            left = max(_interpolate(places, round_ - 1), line.points[0][0])
+            line.uploads.append((left, _interpolate(line.points, left), digest))
+    return History(x, y, list(lines.values()))
+
+
+def _interpolate(points: Sequence[Point], x: float) -> float:
+    """Return the height at `x` of the line through `points`, which is level beyond its ends."""
+    after = bisect_left(points, x, key=lambda point: point[0])
+    (x0, y0), (x1, y1) = points[max(after - 1, 0)], points[min(after, len(points) - 1)]
+    return round(y0 + (y1 - y0) * (x - x0) / (x1 - x0), 2) if x1 > x0 else y0
 
 
 class Bar(NamedTuple):

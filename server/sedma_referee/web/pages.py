@@ -62,7 +62,7 @@ def tournament_page(request: PageRequest, caller: Caller) -> Response:
 def _results_html(tournament: PublicTournament, first: int, round_: int) -> Markup:
     everyone = tournament.standings()
     summary, lines = everyone.tournament, everyone.standings[first : first + _PAGE]
-    ranking, history = [line.name for line in everyone.standings], tournament.rating_history()
+    ranking = [line.name for line in everyone.standings if not line.disqualified]
     html = render(
         "results.html",
         t=summary,
@@ -74,7 +74,7 @@ def _results_html(tournament: PublicTournament, first: int, round_: int) -> Mark
         cross_rows=partial(charts.cross_rows, lines, link(f"/tournaments/{summary.id}/matches")),
         tournament=tournament,
         shown_round=round_,
-        history=charts.history_chart(history, ranking) if len(history) > 1 else None,
+        history=charts.history_chart(*tournament.rating_history(), ranking),
         named_lines=charts.NAMED_LINES,
     )
     return Markup(html)
@@ -110,6 +110,9 @@ def entrant(request: PageRequest, caller: Caller) -> Response:
         opponents=opponents,
         more=more,
         think=charts.think_chart(counts, worst_s, tournament.clock) if any(counts) else None,
+        history=None
+        if line.disqualified
+        else charts.history_chart(*tournament.rating_history(), [name]),
         forfeited=[row.record for row in faults],
         has_more_faults=has_more_faults,
     )

@@ -175,7 +175,7 @@ class TournamentSummary(_message.Message):
 
     @_builtins.property
     def entrants(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Participant]:
-        """The field, in seeding order, without digests."""
+        """The field, in seeding order. Only a ladder's has digests: those of the current uploads."""
 
     @_builtins.property
     def pairings(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Pairing]:

@@ -313,7 +313,7 @@ Global___Pairing: _TypeAlias = Pairing  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):
-    """An entrant's line in the standings."""
+    """An entrant's line in the standings. On a ladder, it is that of the entrant's current upload."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -361,6 +361,7 @@ class Standing(_message.Message):
     OPPONENTS_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
     DECIDED_BY_FIELD_NUMBER: _builtins.int
+    EARLIER_VERSIONS_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1, with ties broken."""
     name: _builtins.str
@@ -417,6 +418,10 @@ class Standing(_message.Message):
     def details(self) -> _containers.RepeatedCompositeFieldContainer[Global___Detail]:
         """The roster's other columns. Only the admin gets them."""
 
+    @_builtins.property
+    def earlier_versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___EarlierVersion]:
+        """On a ladder, its other uploads that have matches which count, the latest to play first."""
+
     def __init__(
         self,
         *,
@@ -444,10 +449,11 @@ class Standing(_message.Message):
         opponents: _abc.Iterable[Global___HeadToHead] | None = ...,
         details: _abc.Iterable[Global___Detail] | None = ...,
         decided_by: _builtins.str = ...,
+        earlier_versions: _abc.Iterable[Global___EarlierVersion] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "points", b"points"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "byes", b"byes", "decided_by", b"decided_by", "details", b"details", "disqualified", b"disqualified", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "excused", b"excused", "forfeits", b"forfeits", "forfeits_by_kind", b"forfeits_by_kind", "game_point_difference", b"game_point_difference", "losses", b"losses", "matches", b"matches", "name", b"name", "on_honour", b"on_honour", "opponents", b"opponents", "points", b"points", "rank", b"rank", "rated", b"rated", "stage", b"stage", "think_mean_ms", b"think_mean_ms", "think_worst_ms", b"think_worst_ms", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "buchholz", b"buchholz", "byes", b"byes", "decided_by", b"decided_by", "details", b"details", "disqualified", b"disqualified", "earlier_versions", b"earlier_versions", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "excused", b"excused", "forfeits", b"forfeits", "forfeits_by_kind", b"forfeits_by_kind", "game_point_difference", b"game_point_difference", "losses", b"losses", "matches", b"matches", "name", b"name", "on_honour", b"on_honour", "opponents", b"opponents", "points", b"points", "rank", b"rank", "rated", b"rated", "stage", b"stage", "think_mean_ms", b"think_mean_ms", "think_worst_ms", b"think_worst_ms", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__buchholz: _TypeAlias = _typing.Literal["buchholz"]  # noqa: Y015
     _WhichOneofArgType__buchholz: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz"]  # noqa: Y015
@@ -459,6 +465,52 @@ class Standing(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__points) -> _WhichOneofReturnType__points | None: ...
 
 Global___Standing: _TypeAlias = Standing  # noqa: Y015
+
+@_typing.final
+class EarlierVersion(_message.Message):
+    """The results on a ladder of an upload that its entrant no longer plays with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIGEST_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    FORFEITS_FIELD_NUMBER: _builtins.int
+    ELO_FIELD_NUMBER: _builtins.int
+    ELO_LOW_FIELD_NUMBER: _builtins.int
+    ELO_HIGH_FIELD_NUMBER: _builtins.int
+    digest: _builtins.str
+    """The SHA-256 of the upload. Empty if no record names it."""
+    wins: _builtins.int
+    """Matches won."""
+    losses: _builtins.int
+    """Matches lost, forfeits included."""
+    forfeits: _builtins.int
+    """Matches lost by its own fault."""
+    elo: _builtins.float
+    """Its rating, on the scale of the standings."""
+    elo_low: _builtins.float
+    """The lower end of the 95% interval."""
+    elo_high: _builtins.float
+    """The upper end of the 95% interval."""
+    def __init__(
+        self,
+        *,
+        digest: _builtins.str = ...,
+        wins: _builtins.int = ...,
+        losses: _builtins.int = ...,
+        forfeits: _builtins.int = ...,
+        elo: _builtins.float = ...,
+        elo_low: _builtins.float = ...,
+        elo_high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "elo", b"elo", "elo_high", b"elo_high", "elo_low", b"elo_low", "forfeits", b"forfeits", "losses", b"losses", "wins", b"wins"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EarlierVersion: _TypeAlias = EarlierVersion  # noqa: Y015
 
 @_typing.final
 class HeadToHead(_message.Message):

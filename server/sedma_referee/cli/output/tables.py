@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sedma.v1.submissions_pb2 import Submission
 
 WIDEST_CROSS_TABLE = 20
+_MOST_VERSIONS = 3
 
 
 def progress(tournament: pb.Tournament) -> str:
@@ -110,6 +111,9 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
     for entrant in response.tournament.entrants:
         if entrant.disqualified_reason:
             show(f"{entrant.name} is disqualified: {entrant.disqualified_reason}")
+    if any(line.earlier_versions for line in lines):
+        show()
+        _show_earlier_versions(lines)
     if 2 < len(lines) <= WIDEST_CROSS_TABLE:
         show()
         _show_cross_table(lines)
@@ -146,6 +150,18 @@ def _pairing_row(pairing: pb.Pairing) -> list[str]:
 def _forfeits(line: pb.Standing) -> str:
     kinds = sorted(line.forfeits_by_kind.items())
     return ", ".join(f"{number} {kind}" for kind, number in kinds) or "0"
+
+
+def _show_earlier_versions(lines: Sequence[pb.Standing]) -> None:
+    rows = []
+    for line in lines:
+        for each in line.earlier_versions[:_MOST_VERSIONS]:
+            rating = f"{round(each.elo):+}", f"±{each.elo_high - each.elo:.0f}"
+            files = each.digest[:12] or "not recorded"
+            rows.append([line.name, files, each.wins, each.losses, *rating, each.forfeits])
+    show_table(["Earlier version of", "Files", ">Won", ">Lost", ">Elo", ">95%", "Forfeits"], rows)
+    if more := sum(len(line.earlier_versions) for line in lines) - len(rows):
+        show(f"--json has {count(more, 'still earlier version')}.")
 
 
 def _show_cross_table(lines: Sequence[pb.Standing]) -> None:

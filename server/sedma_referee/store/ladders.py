@@ -1,0 +1,185 @@
+"""A ladder's past, kept as sums so that nobody has to read all its pairings.
+
+A pairing is *open* until `settle` has added it to the meeting of its two versions. A ladder's
+results are its meetings together with its open pairings.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from ..errors import DamagedStoreError
+from ..formats import BotVersion, LadderResults, Meeting, RatingPoint, Upload
+from ..formats.ladder_results import Opponents
+from ..ratings import Tally
+from ..stored_forms import validator
+from . import pairings, schema, tournaments
+from .damage import parsing
+from .pairings import PairingRow
+from .schema import ladder_uploads, meetings, rating_points
+from .tournaments import TournamentRow
+
+_POINT_BITS = 5
+"""A ladder keeps between 16 and 32 points of its rating history, evenly spaced."""
+_IS_OPEN = schema.pairings.c.meeting.is_(None)
+
+
+def open_pairings(connection: Connection, ladder: TournamentRow) -> list[PairingRow]:
+    return pairings.where(connection, schema.pairings.c.tournament == ladder.seq, _IS_OPEN)
+
+
+def meeting_of(row: PairingRow) -> Meeting:
+    meeting = Meeting.of(row.played, row.digests, row.think)
+    return meeting.emptied() if row.void_reason else meeting
+
+
+def load(
+    connection: Connection, ladder: TournamentRow, earlier: LadderResults | None, since: int
+) -> LadderResults:
+    """Return the settled results, given what they were at the revision `since`."""
+    earlier = earlier or LadderResults()
+    current = {each.entrant: each.digest for each in uploads(connection, ladder, since)}
+    changed = _meetings(connection, ladder, meetings.c.revision > since)
+    results = earlier.replacing(changed) if changed else earlier
+    return replace(results, current={**earlier.current, **current})
+
+
+def uploads(connection: Connection, ladder: TournamentRow, since: int = 0) -> list[Upload]:
+    columns = ladder_uploads.c
+    query = select(*columns[Upload._fields]).order_by(columns.revision, columns.seq)
+    query = query.where(columns.tournament == ladder.seq, columns.revision > since)
+    with parsing(f"the list of uploads of {ladder.id}"):
+        return [Upload(at + 0, name + "", d + "") for at, name, d in connection.execute(query)]
+
+
+def add_uploads(connection: Connection, ladder: TournamentRow, new: Iterable[Upload]) -> None:
+    if rows := [each._asdict() for each in new]:
+        revision = tournaments.update(connection, ladder.seq)
+        statement = ladder_uploads.insert().values(tournament=ladder.seq, revision=revision)
+        connection.execute(statement, rows)
+
+
+def rating_history(connection: Connection, ladder: TournamentRow) -> list[RatingPoint]:
+    columns, read = rating_points.c, validator(dict[str, float]).validate_json
+    query = select(*columns[RatingPoint._fields]).where(columns.tournament == ladder.seq)
+    with parsing(f"the rating history of {ladder.id}"):
+        rows = connection.execute(query.order_by(columns.round))
+        return [RatingPoint(at + 0, matches + 0, read(ratings)) for at, matches, ratings in rows]
+
+
+def settle(connection: Connection, ladder: TournamentRow) -> None:
+    """Add each complete pairing to its meeting, unless it is held or damaged."""
+    latest = select(func.max(schema.pairings.c.round))
+    latest = latest.where(schema.pairings.c.tournament == ladder.seq, _IS_OPEN)
+    with parsing(f"the schedule of {ladder.id}"):
+        step = 1 << max((connection.scalar(latest) or 0).bit_length() - _POINT_BITS, 0)
+    batch, last_point = [], 0
+    for row in pairings.each(connection, ladder.seq, _IS_OPEN):
+        if row.played.complete and not (row.held or row.damage):
+            batch.append(row)
+            if row.pairing.round % step == 0 and row.pairing.round > last_point:
+                _add_to_meetings(connection, ladder, batch)
+                batch, last_point = [], row.pairing.round
+                _add_rating_point(connection, ladder, last_point, step)
+    _add_to_meetings(connection, ladder, batch)
+
+
+def recount(connection: Connection, ladder: TournamentRow, row: PairingRow) -> None:
+    """Bring the sums up to date with a change to a pairing, if it is settled."""
+    if row.meeting is not None:
+        parts = pairings.each(connection, ladder.seq, schema.pairings.c.meeting == row.meeting)
+        meeting = reduce(Meeting.plus, (meeting_of(part.undamaged()) for part in parts))
+        _store(connection, ladder, [meeting])
+
+
+def require_true_sums(connection: Connection, ladder: TournamentRow) -> None:
+    """Read all of a ladder's past, and compare the meetings with the pairings that they sum."""
+    rating_history(connection, ladder)
+    settled = pairings.each(connection, ladder.seq, ~_IS_OPEN)
+    true = LadderResults().adding(meeting_of(row.undamaged()) for row in settled)
+    stored = {each.opponents: _columns(each) for each in _meetings(connection, ladder)}
+    if stored != {opponents: _columns(each) for opponents, each in true.meetings.items()}:
+        raise DamagedStoreError(f"the sums of {ladder.id} are not those of its pairings")
+
+
+def _add_to_meetings(connection: Connection, ladder: TournamentRow, rows: list[PairingRow]) -> None:
+    if not rows:
+        return
+    parts = list(map(meeting_of, rows))
+    keys = func.json_each(json.dumps([json.dumps(each.opponents) for each in parts]))
+    is_wanted = meetings.c.opponents.in_(select(keys.table_valued("value")))
+    sums = LadderResults().adding([*_meetings(connection, ladder, is_wanted), *parts])
+    numbers = _store(connection, ladder, sums.meetings.values())
+    connection.execute(
+        schema.pairings.update().where(schema.pairings.c.seq == bindparam("pairing")),
+        [
+            {"pairing": row.seq, "meeting": numbers[json.dumps(part.opponents)]}
+            for row, part in zip(rows, parts, strict=True)
+        ],
+    )
+
+
+def _add_rating_point(
+    connection: Connection, ladder: TournamentRow, round_: int, step: int
+) -> None:
+    then = {u.entrant: u.digest for u in uploads(connection, ladder) if u.round <= round_}
+    results = LadderResults(current=then, disqualified=ladder.disqualified)
+    point = results.replacing(_meetings(connection, ladder)).rating_point()
+    values = {"round": round_, "matches": point.matches, "ratings": json.dumps(point.ratings)}
+    statement = insert(rating_points).values(tournament=ladder.seq, **values)
+    connection.execute(statement.on_conflict_do_nothing())
+    thinned = rating_points.delete().where(rating_points.c.round % step != 0)
+    connection.execute(thinned.where(rating_points.c.tournament == ladder.seq))
+
+
+def _store(
+    connection: Connection, ladder: TournamentRow, changed: Iterable[Meeting]
+) -> Mapping[str, int]:
+    """Return the number of each meeting, by the stored form of its opponents."""
+    common = {"tournament": ladder.seq, "revision": tournaments.update(connection, ladder.seq)}
+    rows, statement = [common | _columns(each) for each in changed], insert(meetings)
+    statement = statement.on_conflict_do_update(
+        ["tournament", "opponents"], set_={name: statement.excluded[name] for name in rows[0]}
+    )
+    stored = connection.execute(statement.returning(meetings.c.opponents, meetings.c.seq), rows)
+    return dict(stored.all())
+
+
+def _columns(meeting: Meeting) -> dict[str, object]:
+    tally = meeting.tally
+    # These are all the sums that `Meeting.plus` keeps.
+    tally = Tally(tally.entrants, tally.matches, tally.pairs, tally.singles, tally.totals)
+    return {
+        "opponents": json.dumps(meeting.opponents),
+        "tally": tally.to_json(),
+        "think": json.dumps(meeting.think),
+        "pairings": meeting.pairings,
+        "last_round": meeting.last_round,
+    }
+
+
+def _meetings(
+    connection: Connection, ladder: TournamentRow, *conditions: ColumnElement[bool]
+) -> list[Meeting]:
+    query = select(*meetings.c["opponents", "tally", "think", "pairings", "last_round"])
+    query = query.where(meetings.c.tournament == ladder.seq, *conditions)
+    read_think, found = validator(list[list[int]]).validate_json, []
+    with parsing(f"a sum of {ladder.id}"):
+        for stored, tally, think, count, last_round in connection.execute(query):
+            opponents, (first, second) = _opponents(stored), read_think(think)
+            tally = Tally.from_json([each.name for each in opponents], tally)
+            found.append(Meeting(opponents, tally, (first, second), count + 0, last_round + 0))
+    return found
+
+
+def _opponents(stored: str) -> Opponents:
+    # A version is in many meetings, which then share its text.
+    first, second = (BotVersion(*map(sys.intern, each)) for each in json.loads(stored))
+    return first, second
