@@ -9,7 +9,6 @@ import pytest
 from sedma import Clock, Rules, Turn
 from sedma.v1.play_pb2 import PlayResponse
 from sedma_referee.arena import Bot
-from sedma_referee.bots.commands import BRIDGE
 from sedma_referee.bots.program import Program
 from sedma_referee.events.mode import Mode
 from sedma_referee.launch.bridge import turn_line
@@ -106,8 +105,7 @@ def test_one_seed_gives_the_same_records_over_pipes_the_bridge_and_any_frames(tm
 
     def bridged(name):
         piped = stdio("punctual", name)
-        command = (*BRIDGE, *piped.program.command)
-        return replace(piped, program=replace(piped.program, command=command, is_stdio=False))
+        return replace(piped, program=piped.program.with_bridge())
 
     over_pipes = played(lambda name: stdio("punctual", name))
     assert played(bridged) == over_pipes

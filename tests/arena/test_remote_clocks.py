@@ -1,16 +1,13 @@
 """What a remote bot is charged for, and how its link is watched, with made-up time."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from sedma import Clock, Rules
 from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse
 from sedma_referee.arena import remote_player
-from sedma_referee.arena.clocks import FairClock
 from sedma_referee.arena.live_match import LiveMatch
 from sedma_referee.arena.lobby import Lobby
-from sedma_referee.arena.resources import Ids
+from sedma_referee.arena.resources import ArenaResources
 from sedma_referee.table import Table
 from tests.rpc.remote_bots import first_cards
 
@@ -54,9 +51,7 @@ class Link:
 
 @pytest.fixture
 def lobby(loop):
-    return Lobby(
-        SimpleNamespace(clock=FairClock(), turn_ids=Ids(), epoch=1, pace_s={}, decisions=0)
-    )
+    return Lobby(ArenaResources(1, None, is_public=True))
 
 
 def deal(loop, ann, bob, clock=SHORT):

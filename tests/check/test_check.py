@@ -106,9 +106,10 @@ def test_a_bot_that_does_not_connect_in_time_fails_to_start(check, script):
     ("file", "code", "hint"),
     [
         ("sedma.py", "import sedma; sedma.run(max)", "imports its sedma.py in place of the module"),
-        ("random.py", "import sedma; sedma.run(max)", "imports its random.py in place of"),
+        ("socket.py", "import sedma; sedma.run(max)", "imports its socket.py in place of"),
         ("bot.py", "def choose(turn): pass", "must call sedma.run(choose)"),
         ("bot.py", "import no_such_library", "has no 'no_such_library'. `python` means the"),
+        ("bot.py", "while True: input()", "needs the stdio protocol"),
         ("bot.py", "def choose(turn) pass", advice.SEE_OUTPUT),
     ],
 )
@@ -270,6 +271,16 @@ def test_the_command_shows_the_hint_for_a_program_that_does_not_flush(tmp_path):
     assert "flush standard output" in shown
     assert "| \\x1b[2Jready" in shown
     assert "Its output is in sedma-data/logs/check/bot.log" in shown
+
+
+def test_a_stdio_program_is_told_of_lines_that_answer_no_turn(check):
+    steps = {step.name: step for step in check(f"stdio:{misbehaving('stdio double_answer')}").steps}
+    assert "print it to standard error" in steps["output"].detail
+
+
+def test_a_program_that_answers_once_is_told_to_go_on(check):
+    [failure] = check("stdio:sh -c 'read turn; exit 0'").failures
+    assert (failure.detail, failure.fix) == ("it exited with status 0", advice.STAY)
 
 
 @pytest.mark.parametrize("ending", ["exit 3", "sleep 600"])

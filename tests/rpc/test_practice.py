@@ -10,7 +10,7 @@ from sedma import Clock, Rules
 from sedma_referee.operations.runner import PRACTICES_AT_ONCE
 from tests.arena.pairings import is_alive
 from tests.rpc.remote_bots import Code, begin, faults, finished, presence, refused
-from tests.support import SEDMA, json_lines, python_command, sedma, wait_until
+from tests.support import ROOT, SEDMA, json_lines, python_command, sedma, wait_until
 
 QUICK = {"rules": Rules(players=2, target=1), "clock": Clock(move_time_ms=60_000)}
 FLAGS = ("--players", 2, "--target", 1, "--matches", 2, "--move-time", "60s")
@@ -86,6 +86,13 @@ def test_practice_never_holds_up_a_tournament(server, enter, connect):
 def test_practice_has_bounds(server, enter, request_):
     with refused(Code.INVALID_ARGUMENT, "INVALID_INPUT"):
         server.client(enter(1)[0].token).practice(**request_)
+
+
+def test_a_stdio_program_practises_through_the_bridge(server, enter):
+    (ann,) = enter(1)
+    bot = f"stdio:{python_command(ROOT / 'tests/bots/stdio.py', 'punctual')}"
+    sedma("practice", bot, *FLAGS, cwd=server.folder, SEDMA_TOKEN=ann.token)
+    assert faults(finished(server, server.client(ann.token).tournament().id)) == []
 
 
 def test_a_bot_that_exits_ends_its_practice(server, enter):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +15,7 @@ STALL_S = 0.012
 """A gap between beats counts up to this long. The rest was the referee's stall."""
 SETTLING_BEATS = 2
 _LONGEST_CATCH_UP_S = 1.0
+_LATELY_S = 2.0
 _SHORT_WORK_S = 0.0005
 _BETWEEN_WORK_S = 0.003
 
@@ -80,11 +82,16 @@ class FairClock:
         self._beating = False
         self._holders = 0
         self._slept = 0.0
+        self._last_stall_at = -math.inf
 
     @property
     def stalled_s(self) -> float:
         """For how long the referee has stalled while a clock was running."""
         return self._stopwatch.stalled - self._slept
+
+    @property
+    def has_stalled_lately(self) -> bool:
+        return self.now() - self._last_stall_at < _LATELY_S
 
     def stalls(self) -> float:
         """The real time that `now` has left out so far. Only differences mean anything."""
@@ -145,6 +152,7 @@ class FairClock:
         self._past_beats.append(now)
         settled = self.settled
         if stall:
+            self._last_stall_at = now
             # The longer the stall, the more has piled up, and the more a mistake would cost a bot.
             caught_up = now + min(stall / 2, _LONGEST_CATCH_UP_S)
             self._unsettled.append((now, caught_up, self._stopwatch.stalled))

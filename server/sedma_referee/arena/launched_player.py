@@ -28,8 +28,10 @@ from .pipe_connection import PipeConnection
 from .player import Player
 from .resources import ArenaResources
 from .sandbox_slots import stop_in_slot
+from .timeouts import PendingTurn
 
 MAX_STRIKES = 3
+YIELDING_FRAME_TURNS = 16
 COULD_NOT_START = "could not start"
 """What follows the bot's name in the explanation of such a forfeit. An SPRT looks for it."""
 GOODBYE_S = 1.0
@@ -159,6 +161,12 @@ class LaunchedPlayer(Player):
         if connection is self.connection or self._awaits_hello:
             self._hung_up.set()
             self._break(Fault(FaultKind.PROTOCOL_ERROR, violation.details) if violation else None)
+
+    def _frame_size(self, turns: list[PendingTurn]) -> int:
+        # A large frame stalls a referee that is behind, and remote bots would be refunded that.
+        if self._arena.remote_frames and self._clock.has_stalled_lately:
+            del turns[YIELDING_FRAME_TURNS:]
+        return super()._frame_size(turns)
 
     def _end_frame(self, used_us: int) -> None:
         if self._overdue:

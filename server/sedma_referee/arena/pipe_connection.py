@@ -49,6 +49,7 @@ class PipeConnection(Connection):
         self._has_answered = False
         self._unread = b""
         self._notes = 0
+        self.has_written_unasked = False
         self._is_closed = self._is_listening = False
         self._reminder: asyncio.TimerHandle | None = None
         self._noise: asyncio.TimerHandle | None = None
@@ -169,6 +170,7 @@ class PipeConnection(Connection):
     def _drop_unasked(self, output: bytes) -> None:
         self._unread = b""
         if output.strip():
+            self.has_written_unasked = True
             self.note(lines.unasked(output.strip()))
 
     def _read(self, most_bytes: int) -> bytes | None:

@@ -145,6 +145,14 @@ class RemotePlayer(Player):
         asyncio.get_running_loop().call_soon(self.flush)
         self._changed()
 
+    def _send_pending(self) -> None:
+        self._arena.remote_frames += 1
+        super()._send_pending()
+
+    def _end_frame(self, used_us: int) -> None:
+        self._arena.remote_frames -= 1
+        super()._end_frame(used_us)
+
     def _check_clocks(self) -> None:
         if not self.is_excused:
             super()._check_clocks()

@@ -139,6 +139,8 @@ def why_not_runnable(command: Sequence[str], folder: Path) -> str | None:
     program = command[program_index(command)]
     if not _find(program, folder):
         if os.path.isfile(folder / program):
+            if program.lower().endswith((".c", ".cc", ".cpp", ".go", ".java", ".rs")):
+                return f"{program} is source code; compile it, and name the program that you get"
             return f"{program} is not executable; run chmod +x on it, or name its interpreter"
         if os.path.dirname(program):
             return f"there is no program {os.path.normpath(folder / program)}"

@@ -39,12 +39,14 @@ def start_hint(program: Program, clause: str, output: str = "") -> str:
         windows_hint = windows_hint or commands.backslash_hint(program.source)
     if windows_hint or program.is_stdio:
         return library_hint or windows_hint
+    stdio = (
+        "A bot that reads its turns from standard input needs the stdio protocol: "
+        'stdio: before its command, or protocol = "stdio" in bot.toml.'
+    )
     if clause == describe_status(0):
-        stdio = (
-            "A bot that reads its turns from standard input needs the stdio protocol: "
-            'stdio: before its command, or protocol = "stdio" in bot.toml.'
-        )
         return "A bot on the Python kit must call sedma.run(choose). " * is_python + stdio
+    if re.search(r"^EOFError\b", output, re.M):
+        return stdio
     if is_python and clause == describe_status(1):
         beside = (program.folder / script).parent
         for module in sorted(_KIT_MODULES | sys.stdlib_module_names):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
+
+from .commands import BRIDGE
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,9 @@ class Program:
     """The SHA-256 of each file behind `digest`, by its relative path. An upload lists none."""
     is_stdio: bool = False
     """Whether it reads its turns from standard input, and does not speak gRPC."""
+
+    def with_bridge(self) -> Self:
+        """The same bot as a gRPC client, for where the referee cannot hold its pipes."""
+        if not self.is_stdio:
+            return self
+        return replace(self, command=(*BRIDGE, *self.command), is_stdio=False)

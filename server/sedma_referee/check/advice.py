@@ -88,7 +88,11 @@ NO_MOVE = (
     "Set card to a card from playable, or stop to true. A stdio program writes one line, such as "
     "KH or stop, and everything else to standard error."
 )
-STAY = "Keep running, with the stream open, until the referee ends it."
+STAY = "Keep running and answering turns, until the referee ends the stream or the input."
+UNASKED = (
+    "it wrote more than its answers to standard output. In a match, such a line may be taken for "
+    "the next answer, so print it to standard error"
+)
 KEEP_OUTPUT = "Keep standard output open until the input ends: it carries the answers."
 NOT_READING = "Read each turn as a line from standard input."
 OVER_LIMIT = "Stay within the sandbox's limits, or ask the organiser for higher ones."

@@ -30,6 +30,7 @@ EXIT_S = 5.0
 _CHILDREN_EXIT_S = 2.0
 _FIXES: dict[str, str] = {
     CLOSED_STREAM: advice.STAY,
+    describe_status(0): advice.STAY,
     CLOSED_OUTPUT: advice.KEEP_OUTPUT,
     FaultKind.RESOURCE_LIMIT: advice.OVER_LIMIT,
     FaultKind.PROTOCOL_ERROR: advice.BAD_FRAME,
@@ -53,6 +54,10 @@ class CheckedPlayer(LaunchedPlayer):
         self._supervisor = asyncio.create_task(self.supervise())
         self._supervisor.add_done_callback(lambda _: self._news.set())
         self._goodbye = asyncio.Lock()
+
+    @property
+    def has_written_unasked(self) -> bool:
+        return self._pipe is not None and self._pipe.has_written_unasked
 
     async def start(self) -> float:
         """Wait for the hello. Returns how many seconds the start took."""

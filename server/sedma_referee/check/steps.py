@@ -149,7 +149,7 @@ class _Steps:
         assert self._bot.program is not None
         clause, output = failure.clause, self._player.log.last_lines()
         is_hosted = self._bot.mode.is_hosted
-        if failure.fix:
+        if failure.fix == advice.OVER_LIMIT:
             return failure.fix
         if is_hosted and (missing := _MISSING_MODULE.search(output)):
             return advice.MISSING_MODULE.format(missing[1])
@@ -249,7 +249,7 @@ class _Steps:
                 raise Failure(story)
             # Failing would keep an upload out of the event, and printing is no foul.
             return f"{story}; its log drops the excess"
-        return count(written, "byte")
+        return advice.UNASKED if self._player.has_written_unasked else count(written, "byte")
 
     async def _shutdown(self) -> str:
         await self._player.say_goodbye()

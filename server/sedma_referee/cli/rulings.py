@@ -51,6 +51,7 @@ def rule(
         if isinstance(source, LocalStore):
             _report_local(source.summary(after.id), data, is_json)
         else:
+            say(f"{what} is {'void' if verb == 'void' else 'disqualified'} in {after.id}.")
             report_tournament(source, after, is_json, wait)
 
 

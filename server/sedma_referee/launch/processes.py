@@ -16,11 +16,9 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from ..bots.commands import BRIDGE
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..text import describe_status
@@ -134,9 +132,8 @@ class Launcher:
     def start(self, program: Program, variables: Mapping[str, str], output: OutputLog) -> Process:
         """Start a trusted program, with `variables` added to the referee's environment."""
         environment = {"PYTHONUNBUFFERED": "1", **_inherited(), **variables}
-        if program.is_stdio and sys.platform == "win32":
-            # Its event loop cannot watch a pipe.
-            program = replace(program, command=(*BRIDGE, *program.command), is_stdio=False)
+        if sys.platform == "win32":
+            program = program.with_bridge()  # The event loop there cannot watch a pipe.
         with self.pipes_for(program, environment) as pipes, children_on(machine_cores()):
             ends = {"stdin": pipes.stdin, "stdout": pipes.stdout} if pipes else {}
             popen, mark = self.spawn(program.command, program.folder, environment, **ends)

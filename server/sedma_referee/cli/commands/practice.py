@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ...errors import SedmaError
+from ...text import describe_status
 from .. import options
 from ..connection import connect, data_folder
 from ..output import tables
@@ -88,7 +89,9 @@ def _play(client: Client, id_: str, program: Program, variables: dict[str, str])
     with ThreadPoolExecutor(1) as thread, contextlib.ExitStack() as stack:
         launcher = stack.enter_context(contextlib.closing(Launcher()))
         try:
-            bot, _ = launcher.spawn(program.command, program.folder, environment, stdout=_STDERR)
+            bot, _ = launcher.spawn(
+                program.with_bridge().command, program.folder, environment, stdout=_STDERR
+            )
         except CannotExecuteError as error:
             cancel()
             raise SedmaError(f"the bot ({command}) cannot be started: {error}") from None
@@ -103,7 +106,7 @@ def _play(client: Client, id_: str, program: Program, variables: dict[str, str])
         status = bot.returncode
     if now.state != "finished":
         raise SedmaError(
-            f"the bot ({command}) exited with status {status} before the practice was over"
+            f"the bot ({command}) {describe_status(status)} before the practice was over"
             if status is not None
             else f"{id_} was {now.state}, after {tables.progress(now)}: by the organiser, "
             "by a later practice with the same token, or for taking too long"
