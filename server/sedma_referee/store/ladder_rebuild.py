@@ -6,14 +6,20 @@ import contextlib
 import json
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection, bindparam, select
 
 from ..errors import DamagedStoreError
 from ..formats import Upload
-from . import ladders, matches, pairings, schema, tournaments
+from . import ladders, pairings, schema, tournaments
 from .damage import parsing
+from .matches import PackedMatch
 from .pairings import PairingRow
 from .tournaments import TournamentRow
+
+# Building this for each pairing would take longer than running it.
+_MATCHES_OF_PAIRING = select(*schema.matches.c[PackedMatch._fields]).where(
+    schema.matches.c.pairing == bindparam("pairing")
+)
 
 
 def rebuild_all(connection: Connection) -> None:
@@ -48,11 +54,10 @@ def rebuild(connection: Connection, ladder: TournamentRow, hosted: Collection[st
 
 def _recorded_digests(connection: Connection, row: PairingRow, names: set[str]) -> dict[str, str]:
     found: dict[str, str] = {}
-    after = (-1, 0)
-    while len(found) < len(names) and (page := matches.of_pairing(connection, row.seq, after, 1)):
-        after = page[0].number, page[0].leg
-        with contextlib.suppress(DamagedStoreError):
-            record = page[0].unpack().record
-            seated = zip(record.seats, record.bots, strict=False)
-            found |= {name: bot.digest for name, bot in seated if bot.digest and name in names}
+    with connection.execute(_MATCHES_OF_PAIRING, {"pairing": row.seq}) as stored:
+        while len(found) < len(names) and (match := stored.fetchone()):
+            with contextlib.suppress(DamagedStoreError):
+                record = PackedMatch(*match).unpack().record
+                seated = zip(record.seats, record.bots, strict=False)
+                found |= {name: bot.digest for name, bot in seated if bot.digest and name in names}
     return found
