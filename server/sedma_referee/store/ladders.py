@@ -81,13 +81,16 @@ def settle(connection: Connection, ladder: TournamentRow) -> None:
     with parsing(f"the schedule of {ladder.id}"):
         step = 1 << max((connection.scalar(latest) or 0).bit_length() - _POINT_BITS, 0)
     batch, last_point = [], 0
+    results, since = LadderResults(disqualified=ladder.disqualified), 0
     for row in pairings.each(connection, ladder.seq, _IS_OPEN):
         if row.played.complete and not (row.held or row.damage):
             batch.append(row)
             if row.pairing.round % step == 0 and row.pairing.round > last_point:
                 _add_to_meetings(connection, ladder, batch)
                 batch, last_point = [], row.pairing.round
-                _add_rating_point(connection, ladder, last_point, step)
+                results = load(connection, ladder, results, since)
+                since = tournaments.get(connection, ladder.id).revision
+                _add_rating_point(connection, ladder, results, last_point, step)
     _add_to_meetings(connection, ladder, batch)
 
 
@@ -127,11 +130,10 @@ def _add_to_meetings(connection: Connection, ladder: TournamentRow, rows: list[P
 
 
 def _add_rating_point(
-    connection: Connection, ladder: TournamentRow, round_: int, step: int
+    connection: Connection, ladder: TournamentRow, results: LadderResults, round_: int, step: int
 ) -> None:
     then = {u.entrant: u.digest for u in uploads(connection, ladder) if u.round <= round_}
-    results = LadderResults(current=then, disqualified=ladder.disqualified)
-    point = results.replacing(_meetings(connection, ladder)).rating_point()
+    point = replace(results, current=then).rating_point()
     values = {"round": round_, "matches": point.matches, "ratings": json.dumps(point.ratings)}
     statement = insert(rating_points).values(tournament=ladder.seq, **values)
     connection.execute(statement.on_conflict_do_nothing())
