@@ -86,7 +86,7 @@ def pairing_cost(options):
 
 def time_to_verdict(options):
     commands = sedma_of(options.released), sedma_of(sys.executable)
-    released, ours = map(verdict.median_seconds, verdict.time_to_verdict(*commands))
+    released, ours = map(verdict.median_seconds, verdict.time_to_verdict(*commands, options.rounds))
     yield "a verdict by --sprt, in 0.1.0", f"{released:.1f} s", "", None
     sooner = released / ours
     yield "  by --sprt-points, now", f"{ours:.1f} s, {sooner:.1f}× sooner", "10×", sooner >= 10

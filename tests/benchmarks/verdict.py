@@ -1,8 +1,8 @@
 """The time to a verdict between two close stdio bots: python -m tests.benchmarks.verdict OLD NEW
 
 OLD and NEW are two `sedma` commands. The old one tests on wins, and the new one on game points.
-The bots are those of `duplicate_saving`, about 44 Elo apart. The bounds are five times the usual
-`0 10` and `0 0.03`, so that release 0.1.0 takes about a minute for each seed.
+The bots are those of `duplicate_saving`, about 42 Elo or 0.072 game points a deal apart, and the
+two tests' bounds are in that ratio. They are wide, so that release 0.1.0 needs only minutes.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from tests.benchmarks.measuring import scratch
 from tests.support import environment
 
 SOURCE = Path(__file__).with_name("programs") / "greedy.c"
-ELO, POINTS_PER_ELO = 50, 0.003
+ELO, POINTS_PER_ELO = 50, 0.072 / 42
 
 
 class Verdict(NamedTuple):

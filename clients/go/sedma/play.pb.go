@@ -337,8 +337,8 @@ type Hello struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The program's version, at most 64 characters. It is kept in the records.
 	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	// How many matches the bot will play at once; 0 means 1. A frame may hold a turn for each of
-	// them, and the bot promises to answer them all in time.
+	// How many matches the bot will play at once; 0 means 1. It is an upper bound: the referee
+	// puts only as many turns in a frame as the bot's pace so far allows.
 	MaxTables uint32 `protobuf:"varint,3,opt,name=max_tables,json=maxTables,proto3" json:"max_tables,omitempty"`
 	// Random text, at most 64 characters, chosen once for each process. A stream with the same
 	// instance as an earlier one takes its place.
