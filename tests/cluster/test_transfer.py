@@ -54,12 +54,13 @@ def test_what_a_command_names_goes_with_it_and_nothing_else(home, source):
     assert not list(home.parent.rglob("key.pem"))
 
 
-def test_the_interpreter_and_the_bridge_are_the_workers_own(home, monkeypatch):
+def test_the_interpreter_of_a_stdio_program_is_the_workers_own(home, monkeypatch):
     portable = make_portable(parse_bot("stdio:python flat.py", home / "event")[1], True, home)
     ours = sys.executable
     monkeypatch.setattr(sys, "executable", "/elsewhere/python")
-    command = portable.program_at(home / "worker").command
-    assert command.count("/elsewhere/python") == 2 and ours not in command
+    program = portable.program_at(home / "worker")
+    assert program.command == ("/elsewhere/python", "flat.py") and ours not in program.command
+    assert program.is_stdio
 
 
 def test_a_virtual_environment_travels_even_if_its_python_is_not_there(home):

@@ -55,7 +55,7 @@ def projects(tmp_path_factory):
 
 
 def program(bot):
-    return parse_bot(str(bot), ROOT)[1]
+    return parse_bot(str(bot), ROOT)[1].with_bridge()
 
 
 @each_starter

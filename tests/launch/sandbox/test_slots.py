@@ -63,7 +63,7 @@ def test_a_bot_may_run_after_the_goodbye(sandbox, tmp_path, users, monkeypatch):
     monkeypatch.setattr(sandbox_slots, "_LONGEST_WAIT_S", PATIENCE_S)
     bot = bot_folder(tmp_path / "bot", UNRULY.format("pass"))
     play(sandbox, tmp_path / "logs", bot, bot, concurrency=1)
-    assert [log.read_text() for log in tmp_path.glob("logs/*/*.log")] == ["said goodbye\n"] * 4
+    assert [log.read_text() for log in tmp_path.glob("logs/*/*.log")] == ["said goodbye\n"] * 2
     assert set(users) == {1}
 
 
