@@ -174,3 +174,11 @@ def test_an_idle_bot_rests_and_is_seated_only_once_its_link_has_answered(loop, l
     loop.run(remote_player.PONG_LIMIT_S + 0.1)
     assert ann.is_closed == is_silent
     assert lobby.free_player("ann", "cup") is (None if is_silent else ann.player)
+
+
+@pytest.mark.parametrize(("clock", "thinking"), [(SHORT, 1), (Clock(), 0)])
+def test_bulk_play_is_asked_to_yield_only_to_a_short_clock(loop, lobby, links, clock, thinking):
+    deal(loop, *links, clock)
+    assert len(lobby.arena.on_short_clocks) == thinking
+    loop.run(10)
+    assert not lobby.arena.on_short_clocks

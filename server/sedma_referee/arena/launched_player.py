@@ -164,7 +164,7 @@ class LaunchedPlayer(Player):
 
     def _frame_size(self, turns: list[PendingTurn]) -> int:
         # A large frame stalls a referee that is behind, and remote bots would be refunded that.
-        if self._arena.remote_frames and self._clock.has_stalled_lately:
+        if self._arena.on_short_clocks and self._clock.has_stalled_lately:
             del turns[YIELDING_FRAME_TURNS:]
         return super()._frame_size(turns)
 

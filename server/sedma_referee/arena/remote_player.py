@@ -29,6 +29,7 @@ DOUBT_S = 2.0
 RETURN_S = 20.0
 """How long the clocks wait for a bot whose link a stall has broken."""
 
+_SHORT_CLOCK_US = 1_000_000
 _HEARTBEAT = PlayResponse(silence_limit_ms=SILENCE_LIMIT_MS).SerializeToString()
 _LAST_HEARTBEAT = PlayResponse(silence_limit_ms=0).SerializeToString()
 
@@ -146,11 +147,12 @@ class RemotePlayer(Player):
         self._changed()
 
     def _send_pending(self) -> None:
-        self._arena.remote_frames += 1
+        if (next(iter(self._pending.values())).allowed_us() or _SHORT_CLOCK_US) < _SHORT_CLOCK_US:
+            self._arena.on_short_clocks.add(self)
         super()._send_pending()
 
     def _end_frame(self, used_us: int) -> None:
-        self._arena.remote_frames -= 1
+        self._arena.on_short_clocks.discard(self)
         super()._end_frame(used_us)
 
     def _check_clocks(self) -> None:

@@ -54,8 +54,8 @@ class ArenaResources:
         self.turn_ids, self.table_ids = Ids(), Ids()
         self.decisions = 0
         """How many turns have been answered or ruled on."""
-        self.remote_frames = 0
-        """How many frames remote bots have out."""
+        self.on_short_clocks: set[object] = set()
+        """The remote players that are thinking with so little time that a stall matters."""
         self.matches_ended = 0
         self.advised: set[str] = set()
         """The bots that have been told to claim more tables."""
