@@ -73,7 +73,8 @@ def stdio(options):
 
 def pairing_cost(options):
     def cpu_s(python=sys.executable):
-        return measure("run", "seven.toml", "--fresh", cwd=folder, python=python).cpu_s / 21
+        with scratch() as own:
+            return measure("run", folder / "seven.toml", cwd=own, python=python).cpu_s / 21
 
     with scratch() as folder:
         bot = _first_playable(folder)
