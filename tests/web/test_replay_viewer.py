@@ -6,10 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from sedma import Card, Rules, Turn
+from sedma_referee.formats import Stage
 from sedma_referee.rules import Deal, parse_move
+from sedma_referee.store.tournaments import State
 from sedma_referee.table import Fault, FaultKind
 from tests.records.samples import as_dict, forfeited, never_begun, write_lines
 from tests.support import wait_until
+from tests.web.filling import Filler
 from tests.web.viewing import MARKUP, get, viewing
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -151,3 +154,79 @@ def test_a_fault_links_to_its_move_and_its_words_stay_text(tmp_path, page):
         page.get_by_text("No show before the first deal").click()
         expect(page.locator(".fault")).to_contain_text("It was not connected.")
         page.goto("about:blank")
+
+
+def test_a_seats_view_has_no_coming_move_and_no_other_seats_turn(shown, page):
+    page.goto(f"{shown.pages}/replay?match={MATCH}")
+    wait_for(page, 0, 0)
+    listed = page.locator(".tricks :is(.move, .gain):visible")
+    assert listed.count() > 32
+    page.keyboard.press("v")
+    expect(listed).to_have_count(0)
+    assert page.locator(".tricks li:visible").count() == 0
+    expect(page.locator(".turn")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    wait_for(page, 0, 1)
+    expect(listed).to_have_count(1)
+    expect(page.locator(".turn")).to_be_hidden()
+
+
+def test_the_shorter_leg_alone_opens_at_its_end(shown, page):
+    lines = get(f"{shown.pages}/tournaments/odd/records.jsonl").body.splitlines()
+    deals = {each["id"]: each.get("deals", []) for each in map(json.loads, lines)}
+    match = next(id_ for id_ in deals if 0 < len(deals[id_]) < len(deals[id_[:-1] + "a"]))
+    page.goto(f"{shown.pages}/replay?match={match}&both=1")
+    page.keyboard.press("End")
+    expect(page.locator(".result").nth(1)).to_contain_text("The match goes to")
+    page.get_by_text("This leg alone").click()
+    expect(page.locator(".leg")).to_have_count(1)
+    wait_for(page, len(deals[match]) - 1, len(deals[match][-1]["moves"].split()))
+
+
+def test_keys_step_after_a_menu_and_the_focus_stays_visible(shown, page):
+    outline = "getComputedStyle(document.activeElement).outlineStyle"
+    page.goto(f"{shown.pages}/replay?match={MATCH}")
+    for move, (menu, choice) in enumerate([("deal", "1"), ("seat", "2"), ("pace", "1600")], 1):
+        page.focus(f"#{menu}")
+        page.select_option(f"#{menu}", choice)
+        page.keyboard.press("ArrowRight")
+        wait_for(page, 1, move)
+        expect(page.locator(f"#{menu}")).to_have_value(choice)
+        expect(page.locator(f"#{menu}")).to_be_focused()
+        assert page.evaluate(outline) == "solid"
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#pace")).to_have_value("800")
+    page.dispatch_event("#pace", "pointerdown")
+    page.keyboard.press("ArrowUp")
+    wait_for(page, 1, 0)
+    expect(page.locator("#pace")).to_have_value("800")
+
+    page.keyboard.press("ArrowRight")
+    page.locator(".move").first.focus()
+    page.keyboard.press("Home")
+    wait_for(page, 0, 0)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".move.latest")).to_be_focused()
+    assert page.evaluate(outline) == "solid"
+
+
+def test_watch_follows_the_state_and_keeps_no_dead_table(shown, page):
+    filler = Filler(shown.database, "watched", [Stage("round_robin", 2)], ["ann", "bob"])
+    table = {"id": "1", "seats": ["a", "b"], "sides": ["a", "b"], "moves": []}
+    table["frame"] = json.loads(get(f"{shown.pages}/replay/deal.json", match=MATCH).body)["frames"][
+        0
+    ]
+    playing = {"tables": [table], "latest": None, "state": "running"}
+    page.route("**/live.json*", lambda route: route.fulfill(json=playing))
+    page.goto(f"{shown.pages}/tournaments/watched/live")
+    expect(page.locator(".felt")).to_be_visible()
+    filler.set_state(State.PAUSED)
+    page.unroute("**/live.json*")
+    expect(page.locator("h1 .badge")).to_have_text("paused")
+    expect(page.locator("#waiting")).to_contain_text("Play is paused")
+    expect(page.locator(".felt")).to_be_hidden()
+    filler.play_planned()
+    expect(page.locator(".leg")).to_have_count(2)
+    page.keyboard.press("ArrowRight")
+    filler.set_state(State.CANCELLED)
+    expect(page.locator("h1 .badge")).to_have_text("cancelled")

@@ -73,7 +73,11 @@ async def live_tables(request: PageRequest) -> Response:
     def draw(caller: Caller) -> Response:
         latest = None if tables else _latest(request, caller)
         return request.json(
-            {"tables": list(map(live_table_json, tables)), "latest": latest and latest.id}
+            {
+                "tables": list(map(live_table_json, tables)),
+                "latest": latest and latest.id,
+                "state": request.tournament(caller).state,
+            }
         )
 
     return await request.run("ListRecords", draw)

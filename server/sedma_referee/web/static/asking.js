@@ -22,6 +22,14 @@ export async function askJson(url) {
   return (await ask(url))?.json().catch(() => null);
 }
 
+/** Ask what there is to watch, and show the tournament's state in the heading. */
+export async function askLive(url) {
+  const now = await askJson(url);
+  const badge = document.getElementById("state");
+  if (now && badge) Object.assign(badge, { className: `badge ${now.state}`, textContent: now.state });
+  return now;
+}
+
 /** Call `work` for ever, one call at a time, and not while nobody looks. */
 export async function repeat(work, delayMs) {
   for (;;) {

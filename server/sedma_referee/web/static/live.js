@@ -1,11 +1,18 @@
 // Follows one table in progress, and moves to another when its match has ended.
 
-import { askJson, repeat } from "./asking.js";
+import { askLive, repeat } from "./asking.js";
 import { element, Table } from "./table.js";
 
 const EVERY_MS = 400;
 // Between two matches there may be no table for a moment.
 const EMPTY_LOOKS = 8;
+
+const NOTHING_TO_WATCH = {
+  paused: "Play is paused. It will appear here when it goes on.",
+  cancelled: "The tournament was cancelled before any match had ended.",
+  finished: "The tournament finished without any match.",
+};
+const NOT_YET = "There is nothing to watch yet. Play will appear here by itself.";
 
 const root = document.getElementById("live");
 const leg = root.querySelector(".leg");
@@ -15,7 +22,7 @@ let listed = "";
 let emptyLooks = 0;
 
 function listTables(tables) {
-  const ids = JSON.stringify([chosen.id, tables.map((each) => each.id)]);
+  const ids = JSON.stringify([chosen?.id, tables.map((each) => each.id)]);
   if (ids === listed) return;
   listed = ids;
   const buttons = tables.map((each) => {
@@ -26,27 +33,34 @@ function listTables(tables) {
     });
     return button;
   });
-  document.getElementById("tables").replaceChildren(...(tables.length > 1 ? buttons : []));
+  const list = document.getElementById("tables");
+  const focused = [...list.children].indexOf(document.activeElement);
+  list.replaceChildren(...(tables.length > 1 ? buttons : []));
+  if (focused >= 0) (buttons[focused] ?? buttons.at(-1))?.focus({ preventScroll: true });
 }
 
 async function poll() {
-  const now = await askJson(root.dataset.source);
+  const now = await askLive(root.dataset.source);
   if (!now) return;
-  const { tables, latest } = now;
+  const { tables, latest, state } = now;
   emptyLooks = tables.length ? 0 : emptyLooks + 1;
-  if (latest && (emptyLooks > EMPTY_LOOKS || !chosen)) location.reload();
+  if (emptyLooks > (state === "running" ? EMPTY_LOOKS : 0)) chosen = null;
+  if (latest && !chosen) return location.reload();
   chosen =
     tables.find((each) => each.id === chosen?.id) ??
     tables.find((each) => each.seats.every((name) => chosen?.seats.includes(name))) ??
     tables[0] ??
     chosen;
-  document.getElementById("waiting").hidden = Boolean(chosen);
+  Object.assign(document.getElementById("waiting"), {
+    hidden: Boolean(chosen),
+    textContent: NOTHING_TO_WATCH[state] ?? NOT_YET,
+  });
   leg.hidden = !chosen;
   if (chosen) {
     table.show(chosen, chosen.frame);
     table.listMoves(chosen);
-    listTables(tables);
   }
+  if (tables.length || !chosen) listTables(tables);
 }
 
 await poll();

@@ -1,9 +1,10 @@
 // The replay's controls. A place is a deal and the number of its moves that have been made.
 
-import { askJson, pause } from "./asking.js";
+import { askJson, askLive, pause, repeat } from "./asking.js";
 import { Table } from "./table.js";
 
 const RETRY_MS = 1000;
+const STATE_EVERY_MS = 2000;
 
 const byId = (id) => document.getElementById(id);
 const root = byId("replay");
@@ -11,11 +12,13 @@ const lastDeal = Number(root.dataset.deals) - 1;
 const playButton = root.querySelector("[data-action=play]");
 const legs = [...root.querySelectorAll(".leg")].map((node) => ({
   match: node.dataset.match,
+  end: { deal: Number(node.dataset.lastDeal), move: Number(node.dataset.lastMove) },
   table: new Table(node),
 }));
 const place = { deal: -1, move: 0 };
 let timer = null;
 let addressTimer = null;
+let clickedMenu = null;
 let queue = Promise.resolve();
 
 const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
@@ -36,27 +39,43 @@ async function fetchDeal(match, deal) {
 }
 
 async function go(deal, move) {
-  if (deal !== place.deal) {
-    const fetched = await Promise.all(legs.map(({ match }) => fetchDeal(match, deal)));
-    legs.forEach((leg, index) => {
+  const isNew = deal !== place.deal;
+  const fetched = isNew && (await Promise.all(legs.map(({ match }) => fetchDeal(match, deal))));
+  keepingFocus(() => {
+    for (const [index, leg] of isNew ? legs.entries() : []) {
       leg.deal = fetched[index];
       leg.table.listMoves(leg.deal, (number) => byHand(() => go(deal, number + 1)));
-    });
+    }
     place.deal = deal;
+    place.move = Math.max(0, Math.min(move, lastMove()));
+    draw();
+  });
+}
+
+const redraw = () => keepingFocus(draw);
+
+/** A change may remove or hide what has the focus, which then goes to that leg's list of moves. */
+function keepingFocus(change) {
+  const focused = document.activeElement;
+  const list = focused.closest(".leg")?.querySelector(".tricks");
+  const followsMoves = list?.contains(focused);
+  change();
+  if (list && (followsMoves || !focused.offsetParent)) {
+    (list.querySelector(".latest") ?? list).focus({ preventScroll: true });
   }
-  place.move = Math.max(0, Math.min(move, lastMove()));
-  draw();
 }
 
 function draw() {
   const seat = byId("seat").value;
+  const viewer = seat === "" ? null : Number(seat);
   for (const { match, table, deal } of legs) {
     const move = Math.min(place.move, deal.moves.length);
     const position = deal.frames[move];
-    table.show(deal, position, seat === "" ? null : Number(seat));
-    table.markMoves(move);
+    table.show(deal, position, viewer);
+    table.markMoves(move, viewer === null);
     Object.assign(table.find(".turn"), {
-      hidden: position.to_move === null,
+      // Another seat's turn holds that seat's hand.
+      hidden: position.to_move === null || (viewer !== null && viewer !== position.to_move),
       href: address("/replay/turn.json", { match, deal: place.deal, move }),
       textContent: `Download seat ${position.to_move}'s turn, for a debugger`,
     });
@@ -70,7 +89,9 @@ function draw() {
 
 function publish(seat) {
   const here = { match: legs[0].match, ...place, ...(seat && { seat }) };
-  const [alone, both] = [here, { ...here, both: 1 }].map((each) => address("/replay", each));
+  // The other leg may have more deals than this one.
+  const alone = address("/replay", { ...here, ...(place.deal > legs[0].end.deal && legs[0].end) });
+  const both = address("/replay", { ...here, both: 1 });
   const [own, other] = legs.length > 1 ? [both, alone] : [alone, both];
   byId("other-view")?.setAttribute("href", other);
   byId("permalink")?.setAttribute("href", own);
@@ -140,7 +161,7 @@ async function playOn() {
   const { follow } = root.dataset;
   if (timer === null) return;
   if (follow && place.move === lastMove()) {
-    const now = await askJson(follow);
+    const now = await askLive(follow);
     const isNewer = now && isAtEnd() && now.latest !== legs[0].match;
     if (now?.tables.length || isNewer) location.reload();
   }
@@ -159,7 +180,7 @@ function act(action) {
     setPlaying(timer === null);
   } else if (action === "view") {
     byId("seat").selectedIndex = (byId("seat").selectedIndex + 1) % byId("seat").length;
-    inTurn(draw);
+    inTurn(redraw);
   } else {
     byHand(STEPS[action]);
   }
@@ -168,9 +189,20 @@ function act(action) {
 for (const button of root.querySelectorAll("[data-action]")) {
   button.addEventListener("click", () => act(button.dataset.action));
 }
+/** Space works a button or a menu, and ↑ and ↓ choose from a menu that was reached by keyboard. */
+function belongsToControl({ key, target }) {
+  if (key === " ") return target.matches("select, button, summary");
+  const isVertical = key === "ArrowUp" || key === "ArrowDown";
+  return target.matches("option") || (isVertical && target.matches("select") && target !== clickedMenu);
+}
+
+document.addEventListener("pointerdown", ({ target }) => {
+  clickedMenu = target.closest("select");
+});
 document.addEventListener("keydown", (event) => {
-  const isTheirs = event.target.matches(event.key === " " ? "select, button" : "select");
-  if (!KEYS[event.key] || isTheirs || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Tab") clickedMenu = null;
+  const isModified = event.altKey || event.ctrlKey || event.metaKey;
+  if (!KEYS[event.key] || isModified || belongsToControl(event)) return;
   event.preventDefault();
   act(KEYS[event.key]);
 });
@@ -180,10 +212,11 @@ byId("move").addEventListener("input", ({ target: { valueAsNumber: move } }) => 
 byId("deal").addEventListener("change", ({ target: { selectedIndex: deal } }) => {
   byHand(() => go(deal, 0));
 });
-byId("seat").addEventListener("change", () => inTurn(draw));
+byId("seat").addEventListener("change", () => inTurn(redraw));
 
 const asked = new URLSearchParams(location.search);
 byId("seat").value = asked.get("seat");
 byId("seat").selectedIndex = Math.max(byId("seat").selectedIndex, 0);
 inTurn(() => go(Number(asked.get("deal")), Math.trunc(asked.get("move")) || 0));
 setPlaying(Boolean(root.dataset.follow));
+if (root.dataset.follow) repeat(() => askLive(root.dataset.follow), () => STATE_EVERY_MS);

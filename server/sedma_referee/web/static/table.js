@@ -11,9 +11,21 @@ const LEFT = { hand: [14, 50], pile: [34.5, 50], gap: 0.36, name: "left" };
 const RIGHT = { hand: [86, 50], pile: [65.5, 50], gap: 0.36, name: "right" };
 const PLACES = { 2: [NEAR, FAR], 4: [NEAR, LEFT, FAR, RIGHT] };
 const PILE_GAP = 0.35;
+const KEPT_LETTERS = 3;
 
 export function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+/** Where there is no room for a name its middle goes, since names often differ only at the end. */
+function shortName(name) {
+  const letters = Array.from(new Intl.Segmenter().segment(name), (each) => each.segment);
+  const node = element("bdi", "short-name");
+  node.append(
+    element("span", "", letters.slice(0, -KEPT_LETTERS).join("")),
+    element("span", "", letters.slice(-KEPT_LETTERS).join("")),
+  );
+  return node;
 }
 
 function put(node, [x, y], shift = 0) {
@@ -107,7 +119,7 @@ export class Table {
     seats.forEach((name, seat) => {
       const plate = element("div", `plate ${places[seat].name} side-${seat % 2}`);
       plate.title = `${name} in seat ${seat}`;
-      plate.append(element("span", "seat", seat), element("bdi", "name", name));
+      plate.append(element("span", "seat", seat), shortName(name));
       if (seat === position.to_move) {
         plate.classList.add("to-move");
         const task = position.may_stop ? "turn or stop?" : "to move";
@@ -120,7 +132,7 @@ export class Table {
     const pot = this.find(".pot");
     pot.hidden = holder === null;
     pot.replaceChildren(
-      element("bdi", "name", seats[holder]),
+      shortName(seats[holder]),
       element("span", "", `${isWon ? "wins" : "holds"} the trick`),
       element("b", "", `${points} points`),
     );
@@ -164,12 +176,14 @@ export class Table {
     this.find(".tricks").replaceChildren(...rows);
   }
 
-  markMoves(made) {
+  /** The moves after the first `made` are dimmed with `showsComing`, and otherwise left out. */
+  markMoves(made, showsComing) {
     const list = this.find(".tricks");
     list.querySelectorAll(".move").forEach((chip, number) => {
       chip.classList.toggle("coming", number >= made);
       chip.classList.toggle("latest", number === made - 1);
     });
+    list.classList.toggle("past-only", !showsComing);
     const row = list.querySelector(".latest")?.parentElement;
     list.scrollTop = row ? row.offsetTop - list.clientHeight / 2 : 0;
   }
