@@ -3,7 +3,10 @@
 import random
 import time
 
+import numpy as np
+
 from sedma_referee.rules import DECK, Deal, Rules
+from sedma_referee.training import DealBatch
 
 SECONDS = 1.0
 
@@ -18,6 +21,19 @@ def sedma_moves_a_second():
         while not deal.is_over:
             deal.play(rng.choice(deal.legal_moves()))
             moves += 1
+    return moves / seconds
+
+
+def batch_moves_a_second(size=8192):
+    """Likewise, and a deal that waits for the others to finish makes no moves."""
+    rng, rules = np.random.default_rng(1), Rules()
+    decks = np.tile(np.arange(32, dtype=np.uint8), (size, 1))
+    moves, began = 0, time.perf_counter()
+    while (seconds := time.perf_counter() - began) < SECONDS:
+        batch = DealBatch(rules, rng.permuted(decks, axis=1))
+        while playing := size - np.count_nonzero(batch.is_over):
+            batch.play(batch.random_moves(rng))
+            moves += playing
     return moves / seconds
 
 

@@ -115,6 +115,13 @@ def rules(options):
     yield _against(what, rate, peer, 1)
 
 
+def deal_batch(options):
+    both = playouts.batch_moves_a_second, playouts.sedma_moves_a_second
+    rate, single = medians(options.rounds, *both)
+    yield "random play-outs of Deal", f"{single:,.0f}/s", "", None
+    yield _against("  of DealBatch, 8,192 deals", rate, single, 8)
+
+
 def start_up(options):
     with scratch() as folder:
         (helped,) = medians(3 * options.rounds, lambda: measure("--help", cwd=folder).seconds)
@@ -169,6 +176,7 @@ ALL = (
     time_to_verdict,
     concurrency,
     rules,
+    deal_batch,
     start_up,
     scale,
     fair_clock,
