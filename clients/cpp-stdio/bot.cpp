@@ -21,6 +21,7 @@ Card cheapest(const std::vector<Card>& cards) {
 }
 
 // Returns one of `turn.playable`, or `sedma::kStop` if `turn.may_stop`.
+// Call `sedma::note("why")` first, to see your reason at that move in replays.
 sedma::Move choose(const sedma::Turn& turn) {
   const sedma::Trick& trick = turn.trick;
   if (trick.cards.empty()) return cheapest(turn.playable);

@@ -34,14 +34,25 @@ inline std::FILE* take_standard_output() noexcept {
 // Set before `main` begins, so that printing is safe from the start.
 inline std::FILE* const kAnswers = take_standard_output();
 
+inline std::string pending_note;
+
+// Says why you chose the move that you are about to return. Replays show the first 200 characters.
+inline void note(const std::string& text) {
+  pending_note = " # ";
+  // No character has more than four bytes, and a line break would end the answer.
+  for (char byte : text.substr(0, 800)) pending_note += byte == '\n' || byte == '\0' ? ' ' : byte;
+}
+
 // Answers each line of input until there are no more. Returns the exit status for `main`.
 inline int run(const std::function<Move(const Turn&)>& choose) {
   for (std::string line; std::getline(std::cin, line);) {
     // An answer that is no move forfeits this match, and leaves the program to play the next.
     std::string answer = "exception";
+    pending_note.clear();
     try {
       const Move move = choose(read_turn(line));
       answer = move ? move->text() : "stop";
+      answer += pending_note;
     } catch (const std::exception& error) {
       std::cerr << "sedma: exception: " << error.what() << "\nThe turn was: " << line << '\n';
     } catch (...) {

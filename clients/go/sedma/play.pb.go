@@ -931,7 +931,11 @@ type Action struct {
 	//	*Action_Card
 	//	*Action_Stop
 	//	*Action_Resign
-	Choice        isAction_Choice `protobuf_oneof:"choice"`
+	Choice isAction_Choice `protobuf_oneof:"choice"`
+	// Optional: why the bot chose so. The first 200 characters are stored with the move, and shown in
+	// replays to the bot's entrant and the organisers. No other bot is told. Cut a longer note before
+	// sending it, since it counts towards `Welcome.max_frame_bytes`.
+	Note          string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1003,6 +1007,13 @@ func (x *Action) GetResign() string {
 		if x, ok := x.Choice.(*Action_Resign); ok {
 			return x.Resign
 		}
+	}
+	return ""
+}
+
+func (x *Action) GetNote() string {
+	if x != nil {
+		return x.Note
 	}
 	return ""
 }
@@ -1562,12 +1573,13 @@ const file_sedma_v1_play_proto_rawDesc = "" +
 	"\abank_ms\x18\x02 \x01(\rR\x06bankMs\x12!\n" +
 	"\fincrement_ms\x18\x03 \x01(\rR\vincrementMs\x12\x1b\n" +
 	"\tmargin_ms\x18\x04 \x01(\rR\bmarginMs\x12\x1c\n" +
-	"\tunlimited\x18\x05 \x01(\bR\tunlimited\"\x81\x01\n" +
+	"\tunlimited\x18\x05 \x01(\bR\tunlimited\"\x95\x01\n" +
 	"\x06Action\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\aR\x06turnId\x12$\n" +
 	"\x04card\x18\x02 \x01(\x0e2\x0e.sedma.v1.CardH\x00R\x04card\x12\x14\n" +
 	"\x04stop\x18\x03 \x01(\bH\x00R\x04stop\x12\x18\n" +
-	"\x06resign\x18\x04 \x01(\tH\x00R\x06resignB\b\n" +
+	"\x06resign\x18\x04 \x01(\tH\x00R\x06resign\x12\x12\n" +
+	"\x04note\x18\x05 \x01(\tR\x04noteB\b\n" +
 	"\x06choice\"\xcb\x02\n" +
 	"\x06Notice\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\rR\x05table\x124\n" +

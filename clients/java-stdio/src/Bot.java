@@ -18,7 +18,10 @@ public final class Bot {
     Lines.play(Bot::choose);
   }
 
-  /** Returns one of {@code turn.playable()}, or {@code Move.STOP} if {@code turn.mayStop()}. */
+  /**
+   * Returns one of {@code turn.playable()}, or {@code Move.STOP} if {@code turn.mayStop()}. Call
+   * {@code Lines.note("why")} first, to see your reason at that move in replays.
+   */
   static Move choose(Turn turn) {
     Turn.Trick trick = turn.trick();
     if (trick.cards().isEmpty()) {

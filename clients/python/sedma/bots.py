@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .v1 import play_pb2
 
 MAX_SAVED_TURNS = 20
+MAX_NOTE_CHARACTERS = 200
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from .bots import Answer, BatchBot, Bot, StatefulBot, TableBot
-from .turn import Turn
+from .turn import NO_NOTE, Turn
 
 
 def run(
@@ -55,6 +55,8 @@ def _play(bot: Bot, max_tables: int, name: str, version: str) -> None:
             sys.exit(f"sedma: cannot read SEDMA_TURN: {error}")
         print(turn)
         print(bot.answer_again(turn))
+        if turn.note is not NO_NOTE:
+            print(f"Note: {turn.note}")
         return
 
     from .stream import play

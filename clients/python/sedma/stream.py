@@ -10,11 +10,11 @@ from functools import partial
 
 import grpc
 
-from .bots import Bot, Resign
+from .bots import MAX_NOTE_CHARACTERS, Bot, Resign
 from .call import exchange_frames
 from .channel import Endpoint, connection_advice
 from .game import STOP
-from .turn import Turn
+from .turn import NO_NOTE, Turn
 from .v1 import play_pb2, play_pb2_grpc
 from .watchdog import Watchdog
 
@@ -146,16 +146,16 @@ class _Player:
             messages = [message for message in messages if message.id not in kept]
             self._kept_actions = {}
         add = reply.actions.add
-        answers = self._bot.answer(list(map(Turn, messages)))
-        for message, answer in zip(messages, answers, strict=True):
+        turns = list(map(Turn, messages))
+        for turn, answer in zip(turns, self._bot.answer(turns), strict=True):
             action = add()
-            action.turn_id = message.id
+            action.turn_id = turn.message.id
+            if turn.note is not NO_NOTE and turn.note is not None:
+                action.note = _cut(turn.note, MAX_NOTE_CHARACTERS)
             if answer is STOP:
                 action.stop = True
             elif isinstance(answer, Resign):
-                action.resign = (
-                    str(answer.reason)[:MAX_REASON_CHARACTERS].encode(errors="replace").decode()
-                )
+                action.resign = _cut(answer.reason, MAX_REASON_CHARACTERS)
             elif answer is not None:
                 action.card = answer  # type: ignore[assignment]
         self._last_answers = reply
@@ -171,6 +171,11 @@ class _Player:
         self._kept_actions = {action.turn_id: action for action in self._last_answers.actions}
         if not self._endpoint.is_unix:
             _say(f"connected to {self._endpoint.target} as {welcome.entrant}")
+
+
+def _cut(text: object, characters: int) -> str:
+    """Make text that protobuf accepts out of whatever the bot gave."""
+    return str(text)[:characters].encode(errors="replace").decode()
 
 
 def _say(news: str) -> None:

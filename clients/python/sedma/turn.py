@@ -10,6 +10,8 @@ from .game import STOP, Card, Clock, Move, Rules, Trick
 if TYPE_CHECKING:
     from .v1 import play_pb2
 
+NO_NOTE = ""
+"""The kit tests for it by identity, since a note may be an array, which has no truth value."""
 _card = {card.value: card for card in Card}.__getitem__
 
 
@@ -24,7 +26,7 @@ class Turn:
     pays only for what it uses. Keep one in a variable if you need it in a loop.
     """
 
-    __slots__ = ("may_stop", "message", "playable")
+    __slots__ = ("may_stop", "message", "note", "playable")
 
     def __init__(self, message: play_pb2.Turn) -> None:
         self.message = message
@@ -33,6 +35,8 @@ class Turn:
         """The cards that may be played now. Empty when `STOP` is the only legal answer."""
         self.may_stop: bool = message.may_stop
         """Whether `STOP` is legal."""
+        self.note: object = NO_NOTE
+        """Set this to say why you chose your answer. Replays show its first 200 characters."""
 
     @property
     def legal_moves(self) -> tuple[Move, ...]:

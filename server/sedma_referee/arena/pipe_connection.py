@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from copy import copy
 from time import monotonic
 from typing import Any, cast
 
@@ -132,17 +133,29 @@ class PipeConnection(Connection):
             self._loop.call_later(_FLOOD_REST_S, self._listen)
 
     def _take_lines(self) -> None:
-        while self._turn_id and (
-            b"\n" in self._unread or len(self._unread) >= lines.MAX_ANSWER_BYTES
-        ):
-            line, _, self._unread = self._unread.partition(b"\n")
+        while self._turn_id:
+            line, self._unread = lines.split_line(self._unread)
+            if line is None:
+                if len(self._unread) >= lines.MAX_ANSWER_BYTES:
+                    self._skip_long_note()
+                return
             if move := lines.read_move(line):
-                self._answer(None if self._noise else move)
+                self._answer(None if self._noise else move, lines.read_note(line))
                 return
             if self._noise is None:
                 self.note(lines.unreadable(line))
                 wait_s = lines.noise_s(self._limit_s, monotonic() - self.sent_at)
                 self._noise = self._loop.call_later(wait_s, self._answer, None)
+
+    def _skip_long_note(self) -> None:
+        """The rest of the note is read as a flood is, since it may never end."""
+        line, self._unread = lines.split_line(self._unread + (self._read(_PIPE_BYTES) or b""))
+        if line is not None:
+            self._unread = line + b"\n" + self._unread
+            self._take_lines()
+        else:
+            self._stop_listening()
+            self._loop.call_later(_FLOOD_REST_S, self._listen)
 
     def _on_end(self) -> None:
         if self._noise is not None:
@@ -158,11 +171,14 @@ class PipeConnection(Connection):
                     timer.cancel()
             self._holder.lose(self, violation)
 
-    def _answer(self, move: Move | None) -> None:
+    def _answer(self, move: Move | None, note: str = "") -> None:
         if self._noise is not None:
             self._noise.cancel()
             self._noise = None
         request = _REQUESTS[move]
+        if note:
+            request = copy(request)
+            request.actions[0].note = note
         request.actions[0].turn_id, self._turn_id, self._has_answered = self._turn_id, 0, True
         assert self._receiver is not None
         self._receiver.receive(request)

@@ -93,9 +93,12 @@ class Player(ABC):
             match = pending.pop(action.turn_id, None)
             if match is None:
                 strays.append(action.turn_id)
-            elif match.is_over:
                 continue
-            elif move := _CARDS.get(action.card) or (action.stop and STOP):
+            if match.is_over:
+                continue
+            if action.note:
+                match.table.note(action.note)
+            if move := _CARDS.get(action.card) or (action.stop and STOP):
                 match.play(move, used_us)
             else:
                 match.forfeit(self._not_a_move(action), used_us)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from functools import cache
 from time import monotonic
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 
-from sedma.v1.play_pb2 import Hello, PlayRequest, PlayResponse, Welcome
+from sedma.v1.play_pb2 import DESCRIPTOR, Hello, PlayRequest, PlayResponse, Welcome
 
 from .. import __version__
 from ..logs import log
@@ -193,10 +195,34 @@ def _parse(data: bytes) -> PlayRequest:
     try:
         request = PlayRequest.FromString(data)
     except DecodeError:
-        raise Violation(f"sent {len(data):,} bytes that are not a PlayRequest") from None
+        request = _parse_with_broken_notes(data)
     if len(request.actions) > MAX_ACTIONS:
         raise Violation(f"sent more than {MAX_ACTIONS:,} actions in one frame")
     return request
+
+
+def _parse_with_broken_notes(data: bytes) -> PlayRequest:
+    """Protobuf refuses a whole frame for a note that is not UTF-8, as one cut by bytes may be."""
+    try:
+        request = _request_with_notes_as_bytes().FromString(data)
+        for action in request.actions[:MAX_ACTIONS]:
+            action.note = action.note.decode(errors="replace").encode()
+        return PlayRequest.FromString(request.SerializeToString())
+    except DecodeError:
+        raise Violation(f"sent {len(data):,} bytes that are not a PlayRequest") from None
+
+
+@cache
+def _request_with_notes_as_bytes() -> Any:
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    contract = descriptor_pb2.FileDescriptorProto.FromString(DESCRIPTOR.serialized_pb)
+    (action,) = (each for each in contract.message_type if each.name == "Action")
+    (note,) = (each for each in action.field if each.name == "note")
+    note.type = note.TYPE_BYTES
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(contract)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("sedma.v1.PlayRequest"))
 
 
 def play_handler(

@@ -13,6 +13,7 @@ from ..errors import DamagedStoreError
 from ..events.event import Event
 from ..formats import LadderResults, Played
 from ..ratings import Standing, Tally
+from ..records import keep_notes
 from ..store import Connection, Database, ladders, matches, pairings, tournaments
 from ..store.damage import parsing
 from ..store.matches import MatchRow
@@ -189,13 +190,22 @@ class Tournament:
             yield from (row for row in page if row.pairing.round <= self.ladder.last_round)
             after = page[-1].seq
 
-    def published(self, connection: Connection, stored: MatchRow) -> MatchRecord:
-        """The record as anyone may see it now: with the rulings, and the secret if it is out."""
+    def published(
+        self, connection: Connection, stored: MatchRow, notes_of: str | None = ""
+    ) -> MatchRecord:
+        """The record as anyone may see it now: with the rulings, and the secret if it is out.
+
+        It has only the notes of the account `notes_of`, or everyone's if that is None.
+        """
         pairing = self.pairings.get(stored.pairing)
         pairing = pairing or pairings.get(connection, stored.pairing, may_be_damaged=True)
-        return self._published(stored.record, pairing)
+        return self._published(stored.record, pairing, notes_of)
 
-    def _published(self, record: MatchRecord, pairing: PairingRow) -> MatchRecord:
+    def _published(
+        self, record: MatchRecord, pairing: PairingRow, notes_of: str | None
+    ) -> MatchRecord:
+        if notes_of is not None and record.HasField("notes"):
+            keep_notes(record, names_of_account(self.event, notes_of))
         if pairing.secret is None:
             record.shuffle.secret = self.revealed_secret
         elif self.row.has_ended or (
@@ -208,7 +218,7 @@ class Tournament:
             record.disqualified.extend(name for name in seated if name in self.disqualified)
         return record
 
-    def records(self, database: Database) -> Iterator[MatchRecord]:
+    def records(self, database: Database, notes_of: str | None = "") -> Iterator[MatchRecord]:
         """Yield the records in the order of the schedule, using constant memory.
 
         Damage is raised at the end, after every record that is still good.
@@ -223,7 +233,7 @@ class Tournament:
                     page = matches.of_pairing(connection, pairing.seq, after, _PAGE)
                 for packed in page:
                     try:
-                        yield self._published(packed.unpack().record, pairing)
+                        yield self._published(packed.unpack().record, pairing, notes_of)
                     except DamagedStoreError as error:
                         damage.append(error.damage)
                 missing -= len(page)
@@ -236,6 +246,12 @@ class Tournament:
         if damage:
             more = f", with damage in {count(len(damage) - 1, 'more place')}" * (len(damage) > 1)
             raise DamagedStoreError(damage[0] + more, str(database.path))
+
+
+def names_of_account(event: Event, account: str) -> set[str]:
+    """Return the names under which an account's bots play. A launched bot is the organiser's."""
+    own = (entry for entry in event.entries if account and entry.source == account)
+    return {entry.name for entry in own if not entry.mode.is_trusted}
 
 
 def stored_event(row: TournamentRow) -> Event:

@@ -90,7 +90,9 @@ class _Relay(Bot):
         line = self._wait_for_line(began, limit_s)
         self._has_answered = True
         move = lines.read_move(line)
-        if move is None:
+        if move is not None:
+            turn.note = lines.read_note(line)
+        else:
             _say(lines.unreadable(line))
             now = time.monotonic()
             self._skip_to_move(now + lines.noise_s(limit_s, now - began))

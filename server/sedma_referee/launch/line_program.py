@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
-from .lines import MAX_ANSWER_BYTES, OPENING
+from .lines import MAX_ANSWER_BYTES, OPENING, split_line
 
 _POLL_S = 0.02
 _WINDOWS_START_S = 1.0
@@ -70,8 +70,13 @@ class LineProgram:
 
     def read_line(self, deadline: float) -> bytes | None:
         """The next line, or None if the monotonic time `deadline` comes first."""
-        while b"\n" not in self.unread and len(self.unread) < MAX_ANSWER_BYTES:
+        while True:
+            line, self.unread = split_line(self.unread)
+            if line is not None:
+                return line
             left = deadline - time.monotonic()
+            if left <= 0 and len(self.unread) >= MAX_ANSWER_BYTES:
+                return None  # A note may go on for ever.
             is_gone = self._process.poll() is not None or not self._reader.is_alive()
             try:
                 self.unread += self._chunks.get(timeout=min(max(left, 0), _POLL_S))
@@ -81,8 +86,6 @@ class LineProgram:
                     self._check_alive()
                 if left <= 0:
                     return None
-        line, _, self.unread = self.unread.partition(b"\n")
-        return line
 
     def discard_output(self) -> bytes:
         """Drop what has been written so far, and return it."""

@@ -24,6 +24,8 @@ OUTPUT_CLOSED = "the program closed its standard output; it must keep that open 
 
 _QUOTED_CARD = {card.value: f'"{card}"' for card in Card}.__getitem__
 _AFTER_NOISE_S = 0.1
+_NOTE_MARK = b"#"
+"""Without a mark, a hand that was printed for debugging would pass for a move with a note."""
 
 
 class TurnFormatter:
@@ -75,11 +77,29 @@ def _object(message: Message) -> str:
 
 
 def read_move(line: bytes) -> Move | None:
-    text = line.decode("utf-8-sig", errors="replace").strip()
+    text = line.partition(_NOTE_MARK)[0].decode("utf-8-sig", errors="replace").strip()
     try:
         return STOP if text.lower() == "stop" else Card.parse(text)
     except ValueError:
         return None
+
+
+def read_note(line: bytes) -> str:
+    return line.partition(_NOTE_MARK)[2].decode(errors="replace").strip()
+
+
+def split_line(output: bytes) -> tuple[bytes | None, bytes]:
+    """Return the first line, or None if it is yet to end, and what is left to read.
+
+    A line that is too long ends there, unless it is a move with a long note, which is cut.
+    """
+    line, newline, rest = output.partition(b"\n")
+    if newline:
+        return line, rest
+    if len(line) < MAX_ANSWER_BYTES:
+        return None, line
+    head = line[:MAX_ANSWER_BYTES]
+    return (None, head) if _NOTE_MARK in head and read_move(head) else (line, b"")
 
 
 def program_name(command: Sequence[str]) -> str:
@@ -114,12 +134,12 @@ def no_answer(waited_s: float, partial: bytes) -> str:
 def unreadable(line: bytes) -> str:
     return (
         f"cannot read the answer {_quoted(line)}: write one line with a card, such as KH "
-        "or TS, or stop, and print everything else to standard error"
+        "or TS, or stop, with any note after a #, and print everything else to standard error"
     )
 
 
 def unasked(output: bytes) -> str:
-    return f"ignored {_quoted(output)}, which answers no turn; print notes to standard error"
+    return f"ignored {_quoted(output)}, which answers no turn; print such things to standard error"
 
 
 def _quoted(output: bytes) -> str:

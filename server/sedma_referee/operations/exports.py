@@ -22,8 +22,10 @@ _KEY = re.compile(r"(?:s(\d{1,4})-)?r(\d{1,9})-p\d+")
 _PAIRED_AS_THEY_GO = ("swiss", "knockout")
 
 
-def export(tournament: Tournament, database: Database) -> Iterator[MatchRecord]:
-    records = tournament.records(database)
+def export(
+    tournament: Tournament, database: Database, notes_of: str | None = ""
+) -> Iterator[MatchRecord]:
+    records = tournament.records(database, notes_of)
     if not tournament.event.format.is_known:
         return records
     message, rows = tournament_message(tournament), tournament.scheduled

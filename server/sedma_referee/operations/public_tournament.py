@@ -79,5 +79,5 @@ class PublicTournament:
         ]
         return sum_counts(spreads)
 
-    def records(self) -> Iterator[MatchRecord]:
-        return export(self._tournament, self._database)
+    def records(self, notes_of: str | None = "") -> Iterator[MatchRecord]:
+        return export(self._tournament, self._database, notes_of)

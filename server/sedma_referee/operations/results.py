@@ -37,6 +37,8 @@ class ResultOperations:
         self.database = database
         self.troubles: dict[str, str] = {}
         """For each tournament whose play has stopped, this says why. Only the admin is told."""
+        self.shows_all_notes = False
+        """`sedma view` sets this for its user, who has no token but owns the files."""
         self._cache: LRUCache[str, Tournament] = LRUCache(256)
         self._lock = threading.Lock()
         # The organiser never queues behind a crowd. More threads would not be quicker, and would
@@ -47,6 +49,10 @@ class ResultOperations:
         """Call `work` with the caller and `more`, in the thread of the caller's role."""
         thread = self._threads[caller.role]
         return await asyncio.get_running_loop().run_in_executor(thread, work, caller, *more)
+
+    def notes_of(self, caller: Caller) -> str | None:
+        """The caller may read this account's notes, or everyone's if it is None."""
+        return None if self.shows_all_notes else caller.seen_by
 
     def tournament(self, caller: Caller, id_: str) -> Tournament:
         """Load a tournament that the caller may see. An empty id means the newest."""
@@ -123,7 +129,7 @@ class ResultOperations:
         with self.database.reading() as connection:
             row = matches.get(connection, request.id)
             tournament = self._load_for_records(connection, row.record.tournament)
-            record = tournament.published(connection, row)
+            record = tournament.published(connection, row, self.notes_of(caller))
         if not caller.may_see(tournament.row.owner):
             raise matches.no_such_match(request.id)
         return records_pb2.GetRecordResponse(record=record)
@@ -166,7 +172,8 @@ class ResultOperations:
             loaded = {id_: self._load(connection, id_) for id_ in ids}
             page, room = [], _PAGE_BYTES
             for row in rows[:size]:
-                record = loaded[row.record.tournament].published(connection, row)
+                tournament = loaded[row.record.tournament]
+                record = tournament.published(connection, row, self.notes_of(caller))
                 page.append(row._replace(record=record))
                 if (room := room - record.ByteSize()) < 0:
                     break
@@ -219,7 +226,7 @@ class ResultOperations:
         """Yield a tournament's records for the organiser, even if its tallies are damaged."""
         with self.database.reading() as connection:
             tournament = self._load_for_records(connection, tournaments.get(connection, id_).id)
-        return tournament.records(self.database)
+        return tournament.records(self.database, notes_of=None)
 
     def _message(self, caller: Caller, tournament: Tournament) -> pb.Tournament:
         message = tournament_message(tournament)

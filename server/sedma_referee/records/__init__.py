@@ -1,6 +1,7 @@
 """Match records: their lines of JSON, the verifier, and replays."""
 
 from .conversions import side_name
+from .notes import keep_notes
 from .outcomes import outcome
 from .positions import Position, ReplayedDeal, Step, replay_deals
 from .reader import from_json_line, read_records
@@ -14,6 +15,7 @@ __all__ = [
     "ReplayedDeal",
     "Step",
     "from_json_line",
+    "keep_notes",
     "outcome",
     "read_records",
     "render_replay",

@@ -10,6 +10,7 @@ from ..errors import NotFoundError
 from ..rules import Deal
 from ..text import format_duration, printable
 from .conversions import deck_of, moves_of, rules_of
+from .notes import notes_of_deal
 from .verifier import require_verified
 
 
@@ -42,6 +43,7 @@ class Step:
     """This is the trick that the move ended, if it ended one. Its holder won it."""
     drawn: tuple[tuple[Card, ...], ...]
     """Each seat drew these cards after the move."""
+    note: str
 
     @property
     def turns_trick(self) -> bool:
@@ -67,6 +69,8 @@ class ReplayedDeal:
     game_points: tuple[int, int]
     score: tuple[int, int]
     fault: Fault | None
+    fault_note: str
+    """This is the note of the action that was the fault."""
 
     @property
     def winner(self) -> int:
@@ -98,12 +102,16 @@ def _deals(record: MatchRecord, only: int | None) -> Iterator[ReplayedDeal]:
         if only in (None, number):
             deal = Deal(rules, deck_of(entry), entry.leader)
             start = _position(deal)
-            steps = tuple(_steps(deal, start, moves_of(entry), entry.think_us[:]))
+            notes = notes_of_deal(record, number)
+            steps = tuple(_steps(deal, start, moves_of(entry), entry.think_us[:], notes))
             fault = None if deal.is_over else record.faults[0]
-            yield ReplayedDeal(number, start, steps, deal.game_points, score, fault)
+            last_note = notes.get(len(steps), "")
+            yield ReplayedDeal(number, start, steps, deal.game_points, score, fault, last_note)
 
 
-def _steps(deal: Deal, before: Position, moves: list[Move], think_us: list[int]) -> Iterator[Step]:
+def _steps(
+    deal: Deal, before: Position, moves: list[Move], think_us: list[int], notes: dict[int, str]
+) -> Iterator[Step]:
     for number, move in enumerate(moves):
         trick_number = len(deal.earlier_tricks)
         deal.play(move)
@@ -121,6 +129,7 @@ def _steps(deal: Deal, before: Position, moves: list[Move], think_us: list[int])
                 tuple(card for card in new if card not in old)
                 for old, new in zip(before.hands, after.hands, strict=True)
             ),
+            note=notes.get(number, ""),
         )
         before = after
 

@@ -16,13 +16,13 @@ from ..table import RECORD_FORMAT
 from ..text import printable
 
 MAX_LINE_BYTES = 4 * 2**20
-"""More than twice the longest match that the rules allow, which has 1,999 deals."""
+"""It holds the longest match that the rules allow, of 1,999 deals, with all its notes."""
 MAX_NESTING = 32
 
 _REQUIRED = ("format", "id", "rules", "seats", "deals", "score", "winner")
 _REQUIRED_OF_DEAL = ("leader", "deck", "moves", "trick_winners", "points", "game_points")
 _LISTS = ("seats", "deals", "disqualified")
-_OBJECTS = ("rules", "shuffle", "clock")
+_OBJECTS = ("rules", "shuffle", "clock", "notes")
 _TOO_DEEP = f"lists and objects are nested more than {MAX_NESTING} deep"
 _BLANK = b"\xef\xbb\xbf \t\r\n"
 

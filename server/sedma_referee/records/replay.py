@@ -79,6 +79,11 @@ def _deal(record: MatchRecord, deal: ReplayedDeal, labels: Sequence[str]) -> Ite
         yield f"  Trick {number} (from move {first}, stock {start.stock_size})"
         fault = deal.fault if steps is tricks[-1] else None
         yield from _rows(start, steps, labels, fault)
+        for step in steps:
+            if step.note:
+                yield _note(step.number, f"{labels[step.seat].rstrip()}, {step.move}", step.note)
+        if fault and deal.fault_note:
+            yield _note(fault.move, f"{labels[fault.seat].rstrip()}, fault", deal.fault_note)
         if steps and (trick := steps[-1].finished):
             last = steps[-1]
             bonus = ", 10 of them for the last trick" if last.after.is_over else ""
@@ -108,6 +113,10 @@ def _rows(
         hand = _cards(start.hands[seat]).ljust(_HAND_WIDTH)
         mark = "*" if trick and trick.holder == seat else " "
         yield f"  {mark} {labels[seat]}  {hand} | {moves}".rstrip()
+
+
+def _note(move: int, whose: str, text: str) -> str:
+    return f"    Note at move {move} (seat {whose}): {printable(text)}"
 
 
 def _fault(record: MatchRecord, fault: Fault) -> Iterator[str]:

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sedma import Rules
+from sedma.bots import MAX_NOTE_CHARACTERS
 from sedma.v1.records_pb2 import DealRecord, MatchRecord
 
 from ..errors import InputError
 from ..rules import DECK, Deal, IllegalMoveError, UnreadableMoveError, commitment, shuffle
 from ..table import RECORD_FORMAT
 from ..text import count, printable
-from .conversions import deck_of, move_of, rules_of
+from .conversions import deck_of, move_of, moves_of, rules_of
 from .reader import from_json_line, numbered_lines
 
 _LONGEST_PROBLEM = 400
@@ -109,6 +110,8 @@ class _Check:
                 score = [score[0] + won[0], score[1] + won[1]]
         if not all_played:
             return
+        if record.HasField("notes"):
+            self._bots_notes()
         if record.forfeit:
             self._forfeit(deal, score)
         else:
@@ -190,6 +193,30 @@ class _Check:
             again.play(move)
             if not again.trick_cards:
                 yield place
+
+    def _bots_notes(self) -> None:
+        """A note's seat decides who may read it, so it must be the seat that moved."""
+        record, seats, noted = self._record, {}, set()
+        for number in {note.deal for note in record.notes.entries}:
+            if number < len(record.deals):
+                entry = record.deals[number]
+                deal = Deal(self._rules, deck_of(entry), number % self._rules.players)
+                for move in moves_of(entry):
+                    seats[number, len(deal.moves)] = deal.seat
+                    deal.play(move)
+                if not deal.is_over:
+                    seats[number, len(deal.moves)] = deal.seat
+        for note in record.notes.entries:
+            place = note.deal, note.move
+            if place not in seats:
+                self._note("there is a note, but no such move", *place)
+            elif place in noted:
+                self._note("the move has more than one note", *place)
+            elif len(note.text) > MAX_NOTE_CHARACTERS:
+                self._note(f"the note is longer than {MAX_NOTE_CHARACTERS} characters", *place)
+            else:
+                self._compare("the note's seat", note.seat, seats[place], place)
+            noted.add(place)
 
     def _result(self, score: list[int]) -> None:
         record, target = self._record, self._rules.target

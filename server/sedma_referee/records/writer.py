@@ -49,6 +49,8 @@ def to_json_line(record: MatchRecord) -> str:
             preserving_proto_field_name=True,
             always_print_fields_with_no_presence=True,
         )
+    if record.HasField("notes"):
+        fields["notes"] = {"entries": [_flat(note) for note in record.notes.entries]}
     return _encode(fields)
 
 

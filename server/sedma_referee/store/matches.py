@@ -93,12 +93,23 @@ def add(
                     "number": number,
                     "leg": leg,
                     "offender": offender,
-                    "record": zlib.compress(record.SerializeToString(), 1),
+                    "record": _packed(record),
                 }
             )
     connection.execute(matches.insert(), values)
     wanted = tally.matches if closes else row.pairing.matches
     stored_pairings.update(connection, row, tally=tally.to_json(), think=think, matches=wanted)
+
+
+def rewrite(connection: Connection, row: MatchRow) -> None:
+    """Store a changed record in place of the old one. Its result must be the same."""
+    connection.execute(
+        matches.update().where(matches.c.seq == row.seq), {"record": _packed(row.record)}
+    )
+
+
+def _packed(record: MatchRecord) -> bytes:
+    return zlib.compress(record.SerializeToString(), 1)
 
 
 def numbers(connection: Connection, pairing: int) -> set[int]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from sedma import STOP, Card, Clock, Move, Rules
+from sedma.bots import MAX_NOTE_CHARACTERS
 from sedma.v1 import play_pb2, records_pb2
 
 from ..rules import Deal, Match, commitment, shuffle
@@ -16,6 +18,9 @@ from .seeds import deal_seeds, seed_key
 RECORD_FORMAT = 1
 LARGEST_NUMBER = 2**31 - 1
 """No number on the wire is larger. As a time left, it means that there is no clock."""
+NOTE_BYTES_A_SEAT = 400_000
+"""A seat's notes may take this much of a record's JSON, so that the longest match can be read."""
+_NOTE_FRAME_BYTES = len('{"deal":1998,"move":47,"seat":0,"text":},')
 
 _text = {move: str(move) for move in (*Card, STOP)}.__getitem__
 
@@ -50,6 +55,7 @@ class Table:
         "_hands",
         "_key",
         "_label",
+        "_note_bytes",
         "_public_bytes",
         "_seat_bytes",
         "_seeds",
@@ -90,6 +96,7 @@ class Table:
         self._seat_bytes = [wire.seat(id_, seat) + options for seat, id_ in enumerate(table_ids)]
         self._addresses = [wire.address(id_) for id_ in table_ids]
         self._trick_cards = b""
+        self._note_bytes = [0] * rules.players
         self.record = records_pb2.MatchRecord.FromString(_blank_record(rules, clock))
         self.record.shuffle.label, self.record.shuffle.commitment = label, commitment(secret)
         self._unrecorded_decks: list[Sequence[Card]] = []
@@ -160,6 +167,15 @@ class Table:
             return False
         self._end_trick(deal)
         return deal.is_over
+
+    def note(self, text: str) -> None:
+        """Keep what the seat to move says about the answer that it is giving."""
+        deal, text = self.match.deal, text[:MAX_NOTE_CHARACTERS]
+        self._note_bytes[deal.seat] += len(json.dumps(text)) + _NOTE_FRAME_BYTES
+        if self._note_bytes[deal.seat] <= NOTE_BYTES_A_SEAT:
+            self.record.notes.entries.add(
+                deal=self.match.deal_number, move=len(deal.moves), seat=deal.seat, text=text
+            )
 
     def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
         """End the match against the seat to move. `used_us` is None if it got no turn."""

@@ -40,7 +40,7 @@ class _Download(StreamingResponse):
 
 async def records(request: PageRequest) -> Response:
     tournament = await request.run("StreamRecords", request.tournament)
-    remaining = tournament.records()
+    remaining = tournament.records(request.reader.notes_of(request.admit("StreamRecords")))
 
     def next_chunk(_: Caller) -> str:
         return "".join(to_json_line(record) + "\n" for record in islice(remaining, _CHUNK))

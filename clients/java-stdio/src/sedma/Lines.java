@@ -13,7 +13,17 @@ public final class Lines {
   private static final String SAMPLE =
       "{\"playable\": [\"KH\"], \"trick\": {\"cards\": [\"TC\"]}, \"points\": [0, 0]}";
 
+  private static String pendingNote = "";
+
   private Lines() {}
+
+  /** Says why you chose the move that you are about to return. Replays show 200 characters. */
+  public static void note(String text) {
+    // No character takes more than two chars, and a line break would end the answer.
+    String whole = String.valueOf(text);
+    String cut = whole.substring(0, Math.min(whole.length(), 400));
+    pendingNote = " # ".concat(cut.replace('\n', ' '));
+  }
 
   /** Answers turns until the input ends. */
   public static void play(Function<Turn, Move> choose) throws IOException {
@@ -32,8 +42,9 @@ public final class Lines {
   }
 
   private static String answer(Function<Turn, Move> choose, String line) {
+    pendingNote = "";
     try {
-      return choose.apply(Turn.parse(line)).toString();
+      return choose.apply(Turn.parse(line)).toString().concat(pendingNote);
     } catch (RuntimeException | AssertionError | StackOverflowError error) {
       error.printStackTrace();
       System.err.println("The turn was: " + line);

@@ -512,6 +512,7 @@ class Action(_message.Message):
     CARD_FIELD_NUMBER: _builtins.int
     STOP_FIELD_NUMBER: _builtins.int
     RESIGN_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     turn_id: _builtins.int
     """The id of the turn. A late, repeated or unknown one gets a notice and changes nothing."""
     card: Global___Card.ValueType
@@ -520,6 +521,11 @@ class Action(_message.Message):
     """End the trick. Must be true."""
     resign: _builtins.str
     """Give up the match, for this reason. The first 500 characters go into its record."""
+    note: _builtins.str
+    """Optional: why the bot chose so. The first 200 characters are stored with the move, and shown in
+    replays to the bot's entrant and the organisers. No other bot is told. Cut a longer note before
+    sending it, since it counts towards `Welcome.max_frame_bytes`.
+    """
     def __init__(
         self,
         *,
@@ -527,10 +533,11 @@ class Action(_message.Message):
         card: Global___Card.ValueType = ...,
         stop: _builtins.bool = ...,
         resign: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "resign", b"resign", "stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "resign", b"resign", "stop", b"stop", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "choice", b"choice", "note", b"note", "resign", b"resign", "stop", b"stop", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["card", "stop", "resign"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015

@@ -26,7 +26,7 @@ from sedma.v1 import play_pb2 as sedma_dot_v1_dot_play__pb2
 from sedma.v1 import tournaments_pb2 as sedma_dot_v1_dot_tournaments__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sedma/v1/records.proto\x12\x08sedma.v1\x1a\x13sedma/v1/play.proto\x1a\x1asedma/v1/tournaments.proto\"\xa0\x04\n\x0bMatchRecord\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12\x1e\n\x05rules\x18\x03 \x01(\x0b\x32\x0f.sedma.v1.Rules\x12\r\n\x05seats\x18\x04 \x03(\t\x12#\n\x05\x64\x65\x61ls\x18\x05 \x03(\x0b\x32\x14.sedma.v1.DealRecord\x12\r\n\x05score\x18\x06 \x03(\r\x12\x0e\n\x06winner\x18\x07 \x01(\r\x12\x0f\n\x07\x66orfeit\x18\x08 \x01(\x08\x12\x1f\n\x06\x66\x61ults\x18\t \x03(\x0b\x32\x0f.sedma.v1.Fault\x12\"\n\x07shuffle\x18\n \x01(\x0b\x32\x11.sedma.v1.Shuffle\x12\x1e\n\x05\x63lock\x18\x0b \x01(\x0b\x32\x0f.sedma.v1.Clock\x12\x12\n\ntournament\x18\x0c \x01(\t\x12\x0f\n\x07pairing\x18\r \x01(\t\x12\x11\n\tother_leg\x18\x0e \x01(\t\x12\x12\n\nstarted_at\x18\x0f \x01(\t\x12\x10\n\x08\x65nded_at\x18\x10 \x01(\t\x12!\n\x04\x62ots\x18\x11 \x03(\x0b\x32\x13.sedma.v1.BotRecord\x12\x17\n\x0freferee_version\x18\x12 \x01(\t\x12\x0e\n\x06voided\x18\x13 \x01(\x08\x12\x13\n\x0bvoid_reason\x18\x14 \x01(\t\x12\x14\n\x0c\x64isqualified\x18\x15 \x03(\t\x12\x37\n\x12tournament_summary\x18\x16 \x01(\x0b\x32\x1b.sedma.v1.TournamentSummary\"\xb0\x01\n\x11TournamentSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0f\n\x07records\x18\x03 \x01(\r\x12\x1f\n\x06stages\x18\x04 \x03(\x0b\x32\x0f.sedma.v1.Stage\x12\'\n\x08\x65ntrants\x18\x05 \x03(\x0b\x32\x15.sedma.v1.Participant\x12#\n\x08pairings\x18\x06 \x03(\x0b\x32\x11.sedma.v1.Pairing\"\x87\x01\n\nDealRecord\x12\x0e\n\x06leader\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x65\x63k\x18\x02 \x01(\t\x12\r\n\x05moves\x18\x03 \x01(\t\x12\x15\n\rtrick_winners\x18\x04 \x03(\r\x12\x0e\n\x06points\x18\x05 \x03(\r\x12\x13\n\x0bgame_points\x18\x06 \x03(\r\x12\x10\n\x08think_us\x18\x07 \x03(\r\"<\n\x07Shuffle\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\ncommitment\x18\x02 \x01(\t\x12\x0e\n\x06secret\x18\x03 \x01(\t\"\x87\x01\n\x05\x46\x61ult\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x65\x61l\x18\x03 \x01(\r\x12\x0c\n\x04move\x18\x04 \x01(\r\x12\x0c\n\x04sent\x18\x05 \x01(\t\x12\x0f\n\x07used_ms\x18\x06 \x01(\r\x12\x12\n\nallowed_ms\x18\x07 \x01(\r\x12\x13\n\x0b\x65xplanation\x18\x08 \x01(\t\"H\n\tBotRecord\x12\x0c\n\x04mode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\"m\n\x0cRecordFilter\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0f\n\x07pairing\x18\x02 \x01(\t\x12\x0f\n\x07\x65ntrant\x18\x03 \x01(\t\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x15\n\rforfeits_only\x18\x05 \x01(\x08\"\x1e\n\x10GetRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\":\n\x11GetRecordResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.sedma.v1.MatchRecord\"y\n\x12ListRecordsRequest\x12&\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x16.sedma.v1.RecordFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"V\n\x13ListRecordsResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sedma.v1.MatchRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"d\n\x14StreamRecordsRequest\x12&\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x16.sedma.v1.RecordFilter\x12\x14\n\x0cresume_token\x18\x02 \x01(\t\x12\x0e\n\x06\x66ollow\x18\x03 \x01(\x08\"U\n\x15StreamRecordsResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sedma.v1.MatchRecord\x12\x14\n\x0cresume_token\x18\x02 \x01(\t2\xf5\x01\n\rRecordService\x12\x44\n\tGetRecord\x12\x1a.sedma.v1.GetRecordRequest\x1a\x1b.sedma.v1.GetRecordResponse\x12J\n\x0bListRecords\x12\x1c.sedma.v1.ListRecordsRequest\x1a\x1d.sedma.v1.ListRecordsResponse\x12R\n\rStreamRecords\x12\x1e.sedma.v1.StreamRecordsRequest\x1a\x1f.sedma.v1.StreamRecordsResponse0\x01\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sedma/v1/records.proto\x12\x08sedma.v1\x1a\x13sedma/v1/play.proto\x1a\x1asedma/v1/tournaments.proto\"\xc0\x04\n\x0bMatchRecord\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\t\x12\x1e\n\x05rules\x18\x03 \x01(\x0b\x32\x0f.sedma.v1.Rules\x12\r\n\x05seats\x18\x04 \x03(\t\x12#\n\x05\x64\x65\x61ls\x18\x05 \x03(\x0b\x32\x14.sedma.v1.DealRecord\x12\r\n\x05score\x18\x06 \x03(\r\x12\x0e\n\x06winner\x18\x07 \x01(\r\x12\x0f\n\x07\x66orfeit\x18\x08 \x01(\x08\x12\x1f\n\x06\x66\x61ults\x18\t \x03(\x0b\x32\x0f.sedma.v1.Fault\x12\"\n\x07shuffle\x18\n \x01(\x0b\x32\x11.sedma.v1.Shuffle\x12\x1e\n\x05\x63lock\x18\x0b \x01(\x0b\x32\x0f.sedma.v1.Clock\x12\x12\n\ntournament\x18\x0c \x01(\t\x12\x0f\n\x07pairing\x18\r \x01(\t\x12\x11\n\tother_leg\x18\x0e \x01(\t\x12\x12\n\nstarted_at\x18\x0f \x01(\t\x12\x10\n\x08\x65nded_at\x18\x10 \x01(\t\x12!\n\x04\x62ots\x18\x11 \x03(\x0b\x32\x13.sedma.v1.BotRecord\x12\x17\n\x0freferee_version\x18\x12 \x01(\t\x12\x0e\n\x06voided\x18\x13 \x01(\x08\x12\x13\n\x0bvoid_reason\x18\x14 \x01(\t\x12\x14\n\x0c\x64isqualified\x18\x15 \x03(\t\x12\x37\n\x12tournament_summary\x18\x16 \x01(\x0b\x32\x1b.sedma.v1.TournamentSummary\x12\x1e\n\x05notes\x18\x17 \x01(\x0b\x32\x0f.sedma.v1.Notes\"(\n\x05Notes\x12\x1f\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x0e.sedma.v1.Note\">\n\x04Note\x12\x0c\n\x04\x64\x65\x61l\x18\x01 \x01(\r\x12\x0c\n\x04move\x18\x02 \x01(\r\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\x0c\n\x04text\x18\x04 \x01(\t\"\xb0\x01\n\x11TournamentSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0f\n\x07records\x18\x03 \x01(\r\x12\x1f\n\x06stages\x18\x04 \x03(\x0b\x32\x0f.sedma.v1.Stage\x12\'\n\x08\x65ntrants\x18\x05 \x03(\x0b\x32\x15.sedma.v1.Participant\x12#\n\x08pairings\x18\x06 \x03(\x0b\x32\x11.sedma.v1.Pairing\"\x87\x01\n\nDealRecord\x12\x0e\n\x06leader\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x65\x63k\x18\x02 \x01(\t\x12\r\n\x05moves\x18\x03 \x01(\t\x12\x15\n\rtrick_winners\x18\x04 \x03(\r\x12\x0e\n\x06points\x18\x05 \x03(\r\x12\x13\n\x0bgame_points\x18\x06 \x03(\r\x12\x10\n\x08think_us\x18\x07 \x03(\r\"<\n\x07Shuffle\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\ncommitment\x18\x02 \x01(\t\x12\x0e\n\x06secret\x18\x03 \x01(\t\"\x87\x01\n\x05\x46\x61ult\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x65\x61l\x18\x03 \x01(\r\x12\x0c\n\x04move\x18\x04 \x01(\r\x12\x0c\n\x04sent\x18\x05 \x01(\t\x12\x0f\n\x07used_ms\x18\x06 \x01(\r\x12\x12\n\nallowed_ms\x18\x07 \x01(\r\x12\x13\n\x0b\x65xplanation\x18\x08 \x01(\t\"H\n\tBotRecord\x12\x0c\n\x04mode\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\"m\n\x0cRecordFilter\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0f\n\x07pairing\x18\x02 \x01(\t\x12\x0f\n\x07\x65ntrant\x18\x03 \x01(\t\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x15\n\rforfeits_only\x18\x05 \x01(\x08\"\x1e\n\x10GetRecordRequest\x12\n\n\x02id\x18\x01 \x01(\t\":\n\x11GetRecordResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.sedma.v1.MatchRecord\"y\n\x12ListRecordsRequest\x12&\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x16.sedma.v1.RecordFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"V\n\x13ListRecordsResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sedma.v1.MatchRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"d\n\x14StreamRecordsRequest\x12&\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x16.sedma.v1.RecordFilter\x12\x14\n\x0cresume_token\x18\x02 \x01(\t\x12\x0e\n\x06\x66ollow\x18\x03 \x01(\x08\"U\n\x15StreamRecordsResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.sedma.v1.MatchRecord\x12\x14\n\x0cresume_token\x18\x02 \x01(\t2\xf5\x01\n\rRecordService\x12\x44\n\tGetRecord\x12\x1a.sedma.v1.GetRecordRequest\x1a\x1b.sedma.v1.GetRecordResponse\x12J\n\x0bListRecords\x12\x1c.sedma.v1.ListRecordsRequest\x1a\x1d.sedma.v1.ListRecordsResponse\x12R\n\rStreamRecords\x12\x1e.sedma.v1.StreamRecordsRequest\x1a\x1f.sedma.v1.StreamRecordsResponse0\x01\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,31 +35,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_MATCHRECORD']._serialized_start=86
-  _globals['_MATCHRECORD']._serialized_end=630
-  _globals['_TOURNAMENTSUMMARY']._serialized_start=633
-  _globals['_TOURNAMENTSUMMARY']._serialized_end=809
-  _globals['_DEALRECORD']._serialized_start=812
-  _globals['_DEALRECORD']._serialized_end=947
-  _globals['_SHUFFLE']._serialized_start=949
-  _globals['_SHUFFLE']._serialized_end=1009
-  _globals['_FAULT']._serialized_start=1012
-  _globals['_FAULT']._serialized_end=1147
-  _globals['_BOTRECORD']._serialized_start=1149
-  _globals['_BOTRECORD']._serialized_end=1221
-  _globals['_RECORDFILTER']._serialized_start=1223
-  _globals['_RECORDFILTER']._serialized_end=1332
-  _globals['_GETRECORDREQUEST']._serialized_start=1334
-  _globals['_GETRECORDREQUEST']._serialized_end=1364
-  _globals['_GETRECORDRESPONSE']._serialized_start=1366
-  _globals['_GETRECORDRESPONSE']._serialized_end=1424
-  _globals['_LISTRECORDSREQUEST']._serialized_start=1426
-  _globals['_LISTRECORDSREQUEST']._serialized_end=1547
-  _globals['_LISTRECORDSRESPONSE']._serialized_start=1549
-  _globals['_LISTRECORDSRESPONSE']._serialized_end=1635
-  _globals['_STREAMRECORDSREQUEST']._serialized_start=1637
-  _globals['_STREAMRECORDSREQUEST']._serialized_end=1737
-  _globals['_STREAMRECORDSRESPONSE']._serialized_start=1739
-  _globals['_STREAMRECORDSRESPONSE']._serialized_end=1824
-  _globals['_RECORDSERVICE']._serialized_start=1827
-  _globals['_RECORDSERVICE']._serialized_end=2072
+  _globals['_MATCHRECORD']._serialized_end=662
+  _globals['_NOTES']._serialized_start=664
+  _globals['_NOTES']._serialized_end=704
+  _globals['_NOTE']._serialized_start=706
+  _globals['_NOTE']._serialized_end=768
+  _globals['_TOURNAMENTSUMMARY']._serialized_start=771
+  _globals['_TOURNAMENTSUMMARY']._serialized_end=947
+  _globals['_DEALRECORD']._serialized_start=950
+  _globals['_DEALRECORD']._serialized_end=1085
+  _globals['_SHUFFLE']._serialized_start=1087
+  _globals['_SHUFFLE']._serialized_end=1147
+  _globals['_FAULT']._serialized_start=1150
+  _globals['_FAULT']._serialized_end=1285
+  _globals['_BOTRECORD']._serialized_start=1287
+  _globals['_BOTRECORD']._serialized_end=1359
+  _globals['_RECORDFILTER']._serialized_start=1361
+  _globals['_RECORDFILTER']._serialized_end=1470
+  _globals['_GETRECORDREQUEST']._serialized_start=1472
+  _globals['_GETRECORDREQUEST']._serialized_end=1502
+  _globals['_GETRECORDRESPONSE']._serialized_start=1504
+  _globals['_GETRECORDRESPONSE']._serialized_end=1562
+  _globals['_LISTRECORDSREQUEST']._serialized_start=1564
+  _globals['_LISTRECORDSREQUEST']._serialized_end=1685
+  _globals['_LISTRECORDSRESPONSE']._serialized_start=1687
+  _globals['_LISTRECORDSRESPONSE']._serialized_end=1773
+  _globals['_STREAMRECORDSREQUEST']._serialized_start=1775
+  _globals['_STREAMRECORDSREQUEST']._serialized_end=1875
+  _globals['_STREAMRECORDSRESPONSE']._serialized_start=1877
+  _globals['_STREAMRECORDSRESPONSE']._serialized_end=1962
+  _globals['_RECORDSERVICE']._serialized_start=1965
+  _globals['_RECORDSERVICE']._serialized_end=2210
 # @@protoc_insertion_point(module_scope)

@@ -53,6 +53,7 @@ class MatchRecord(_message.Message):
     VOID_REASON_FIELD_NUMBER: _builtins.int
     DISQUALIFIED_FIELD_NUMBER: _builtins.int
     TOURNAMENT_SUMMARY_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this format: 1."""
     id: _builtins.str
@@ -117,6 +118,10 @@ class MatchRecord(_message.Message):
     def tournament_summary(self) -> Global___TournamentSummary:
         """Only in an export, and there only in the last record of each tournament."""
 
+    @_builtins.property
+    def notes(self) -> Global___Notes:
+        """Absent if there are none. A server gives an entrant only its own, and the public none."""
+
     def __init__(
         self,
         *,
@@ -142,14 +147,73 @@ class MatchRecord(_message.Message):
         void_reason: _builtins.str = ...,
         disqualified: _abc.Iterable[_builtins.str] | None = ...,
         tournament_summary: Global___TournamentSummary | None = ...,
+        notes: Global___Notes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules", "shuffle", b"shuffle", "tournament_summary", b"tournament_summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "notes", b"notes", "rules", b"rules", "shuffle", b"shuffle", "tournament_summary", b"tournament_summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "clock", b"clock", "deals", b"deals", "disqualified", b"disqualified", "ended_at", b"ended_at", "faults", b"faults", "forfeit", b"forfeit", "format", b"format", "id", b"id", "other_leg", b"other_leg", "pairing", b"pairing", "referee_version", b"referee_version", "rules", b"rules", "score", b"score", "seats", b"seats", "shuffle", b"shuffle", "started_at", b"started_at", "tournament", b"tournament", "tournament_summary", b"tournament_summary", "void_reason", b"void_reason", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "clock", b"clock", "deals", b"deals", "disqualified", b"disqualified", "ended_at", b"ended_at", "faults", b"faults", "forfeit", b"forfeit", "format", b"format", "id", b"id", "notes", b"notes", "other_leg", b"other_leg", "pairing", b"pairing", "referee_version", b"referee_version", "rules", b"rules", "score", b"score", "seats", b"seats", "shuffle", b"shuffle", "started_at", b"started_at", "tournament", b"tournament", "tournament_summary", b"tournament_summary", "void_reason", b"void_reason", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MatchRecord: _TypeAlias = MatchRecord  # noqa: Y015
+
+@_typing.final
+class Notes(_message.Message):
+    """What the bots said about their moves."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Note]:
+        """In the order of play, at most one for each move."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___Note] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Notes: _TypeAlias = Notes  # noqa: Y015
+
+@_typing.final
+class Note(_message.Message):
+    """The note of one action."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEAL_FIELD_NUMBER: _builtins.int
+    MOVE_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    deal: _builtins.int
+    """The number of the deal, from 0."""
+    move: _builtins.int
+    """The number of the move in that deal, from 0. It is that of the fault if the action was one."""
+    seat: _builtins.int
+    """The seat that sent it."""
+    text: _builtins.str
+    """At most 200 characters, which may be any: escape them before showing them."""
+    def __init__(
+        self,
+        *,
+        deal: _builtins.int = ...,
+        move: _builtins.int = ...,
+        seat: _builtins.int = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "move", b"move", "seat", b"seat", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Note: _TypeAlias = Note  # noqa: Y015
 
 @_typing.final
 class TournamentSummary(_message.Message):

@@ -49,4 +49,5 @@ def view(
             await stop.wait()
 
     with open_store_or_records(records_file) if records_file else open_store(data) as store:
+        store.reader.shows_all_notes = address is None or address.is_loopback
         run_referee(show_pages(Dispatcher(Access(), store.reader)))
