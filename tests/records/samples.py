@@ -20,6 +20,15 @@ def forfeited(moves, rules=None, fault=None):
     return revealed(table)
 
 
+def noted(rules=None, text="seat {seat} thinks"):
+    """Every move has a note."""
+    table = new_table(rules)
+    while table.winner is None:
+        table.note(text.format(seat=table.match.deal.seat))
+        table.play(table.match.deal.legal_moves()[0], 1000)
+    return revealed(table)
+
+
 def never_begun(seat=1):
     table = new_table()
     table.forfeit_undealt(seat, Fault(FaultKind.NO_SHOW, "It was not connected."))
