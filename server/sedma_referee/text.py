@@ -32,9 +32,14 @@ def last_line(output: str | bytes) -> str:
     return text.strip().rpartition("\n")[2][:300]
 
 
+def spelling_of_name(text: str) -> str:
+    """Return the one spelling in which names are compared."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def clean_name(text: str) -> str:
     """The name of an entrant or a tournament, in the one spelling in which it is compared."""
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    name = spelling_of_name(text)
     if not name:
         raise InputError("a name cannot be empty")
     if len(name) > MAX_NAME_CHARACTERS:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 
+from .accounts import AccountClient
 from .base_client import ApiError
 from .game import Clock, Rules
-from .uploads import UploadClient
-from .v1 import entrants_pb2, entrants_pb2_grpc, play_pb2, records_pb2, records_pb2_grpc
+from .v1 import play_pb2, records_pb2, records_pb2_grpc
 from .v1 import tournaments_pb2 as pb
 from .v1 import tournaments_pb2_grpc as pb_grpc
 
 __all__ = ["ApiError", "Client"]
 
 
-class Client(UploadClient):
+class Client(AccountClient):
     """A client for a server's API.
 
     `address`, `token` and `ca_file` default to SEDMA_ADDRESS, SEDMA_TOKEN and SEDMA_CA_FILE.
@@ -30,10 +30,6 @@ class Client(UploadClient):
     @cached_property
     def _records(self) -> records_pb2_grpc.RecordServiceStub:
         return records_pb2_grpc.RecordServiceStub(self._channel)
-
-    @cached_property
-    def _entrants(self) -> entrants_pb2_grpc.EntrantServiceStub:
-        return entrants_pb2_grpc.EntrantServiceStub(self._channel)
 
     def create_tournament(
         self,
@@ -155,29 +151,3 @@ class Client(UploadClient):
                 # A name may come to mean a later tournament.
                 request.filter.tournament = reply.records[0].tournament
             yield from reply.records
-
-    def add_entrant(self, name: str) -> entrants_pb2.Credentials:
-        request = entrants_pb2.AddEntrantRequest(name=name)
-        return self._call(self._entrants.AddEntrant, request).credentials
-
-    def import_entrants(
-        self, roster: Mapping[str, Mapping[str, str]]
-    ) -> list[entrants_pb2.Credentials]:
-        """Add entrants from `roster`, which maps each name to its other columns and values."""
-        request = entrants_pb2.ImportEntrantsRequest()
-        for name, cells in roster.items():
-            details = [pb.Detail(column=column, value=value) for column, value in cells.items()]
-            request.entrants.add(name=name, details=details)
-        return list(self._call(self._entrants.ImportEntrants, request).credentials)
-
-    def entrants(self) -> Iterator[entrants_pb2.Entrant]:
-        for page in self._pages(self._entrants.ListEntrants, entrants_pb2.ListEntrantsRequest()):
-            yield from page.entrants
-
-    def rotate_token(self, name: str) -> entrants_pb2.Credentials:
-        request = entrants_pb2.RotateTokenRequest(name=name)
-        return self._call(self._entrants.RotateToken, request).credentials
-
-    def revoke(self, name: str) -> entrants_pb2.Entrant:
-        request = entrants_pb2.RevokeEntrantRequest(name=name)
-        return self._call(self._entrants.RevokeEntrant, request).entrant

@@ -13,9 +13,9 @@ _COMMANDS = """
     demo match run
     new check practice submit logs bridge
     standings pairings replay view export verify disqualify void
-    serve backup
+    serve backup audit
 """
-_GROUPS = ("entrants", "submissions", "tournaments")
+_GROUPS = ("entrants", "organisers", "submissions", "tournaments")
 
 
 def build_app(asked: str = "") -> typer.Typer:

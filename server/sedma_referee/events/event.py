@@ -46,6 +46,8 @@ class Event:
     """How long a pairing waits for a remote bot that is not connected."""
     everyone: Mode | None = None
     """Set by `entrants = "all"` or `submissions = "all"`: the server's other entrants join so."""
+    group: str = ""
+    """If this is set, `everyone` takes only the entrants of that group."""
     testing: bool = False
     """Whether a server may take the seed."""
     seed: str | None = field(default=None, repr=False)

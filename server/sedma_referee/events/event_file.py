@@ -40,6 +40,12 @@ def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = 
         raise file.error(
             ("submissions",), 'entrants and submissions cannot both be "all"; list one kind'
         )
+    if top.group and not (top.entrants or top.submissions):
+        raise file.error(
+            ("group",),
+            'a group needs submissions = "all" for its uploads, '
+            'or entrants = "all" for its remote bots',
+        )
     clock, entries = top.clock, _entries(file, top.bots, name_bot, base)
     # A challenger may be called after its path, though its bot.toml gives it another name.
     by_path = zip(_entries(file, top.bots, name_bot, None), entries, strict=True)
@@ -54,6 +60,7 @@ def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = 
         startup_ms=clock.startup_time,
         no_show_ms=clock.no_show,
         everyone=Mode.REMOTE if top.entrants else Mode.HOSTED if top.submissions else None,
+        group=top.group or "",
         testing=top.testing,
         seed=top.seed,
     )

@@ -82,6 +82,7 @@ class EventTable(_StageKeys):
     testing: bool = False
     entrants: _All | None = None
     submissions: _All | None = None
+    group: Name | None = None
     rules: RulesTable = RulesTable()
     clock: ClockTable = ClockTable()
     bots: list[BotTable] = Field([], max_length=MAX_BOTS)

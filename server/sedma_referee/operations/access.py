@@ -9,12 +9,16 @@ from pathlib import Path
 from ..errors import InputError, RoleError, TokenError
 from ..files import replacing
 from ..store.accounts import Account, hash_token, new_token
+from ..store.organisers import Organiser
 
 
 class Role(enum.Flag):
     PUBLIC = enum.auto()
     ENTRANT = enum.auto()
     ADMIN = enum.auto()
+    """The admin and the co-organisers have this role."""
+    MAIN_ADMIN = enum.auto()
+    """In the table, this stands for the admin without the co-organisers."""
 
 
 _WITH_TOKEN = Role.ENTRANT | Role.ADMIN
@@ -53,6 +57,17 @@ ALLOWED = {
     "ListEntrants": Role.ADMIN,
     "RotateToken": Role.ADMIN,
     "RevokeEntrant": Role.ADMIN,
+    "SetGroup": Role.ADMIN,
+    "ListAuditLog": Role.ADMIN,
+    "ListOrganisers": Role.ADMIN,
+    "AddOrganiser": Role.MAIN_ADMIN,
+    "RemoveOrganiser": Role.MAIN_ADMIN,
+}
+
+_WHOSE = {
+    Role.ENTRANT: "an entrant's",
+    Role.ADMIN: "the admin's",
+    Role.MAIN_ADMIN: "the admin's own",
 }
 
 
@@ -61,6 +76,8 @@ class Caller:
     role: Role
     name: str = ""
     """Only an entrant has a name."""
+    organiser: str = ""
+    """This is the name of a co-organiser."""
 
     @property
     def seen_by(self) -> str | None:
@@ -82,9 +99,10 @@ class Access:
         self._admin = {hash_token(admin_token): ADMIN} if admin_token else {}
         self._callers = self._admin
 
-    def set_accounts(self, accounts: Iterable[Account]) -> None:
+    def set_accounts(self, accounts: Iterable[Account], organisers: Iterable[Organiser]) -> None:
         entrants = {a.token_hash: Caller(Role.ENTRANT, a.name) for a in accounts if a.token_hash}
-        self._callers = entrants | self._admin
+        others = {each.token_hash: Caller(Role.ADMIN, organiser=each.name) for each in organisers}
+        self._callers = entrants | others | self._admin
 
     def admit(self, token: str, operation: str) -> Caller:
         """Return whom the token stands for, if that caller may do `operation`."""
@@ -92,10 +110,9 @@ class Access:
         if caller is None:
             raise TokenError("the token is wrong, or has been revoked or replaced")
         allowed = ALLOWED[operation] & ~Role.PUBLIC if self.is_private else ALLOWED[operation]
-        if caller.role not in allowed:
-            whose = {Role.ENTRANT: "an entrant's", Role.ADMIN: "the admin's"}.get(allowed, "a")
+        if not allowed & (Role.ADMIN | Role.MAIN_ADMIN if caller is ADMIN else caller.role):
             refusal = TokenError if caller is PUBLIC else RoleError
-            raise refusal(f"this needs {whose} token")
+            raise refusal(f"this needs {_WHOSE.get(allowed, 'a')} token")
         return caller
 
 

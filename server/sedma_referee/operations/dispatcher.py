@@ -1,4 +1,4 @@
-"""The one way in to every operation: the access check, the limits, and the thread to run in."""
+"""The one way in to every operation: the access check, the limits, the thread and the audit log."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from ..errors import BusyError
+from ..errors import BusyError, SedmaError
+from ..logs import log
+from . import audit
 from .access import ALLOWED, Access, Caller, Role
 from .results import ResultOperations
 
@@ -57,11 +59,28 @@ class Dispatcher:
 
     async def call(self, operation: str, token: str, request: object) -> Any:
         method = self._operations[operation]
-        if not inspect.iscoroutinefunction(method):
+        is_change = audit.is_change(operation, request)
+        if not (is_change or inspect.iscoroutinefunction(method)):
             return await self.run(operation, token, lambda caller: method(caller, request))
         with self.admitted(operation, token) as caller:
-            # A caller that hangs up must not leave a change half made.
-            return await asyncio.shield(method(caller, request))
+            work = (
+                self._change(operation, caller, request) if is_change else method(caller, request)
+            )
+            # A caller that hangs up must not leave a change half made, or out of the log.
+            return await asyncio.shield(work)
+
+    async def _change(self, operation: str, caller: Caller, request: object) -> Any:
+        method = self._operations[operation]
+        if inspect.iscoroutinefunction(method):
+            reply = await method(caller, request)
+        else:
+            reply = await self.reader.in_thread(method, caller, request)
+        try:
+            await self.reader.database.write(audit.record_call, caller, operation, request, reply)
+        except SedmaError as error:
+            # The change is made, and its reply may hold a token that is shown only once.
+            log.error(f"{operation} is missing from the audit log: {error}")
+        return reply
 
     async def stream(self, operation: str, token: str, request: object) -> AsyncGenerator[Any]:
         """An operation yields None while it waits, so that a revoked token ends its stream."""

@@ -1,6 +1,7 @@
-"""The operations that add, import and list a server's entrants, and change their tokens."""
+"""The operations that add, import, group and list entrants, and change their tokens."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -11,7 +12,7 @@ from sedma.v1.tournaments_pb2 import Detail
 from ..arena import Arena
 from ..director.tournament import stored_event
 from ..errors import DamagedStoreError, ExistsError, InputError
-from ..store import Connection, Database, accounts, tournaments
+from ..store import Connection, Database, accounts, organisers, tournaments
 from ..store.accounts import Account
 from ..store.tournaments import Kind
 from ..text import clean_name
@@ -21,6 +22,7 @@ from .paging import page_of
 MAX_IMPORT = 2000
 MAX_DETAILS = 32
 MAX_DETAIL_CHARACTERS = 500
+GROUP_COLUMN = "group"
 
 _T = TypeVar("_T")
 
@@ -32,7 +34,7 @@ class EntrantOperations:
         self._lobby = arena.lobby
 
     async def load(self) -> None:
-        await self._change(lambda _: None)
+        await self.change(lambda _: None)
 
     async def add_entrant(
         self, caller: Caller, request: pb.AddEntrantRequest
@@ -44,17 +46,18 @@ class EntrantOperations:
                 raise ExistsError(
                     f"there is an entrant {known.name!r} already; rotate gives it a new token"
                 )
-            return accounts.add(connection, name, {})
+            return accounts.add(connection, name, {}, group=group_named(connection, request.group))
 
-        token = await self._change(add)
-        return pb.AddEntrantResponse(credentials=pb.Credentials(name=name, token=token))
+        token = await self.change(add)
+        return pb.AddEntrantResponse(credentials=self.credentials(name, token))
 
     async def import_entrants(
         self, caller: Caller, request: pb.ImportEntrantsRequest
     ) -> pb.ImportEntrantsResponse:
         if len(request.entrants) > MAX_IMPORT:
             raise InputError(f"a roster has at most {MAX_IMPORT:,} entrants")
-        credentials = await self._change(lambda connection: _import(connection, request.entrants))
+        tokens = await self.change(lambda connection: _import(connection, request.entrants))
+        credentials = [self.credentials(name, token) for name, token in tokens.items()]
         return pb.ImportEntrantsResponse(credentials=credentials)
 
     async def list_entrants(
@@ -68,7 +71,7 @@ class EntrantOperations:
     ) -> pb.RotateTokenResponse:
         token = accounts.new_token()
         account = await self._set_token(request.name, token)
-        return pb.RotateTokenResponse(credentials=pb.Credentials(name=account.name, token=token))
+        return pb.RotateTokenResponse(credentials=self.credentials(account.name, token))
 
     async def revoke_entrant(
         self, caller: Caller, request: pb.RevokeEntrantRequest
@@ -76,14 +79,29 @@ class EntrantOperations:
         account = await self._set_token(request.name, None)
         return pb.RevokeEntrantResponse(entrant=self._message(account))
 
+    async def set_group(self, caller: Caller, request: pb.SetGroupRequest) -> pb.SetGroupResponse:
+        def move(connection: Connection) -> None:
+            group = group_named(connection, request.group)
+            for account in named(connection, request.names):
+                accounts.update(connection, account, group=group)
+
+        await self.change(move)
+        return pb.SetGroupResponse()
+
+    def credentials(self, name: str, token: str) -> pb.Credentials:
+        return pb.Credentials(name=name, token=token)
+
     async def _set_token(self, name: str, token: str | None) -> Account:
-        account = await self._change(lambda c: accounts.set_token(c, clean_name(name), token))
+        account = await self.change(lambda c: accounts.set_token(c, clean_name(name), token))
         self._lobby.expel(account.name)
         return account
 
-    async def _change(self, work: Callable[[Connection], _T]) -> _T:
-        result, everyone = await self._database.write(lambda c: (work(c), accounts.everyone(c)))
-        self._access.set_accounts(everyone)
+    async def change(self, work: Callable[[Connection], _T]) -> _T:
+        """Do `work` in a transaction, after which tokens stand for what the store then says."""
+        result, entrants, others = await self._database.write(
+            lambda c: (work(c), accounts.everyone(c), organisers.everyone(c))
+        )
+        self._access.set_accounts(entrants, others)
         return result
 
     def _message(self, account: Account) -> pb.Entrant:
@@ -97,11 +115,31 @@ class EntrantOperations:
             tables=presence.tables,
             latency_ms=presence.latency_ms,
             only_for=presence.purposes,
+            group=account.group,
         )
 
 
-def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.Credentials]:
-    known, seen, credentials = accounts.by_folded_name(connection), set(), []
+def named(connection: Connection, names: Sequence[str]) -> list[Account]:
+    if not 0 < len(names) <= MAX_IMPORT:
+        raise InputError(f"choose at least one entrant, and at most {MAX_IMPORT:,}")
+    return [accounts.get(connection, clean_name(name)) for name in names]
+
+
+def group_named(connection: Connection, text: str) -> str:
+    """Return the group as it is spelt already, so that `4b` and `4B` are one. Empty means none."""
+    if not text.strip():
+        return ""
+    try:
+        group = clean_name(text)
+    except InputError as error:
+        raise InputError(f"this is not a name for a group: {error}") from None
+    return accounts.groups(connection).get(group.casefold(), group)
+
+
+def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> dict[str, str]:
+    """Return each entrant's token by its name. It is empty for one who was there already."""
+    known, seen, tokens = accounts.by_folded_name(connection), set(), {}
+    group_of = functools.cache(functools.partial(group_named, connection))
     replaced = {}
     for entrant in entrants:
         name = clean_name(entrant.name)
@@ -115,17 +153,19 @@ def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[pb.C
         if name.casefold() in seen:
             raise InputError(f"the roster has {name!r} twice")
         seen.add(name.casefold())
+        cells = (value for column, value in details.items() if column.casefold() == GROUP_COLUMN)
+        group = group_of(entrant.group or next(cells, ""))
         if account := known.get(name.casefold()):
-            if account.details | details != account.details:
+            merged = account.details | details
+            if merged != account.details:
                 replaced[account.name] = account.details
-                accounts.set_details(connection, account, account.details | details)
-            credentials.append(pb.Credentials(name=account.name))
+            accounts.update(connection, account, details=merged, group=group or account.group)
+            tokens[account.name] = ""
         else:
-            token = accounts.add(connection, name, details)
-            credentials.append(pb.Credentials(name=name, token=token))
+            tokens[name] = accounts.add(connection, name, details, group=group)
     if replaced:
         _keep_for_ended_tournaments(connection, replaced)
-    return credentials
+    return tokens
 
 
 def _keep_for_ended_tournaments(

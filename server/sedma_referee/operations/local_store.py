@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sedma.v1 import records_pb2
+from sedma.v1 import entrants_pb2, records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director import rulings
@@ -22,6 +22,7 @@ from ..records import to_json_line
 from ..store import Database, matches
 from ..store.database import FILE_NAME
 from ..store.origins import CommandOrigin
+from . import audit
 from .access import ADMIN
 from .exports import with_summary
 from .results import ResultOperations
@@ -88,6 +89,15 @@ class LocalStore:
 
     def records(self, tournament: str) -> Iterator[records_pb2.MatchRecord]:
         return self.reader.all_records(tournament)
+
+    def audit_log(self) -> Iterator[entrants_pb2.AuditEntry]:
+        request = entrants_pb2.ListAuditLogRequest()
+        while True:
+            page = audit.read_page(self.reader.database, request)
+            yield from page.entries
+            request.page_token = page.next_page_token
+            if not request.page_token:
+                return
 
     def summary(self, tournament: str) -> Summary:
         return Summary(self.reader.database, self.reader.tournament(ADMIN, tournament))

@@ -20,7 +20,7 @@ from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
 from ..store.origins import RequestOrigin
 from ..submissions import deadlines
-from ..text import timestamp, unused_name
+from ..text import did_you_mean, timestamp, unused_name
 from .submissions import SubmissionOperations
 
 
@@ -40,6 +40,9 @@ class Participants:
         listed = Counter(entry.source for entry in entries if not entry.mode.is_trusted)
         if twice := next((name for name, times in listed.items() if times > 1), None):
             raise InputError(f"the entrant {twice!r} is listed twice, and would see both sides")
+        if event.group and event.group.casefold() not in (groups := accounts.groups(connection)):
+            advice = did_you_mean(event.group, groups.values()) or "; put an entrant in it first"
+            raise InputError(f"there is no group {event.group!r}{advice}")
         entries += _others(connection, event, entries)
         hosted = [entry for entry in entries if entry.mode.is_hosted]
         if (hosted or event.everyone == Mode.HOSTED) and self._submissions.refusal:
@@ -161,7 +164,7 @@ def _others(connection: Connection, event: Event, listed: Sequence[Entry]) -> li
     taken = {entry.name for entry in listed}
     playing = {entry.source for entry in listed if not entry.mode.is_trusted}
     others = []
-    for account in accounts.everyone(connection):
+    for account in accounts.roster(connection, event.group):
         if account.token_hash is not None and account.name not in playing:
             others.append(Entry(unused_name(account.name, taken), event.everyone, account.name))
             taken.add(others[-1].name)

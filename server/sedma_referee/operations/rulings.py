@@ -1,15 +1,17 @@
 """Voiding pairings and disqualifying entrants. `access.ALLOWED` keeps both for the organiser."""
 
 import asyncio
+import inspect
 from collections.abc import Callable
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..director.rulings import disqualify, void
+from ..director.rulings import change_state, disqualify, void
 from ..errors import ConflictError, RoleError
 from ..logs import log
 from ..store import Connection, tournaments
 from ..store.tournaments import Kind, State
+from . import audit
 from .access import Caller, Role
 from .results import ResultOperations
 
@@ -86,4 +88,17 @@ def apply_ruling(
         is_reopened = row.has_ended and not tournaments.get(connection, row.id).has_ended
         if is_reopened or ruling is void:
             raise ConflictError(f"{row.id} is a demo and cannot be resumed; try sedma run")
+    if not on_server:
+        _record_local(connection, row.id, ruling, details)
     return row.id
+
+
+def _record_local(
+    connection: Connection, id_: str, ruling: Callable[..., None], details: tuple[str, ...]
+) -> None:
+    """A local command does not pass the dispatcher, so it is logged here, under its RPC's name."""
+    words = f"{details[0]}_tournament" if ruling is change_state else ruling.__name__
+    operation = "VoidPairing" if ruling is void else words.title().replace("_", "")
+    fields = inspect.signature(ruling).bind(connection, id_, *details).arguments
+    named = {"tournament": id_, "pairing": fields.get("key", "")}
+    audit.record(connection, None, operation, {k: v for k, v in (fields | named).items() if v})

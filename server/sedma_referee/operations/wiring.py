@@ -2,6 +2,7 @@
 
 from .dispatcher import Operation
 from .entrants import EntrantOperations
+from .organisers import OrganiserOperations
 from .practice import PracticeOperations
 from .results import ResultOperations
 from .submissions import SubmissionOperations
@@ -14,6 +15,7 @@ def operations_by_rpc(
     entrants: EntrantOperations,
     submissions: SubmissionOperations,
 ) -> dict[str, Operation]:
+    organisers = OrganiserOperations(reader.database, entrants)
     return {
         "GetTournament": reader.get_tournament,
         "ListTournaments": reader.list_tournaments,
@@ -37,6 +39,11 @@ def operations_by_rpc(
         "ListEntrants": entrants.list_entrants,
         "RotateToken": entrants.rotate_token,
         "RevokeEntrant": entrants.revoke_entrant,
+        "SetGroup": entrants.set_group,
+        "AddOrganiser": organisers.add_organiser,
+        "ListOrganisers": organisers.list_organisers,
+        "RemoveOrganiser": organisers.remove_organiser,
+        "ListAuditLog": organisers.list_audit_log,
         "GetSubmissionRules": submissions.get_submission_rules,
         "Submit": submissions.submit,
         "GetSubmission": submissions.get_submission,

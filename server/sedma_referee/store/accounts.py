@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, RowMapping, select
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, RowMapping, select
 from ..errors import DamagedStoreError, NotFoundError
 from ..text import did_you_mean, timestamp
 from .damage import damaged_column
-from .schema import accounts
+from .schema import accounts, invitations
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,12 @@ class Account:
     token_hash: bytes | None
     """This is None once the token has been revoked."""
     details: dict[str, str]
-    """The roster's other columns, which only the organiser sees."""
+    """The roster's other columns, in its order. Only organisers see them."""
     created_at: str
+    group: str
+    waiting: bool
+    """It joined by an invitation that needs approval, and may do nothing until it has that."""
+    invitation: int | None
 
 
 def new_token() -> str:
@@ -33,29 +37,44 @@ def hash_token(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 
-def add(connection: Connection, name: str, details: Mapping[str, str]) -> str:
+def add(connection: Connection, name: str, details: Mapping[str, str], **columns: object) -> str:
     """Store a new entrant, and return its token."""
     token = new_token()
     values = {"token_hash": hash_token(token), "details": dict(details), "created_at": timestamp()}
-    connection.execute(accounts.insert().values(name=name, **values))
+    connection.execute(accounts.insert().values(name=name, **values, **columns))
     return token
 
 
 def set_token(connection: Connection, name: str, token: str | None) -> Account:
-    statement = accounts.update().where(accounts.c.seq == get(connection, name).seq)
-    connection.execute(statement.values(token_hash=token and hash_token(token)))
+    update(connection, get(connection, name), token_hash=token and hash_token(token))
     return get(connection, name)
 
 
-def set_details(connection: Connection, account: Account, details: Mapping[str, str]) -> None:
-    statement = accounts.update().where(accounts.c.seq == account.seq)
-    connection.execute(statement.values(details=dict(details)))
+def update(connection: Connection, account: Account, **columns: object) -> None:
+    connection.execute(accounts.update().where(accounts.c.seq == account.seq).values(columns))
 
 
 def everyone(connection: Connection) -> list[Account]:
     """Return the entrants in the order in which they were added."""
     rows = connection.execute(select(accounts).order_by(accounts.c.seq)).mappings()
     return [_account(row) for row in rows]
+
+
+def roster(connection: Connection, group: str = "") -> list[Account]:
+    """Return the entrants of a group, or of the server, without those who wait for approval."""
+    admitted = (each for each in everyone(connection) if not each.waiting)
+    return [each for each in admitted if not group or each.group.casefold() == group.casefold()]
+
+
+def roster_columns(entrants: Iterable[Account]) -> list[str]:
+    """Return the headings of these entrants' details, in the order of their rosters."""
+    return list(dict.fromkeys(column for each in entrants for column in each.details))
+
+
+def groups(connection: Connection) -> dict[str, str]:
+    """Return each group that has an entrant or an invitation, by its case-folded name."""
+    query = select(accounts.c.group).union(select(invitations.c.group))
+    return {group.casefold(): group for group in sorted(connection.scalars(query)) if group}
 
 
 def by_folded_name(connection: Connection) -> dict[str, Account]:

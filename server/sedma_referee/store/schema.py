@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -135,6 +135,45 @@ accounts = Table(
     Column("token_hash", LargeBinary, unique=True),
     Column("details", JSON, nullable=False),
     Column("created_at", Text, nullable=False),
+    Column("group", Text, nullable=False, server_default=""),
+    Column("waiting", Boolean, nullable=False, server_default="0"),
+    Column("invitation", Integer),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("code", Text, nullable=False, unique=True),
+    Column("group", Text, nullable=False),
+    Column("expires_at", Text, nullable=False),
+    Column("cap", Integer, nullable=False),
+    Column("needs_approval", Boolean, nullable=False),
+    Column("withdrawn", Boolean, nullable=False),
+    Column("created_at", Text, nullable=False),
+)
+
+organisers = Table(
+    "organisers",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("token_hash", LargeBinary, nullable=False, unique=True),
+    Column("created_at", Text, nullable=False),
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("time", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("by_organiser", Text, nullable=False),
+    Column("by_entrant", Integer, ForeignKey("accounts.seq", ondelete="SET NULL")),
+    Column("operation", Text, nullable=False),
+    Column("tournament", Text, nullable=False),
+    Column("entrant", Integer, ForeignKey("accounts.seq", ondelete="SET NULL")),
+    Column("details", Text, nullable=False),
 )
 
 submissions = Table(

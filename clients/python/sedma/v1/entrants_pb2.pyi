@@ -33,6 +33,7 @@ class Entrant(_message.Message):
     TABLES_FIELD_NUMBER: _builtins.int
     LATENCY_MS_FIELD_NUMBER: _builtins.int
     ONLY_FOR_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """At most 64 characters. No two differ in letter case alone."""
     revoked: _builtins.bool
@@ -45,9 +46,11 @@ class Entrant(_message.Message):
     """How many matches they are playing."""
     latency_ms: _builtins.float
     """The round trip of its quickest connection, once a ping has been echoed."""
+    group: _builtins.str
+    """Its group, if it has one. In an import, empty means the detail `group`, or else no change."""
     @_builtins.property
     def details(self) -> _containers.RepeatedCompositeFieldContainer[_tournaments_pb2.Detail]:
-        """The roster's other columns: at most 32, each of at most 500 characters."""
+        """The roster's other columns, in its order: at most 32, each of at most 500 characters."""
 
     @_builtins.property
     def only_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -64,10 +67,11 @@ class Entrant(_message.Message):
         tables: _builtins.int = ...,
         latency_ms: _builtins.float | None = ...,
         only_for: _abc.Iterable[_builtins.str] | None = ...,
+        group: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "latency_ms", b"latency_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "connections", b"connections", "details", b"details", "latency_ms", b"latency_ms", "name", b"name", "online", b"online", "only_for", b"only_for", "revoked", b"revoked", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms", "connections", b"connections", "details", b"details", "group", b"group", "latency_ms", b"latency_ms", "name", b"name", "online", b"online", "only_for", b"only_for", "revoked", b"revoked", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__latency_ms: _TypeAlias = _typing.Literal["latency_ms"]  # noqa: Y015
     _WhichOneofArgType__latency_ms: _TypeAlias = _typing.Literal["_latency_ms", b"_latency_ms"]  # noqa: Y015
@@ -108,16 +112,20 @@ class AddEntrantRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name."""
+    group: _builtins.str
+    """Its group, if it is to have one."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
+        group: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -156,7 +164,7 @@ class ImportEntrantsRequest(_message.Message):
     ENTRANTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def entrants(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entrant]:
-        """At most 2,000. Only `name` and `details` are read."""
+        """At most 2,000. Only `name`, `details` and `group` are read."""
 
     def __init__(
         self,
@@ -340,3 +348,300 @@ class RevokeEntrantResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RevokeEntrantResponse: _TypeAlias = RevokeEntrantResponse  # noqa: Y015
+
+@_typing.final
+class SetGroupRequest(_message.Message):
+    """Names entrants and their new group."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    group: _builtins.str
+    """At most 64 characters, in any letter case. Empty for no group."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 2,000."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        group: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetGroupRequest: _TypeAlias = SetGroupRequest  # noqa: Y015
+
+@_typing.final
+class SetGroupResponse(_message.Message):
+    """Says that all have been moved."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetGroupResponse: _TypeAlias = SetGroupResponse  # noqa: Y015
+
+@_typing.final
+class Organiser(_message.Message):
+    """Someone who organises beside the admin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """At most 64 characters."""
+    created_at: _builtins.str
+    """When it was added, in RFC 3339."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        created_at: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Organiser: _TypeAlias = Organiser  # noqa: Y015
+
+@_typing.final
+class AddOrganiserRequest(_message.Message):
+    """Asks for a new co-organiser."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORGANISER_FIELD_NUMBER: _builtins.int
+    organiser: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        organiser: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["organiser", b"organiser"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddOrganiserRequest: _TypeAlias = AddOrganiserRequest  # noqa: Y015
+
+@_typing.final
+class AddOrganiserResponse(_message.Message):
+    """The new co-organiser."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CREDENTIALS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def credentials(self) -> Global___Credentials:
+        """Its token, which is shown only now."""
+
+    def __init__(
+        self,
+        *,
+        credentials: Global___Credentials | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddOrganiserResponse: _TypeAlias = AddOrganiserResponse  # noqa: Y015
+
+@_typing.final
+class ListOrganisersRequest(_message.Message):
+    """Asks for all co-organisers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOrganisersRequest: _TypeAlias = ListOrganisersRequest  # noqa: Y015
+
+@_typing.final
+class ListOrganisersResponse(_message.Message):
+    """The co-organisers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORGANISERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def organisers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Organiser]:
+        """In the order in which they were added."""
+
+    def __init__(
+        self,
+        *,
+        organisers: _abc.Iterable[Global___Organiser] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["organisers", b"organisers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOrganisersResponse: _TypeAlias = ListOrganisersResponse  # noqa: Y015
+
+@_typing.final
+class RemoveOrganiserRequest(_message.Message):
+    """Names the co-organiser to remove."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORGANISER_FIELD_NUMBER: _builtins.int
+    organiser: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        organiser: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["organiser", b"organiser"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveOrganiserRequest: _TypeAlias = RemoveOrganiserRequest  # noqa: Y015
+
+@_typing.final
+class RemoveOrganiserResponse(_message.Message):
+    """Says that it has been removed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveOrganiserResponse: _TypeAlias = RemoveOrganiserResponse  # noqa: Y015
+
+@_typing.final
+class AuditEntry(_message.Message):
+    """One change. Entrants have the names that they have now, and none once they are erased."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
+    OPERATION_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    ENTRANT_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    """When it was made, in RFC 3339."""
+    role: _builtins.str
+    """`admin`, `organiser`, `entrant`, `visitor`, or `local` for a command on the data folder."""
+    actor: _builtins.str
+    """The co-organiser or entrant who made it."""
+    operation: _builtins.str
+    """The name of the RPC."""
+    tournament: _builtins.str
+    """The tournament that it was about, if any."""
+    entrant: _builtins.str
+    """The entrant that it was about, if any."""
+    details: _builtins.str
+    """More of the request, for people to read. It never has a token or a secret."""
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        role: _builtins.str = ...,
+        actor: _builtins.str = ...,
+        operation: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+        entrant: _builtins.str = ...,
+        details: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "details", b"details", "entrant", b"entrant", "operation", b"operation", "role", b"role", "time", b"time", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditEntry: _TypeAlias = AuditEntry  # noqa: Y015
+
+@_typing.final
+class ListAuditLogRequest(_message.Message):
+    """Asks for a page of the audit log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """At most 200; 0 means 50."""
+    page_token: _builtins.str
+    """Empty for the first page."""
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditLogRequest: _TypeAlias = ListAuditLogRequest  # noqa: Y015
+
+@_typing.final
+class ListAuditLogResponse(_message.Message):
+    """A page of the audit log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___AuditEntry]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___AuditEntry] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditLogResponse: _TypeAlias = ListAuditLogResponse  # noqa: Y015

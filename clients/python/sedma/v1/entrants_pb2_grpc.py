@@ -60,6 +60,11 @@ class EntrantServiceStub:
                 request_serializer=sedma_dot_v1_dot_entrants__pb2.RevokeEntrantRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_entrants__pb2.RevokeEntrantResponse.FromString,
                 _registered_method=True)
+        self.SetGroup = channel.unary_unary(
+                '/sedma.v1.EntrantService/SetGroup',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.FromString,
+                _registered_method=True)
 
 
 class EntrantServiceServicer:
@@ -101,6 +106,13 @@ class EntrantServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetGroup(self, request, context):
+        """Admin. Puts entrants in a group, and so takes them out of any other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EntrantServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +140,11 @@ def add_EntrantServiceServicer_to_server(servicer, server):
                     servicer.RevokeEntrant,
                     request_deserializer=sedma_dot_v1_dot_entrants__pb2.RevokeEntrantRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_entrants__pb2.RevokeEntrantResponse.SerializeToString,
+            ),
+            'SetGroup': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetGroup,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +283,241 @@ class EntrantService:
             '/sedma.v1.EntrantService/RevokeEntrant',
             sedma_dot_v1_dot_entrants__pb2.RevokeEntrantRequest.SerializeToString,
             sedma_dot_v1_dot_entrants__pb2.RevokeEntrantResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetGroup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.EntrantService/SetGroup',
+            sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class OrganiserServiceStub:
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin".
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.AddOrganiser = channel.unary_unary(
+                '/sedma.v1.OrganiserService/AddOrganiser',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.AddOrganiserRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.AddOrganiserResponse.FromString,
+                _registered_method=True)
+        self.ListOrganisers = channel.unary_unary(
+                '/sedma.v1.OrganiserService/ListOrganisers',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.ListOrganisersRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.ListOrganisersResponse.FromString,
+                _registered_method=True)
+        self.RemoveOrganiser = channel.unary_unary(
+                '/sedma.v1.OrganiserService/RemoveOrganiser',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserResponse.FromString,
+                _registered_method=True)
+        self.ListAuditLog = channel.unary_unary(
+                '/sedma.v1.OrganiserService/ListAuditLog',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.ListAuditLogRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.ListAuditLogResponse.FromString,
+                _registered_method=True)
+
+
+class OrganiserServiceServicer:
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin".
+    """
+
+    def AddOrganiser(self, request, context):
+        """The admin alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListOrganisers(self, request, context):
+        """Admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveOrganiser(self, request, context):
+        """The admin alone. The token stops working at once, and the audit log keeps the name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAuditLog(self, request, context):
+        """Admin. Every call that changed something, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_OrganiserServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'AddOrganiser': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddOrganiser,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.AddOrganiserRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.AddOrganiserResponse.SerializeToString,
+            ),
+            'ListOrganisers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOrganisers,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.ListOrganisersRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.ListOrganisersResponse.SerializeToString,
+            ),
+            'RemoveOrganiser': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveOrganiser,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserResponse.SerializeToString,
+            ),
+            'ListAuditLog': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuditLog,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.ListAuditLogRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.ListAuditLogResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sedma.v1.OrganiserService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sedma.v1.OrganiserService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class OrganiserService:
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin".
+    """
+
+    @staticmethod
+    def AddOrganiser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.OrganiserService/AddOrganiser',
+            sedma_dot_v1_dot_entrants__pb2.AddOrganiserRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.AddOrganiserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOrganisers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.OrganiserService/ListOrganisers',
+            sedma_dot_v1_dot_entrants__pb2.ListOrganisersRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.ListOrganisersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveOrganiser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.OrganiserService/RemoveOrganiser',
+            sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.RemoveOrganiserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditLog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.OrganiserService/ListAuditLog',
+            sedma_dot_v1_dot_entrants__pb2.ListAuditLogRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.ListAuditLogResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class EntrantServiceStub:
     """Admin. Gives a new token, to a revoked entrant too, and closes the streams of the old one."""
     RevokeEntrant: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.RevokeEntrantRequest, _entrants_pb2.RevokeEntrantResponse]
     """Admin. Leaves the entrant with no token, and closes its streams. Its results stay."""
+    SetGroup: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.SetGroupRequest, _entrants_pb2.SetGroupResponse]
+    """Admin. Puts entrants in a group, and so takes them out of any other."""
 
 @_typing.type_check_only
 class EntrantServiceAsyncStub(EntrantServiceStub):
@@ -59,6 +61,8 @@ class EntrantServiceAsyncStub(EntrantServiceStub):
     """Admin. Gives a new token, to a revoked entrant too, and closes the streams of the old one."""
     RevokeEntrant: _aio.UnaryUnaryMultiCallable[_entrants_pb2.RevokeEntrantRequest, _entrants_pb2.RevokeEntrantResponse]  # type: ignore[assignment]
     """Admin. Leaves the entrant with no token, and closes its streams. Its results stay."""
+    SetGroup: _aio.UnaryUnaryMultiCallable[_entrants_pb2.SetGroupRequest, _entrants_pb2.SetGroupResponse]  # type: ignore[assignment]
+    """Admin. Puts entrants in a group, and so takes them out of any other."""
 
 class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
     """Entrants and their tokens. The server keeps only a token's hash, so each is shown once."""
@@ -103,4 +107,79 @@ class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_entrants_pb2.RevokeEntrantResponse, _abc.Awaitable[_entrants_pb2.RevokeEntrantResponse]]:
         """Admin. Leaves the entrant with no token, and closes its streams. Its results stay."""
 
+    @_abc_1.abstractmethod
+    def SetGroup(
+        self,
+        request: _entrants_pb2.SetGroupRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.SetGroupResponse, _abc.Awaitable[_entrants_pb2.SetGroupResponse]]:
+        """Admin. Puts entrants in a group, and so takes them out of any other."""
+
 def add_EntrantServiceServicer_to_server(servicer: EntrantServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class OrganiserServiceStub:
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin"."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> OrganiserServiceAsyncStub: ...
+    AddOrganiser: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.AddOrganiserRequest, _entrants_pb2.AddOrganiserResponse]
+    """The admin alone."""
+    ListOrganisers: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ListOrganisersRequest, _entrants_pb2.ListOrganisersResponse]
+    """Admin."""
+    RemoveOrganiser: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.RemoveOrganiserRequest, _entrants_pb2.RemoveOrganiserResponse]
+    """The admin alone. The token stops working at once, and the audit log keeps the name."""
+    ListAuditLog: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ListAuditLogRequest, _entrants_pb2.ListAuditLogResponse]
+    """Admin. Every call that changed something, newest first."""
+
+@_typing.type_check_only
+class OrganiserServiceAsyncStub(OrganiserServiceStub):
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin"."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    AddOrganiser: _aio.UnaryUnaryMultiCallable[_entrants_pb2.AddOrganiserRequest, _entrants_pb2.AddOrganiserResponse]  # type: ignore[assignment]
+    """The admin alone."""
+    ListOrganisers: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ListOrganisersRequest, _entrants_pb2.ListOrganisersResponse]  # type: ignore[assignment]
+    """Admin."""
+    RemoveOrganiser: _aio.UnaryUnaryMultiCallable[_entrants_pb2.RemoveOrganiserRequest, _entrants_pb2.RemoveOrganiserResponse]  # type: ignore[assignment]
+    """The admin alone. The token stops working at once, and the audit log keeps the name."""
+    ListAuditLog: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ListAuditLogRequest, _entrants_pb2.ListAuditLogResponse]  # type: ignore[assignment]
+    """Admin. Every call that changed something, newest first."""
+
+class OrganiserServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin"."""
+
+    @_abc_1.abstractmethod
+    def AddOrganiser(
+        self,
+        request: _entrants_pb2.AddOrganiserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.AddOrganiserResponse, _abc.Awaitable[_entrants_pb2.AddOrganiserResponse]]:
+        """The admin alone."""
+
+    @_abc_1.abstractmethod
+    def ListOrganisers(
+        self,
+        request: _entrants_pb2.ListOrganisersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.ListOrganisersResponse, _abc.Awaitable[_entrants_pb2.ListOrganisersResponse]]:
+        """Admin."""
+
+    @_abc_1.abstractmethod
+    def RemoveOrganiser(
+        self,
+        request: _entrants_pb2.RemoveOrganiserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.RemoveOrganiserResponse, _abc.Awaitable[_entrants_pb2.RemoveOrganiserResponse]]:
+        """The admin alone. The token stops working at once, and the audit log keeps the name."""
+
+    @_abc_1.abstractmethod
+    def ListAuditLog(
+        self,
+        request: _entrants_pb2.ListAuditLogRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.ListAuditLogResponse, _abc.Awaitable[_entrants_pb2.ListAuditLogResponse]]:
+        """Admin. Every call that changed something, newest first."""
+
+def add_OrganiserServiceServicer_to_server(servicer: OrganiserServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

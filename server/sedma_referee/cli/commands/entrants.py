@@ -19,12 +19,17 @@ if TYPE_CHECKING:
 
 app = options.new_app("Manage a server's entrants and their tokens.")
 
+_Names = Annotated[list[str], Argument(metavar="NAME...", help="The entrants.")]
+_Group = Annotated[str, Option(metavar="NAME", help="A group to put it in.", show_default=False)]
+
 
 @app.command()
-def add(name: options.EntrantName, is_json: Json = False, data: DataOrServer = None) -> None:
+def add(
+    name: options.EntrantName, group: _Group = "", is_json: Json = False, data: DataOrServer = None
+) -> None:
     """Add an entrant, and print its token, this once."""
     with connect(data) as client:
-        _show_token(client.add_entrant(name), is_json)
+        show_token(client.add_entrant(name, group), is_json)
 
 
 @app.command("import")
@@ -91,6 +96,7 @@ def list_(is_json: Json = False, data: DataOrServer = None) -> None:
     rows = [
         (
             each.name,
+            each.group,
             "revoked" if each.revoked else "online" if each.online else "offline",
             each.connections,
             each.tables,
@@ -99,14 +105,27 @@ def list_(is_json: Json = False, data: DataOrServer = None) -> None:
         )
         for each in entrants
     ]
-    show_table(["Entrant", "State", ">Connections", ">Matches now", ">Latency", "Only for"], rows)
+    headings = ["Entrant", "Group", "State", ">Connections", ">Matches now", ">Latency", "Only for"]
+    show_table(headings, rows)
+
+
+@app.command()
+def group(
+    group: Annotated[str, Argument(metavar="GROUP", help="The group, or '' for none.")],
+    names: _Names,
+    data: DataOrServer = None,
+) -> None:
+    """Put entrants in a group, which an event can take as its entrants."""
+    with connect(data) as client:
+        client.set_group(group, names)
+    show(f"Put {count(len(names), 'entrant')} in {group.strip() or 'no group'}.")
 
 
 @app.command()
 def rotate(name: options.EntrantName, is_json: Json = False, data: DataOrServer = None) -> None:
     """Give an entrant a new token. The old one stops working at once."""
     with connect(data) as client:
-        _show_token(client.rotate_token(name), is_json)
+        show_token(client.rotate_token(name), is_json)
 
 
 @app.command()
@@ -116,7 +135,7 @@ def revoke(name: options.EntrantName, data: DataOrServer = None) -> None:
         show(f"{client.revoke(name).name} has no token now. Rotate gives it a new one.")
 
 
-def _show_token(credentials: Credentials, is_json: bool) -> None:
+def show_token(credentials: Credentials, is_json: bool) -> None:
     if is_json:
         show_json(credentials)
     else:
