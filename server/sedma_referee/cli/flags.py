@@ -46,6 +46,20 @@ class Address:
         return is_loopback_address(self.exact.host)
 
 
+def public_url_from(text: str) -> str:
+    """Spell the URL as a browser does in the Origin header."""
+    pattern = r"(https?)://([a-z0-9._-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?/?"
+    found = re.fullmatch(pattern, text.strip().lower())
+    if not found or int(found[3] or 0) > 65535:
+        raise InputError(
+            "--public-url must be http:// or https://, a host in ASCII and perhaps a port, with "
+            f"no path, as in https://sedma.example.org, not {text!r}"
+        )
+    scheme, host, port = found.groups()
+    is_usual = not port or int(port) == {"http": 80, "https": 443}[scheme]
+    return f"{scheme}://{host}" if is_usual else f"{scheme}://{host}:{int(port)}"
+
+
 def rules_from(
     base: Rules, players: int | None, target: int | None, turning: str | None, sevens: str | None
 ) -> Rules:

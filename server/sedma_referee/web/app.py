@@ -3,6 +3,7 @@
 import asyncio
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,13 +15,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .. import errors
-from ..logs import log
 from ..operations import Dispatcher
 from ..text import is_loopback_address
-from . import downloads, pages, replay_pages, sign_in
+from . import admin, downloads, pages, replay_pages, sign_in
 from .cache import PageCache, ReplyCache
-from .page_request import Handler, PageRequest, Site, endpoint
+from .forms import SentForms
+from .page_request import Handler, PageRequest, Site, endpoint, status_of
 from .renderer import render
+from .sessions import Notices
 
 _ROUTES: dict[str, Handler] = {
     "/": pages.home,
@@ -40,6 +42,12 @@ _ROUTES: dict[str, Handler] = {
     "/contract.zip": downloads.contract,
     "/play.proto": downloads.play_proto,
     "/metrics": downloads.metrics,
+    "/sign-in": sign_in.sign_in_page,
+    "/admin": admin.overview,
+}
+FORMS: dict[str, Handler] = {
+    "/sign-in": sign_in.sign_in,
+    "/sign-out": sign_in.sign_out,
 }
 _HEADERS = {
     "content-security-policy": (
@@ -49,76 +57,75 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
-    "cache-control": "private, no-cache",
 }
-_STATUSES: dict[type, int] = {
-    errors.TokenError: 401,
-    errors.RoleError: 403,
-    errors.NotFoundError: 404,
-    errors.InputError: 400,
-    errors.BusyError: 503,
-    ClientDisconnect: 400,
-}
+_WRONG_HOST = (
+    "These pages answer only as localhost or 127.0.0.1, or at the --public-url of `sedma serve`.\n"
+)
+_CROSS_SITE = (
+    "This form was sent from another site, so nothing was done. "
+    "Behind a proxy, `sedma serve` needs --public-url.\n"
+)
 _SHOWN_AS_PAGES = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
-def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
-    routes = [
+def routes() -> list[Route | Mount]:
+    return [
         *(Route(path, endpoint(handler)) for path, handler in _ROUTES.items()),
-        Route("/sign-in", endpoint(sign_in.sign_in), methods=["GET", "POST"]),
-        Route("/sign-out", endpoint(sign_in.sign_out), methods=["POST"]),
+        *(Route(path, endpoint(handler), methods=["POST"]) for path, handler in FORMS.items()),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(_SHOWN_AS_PAGES, _error_page))
+
+
+def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
+    app = Starlette(routes=routes(), exception_handlers=dict.fromkeys(_SHOWN_AS_PAGES, _error_page))
     app.state.dispatcher, app.state.site = dispatcher, site
-    app.state.sessions, app.state.replies, app.state.cache = {}, ReplyCache(), PageCache()
-    return _guarded(app, is_loopback)
+    app.state.replies, app.state.cache = ReplyCache(), PageCache()
+    app.state.notices, app.state.sent_forms = Notices(), SentForms()
+    return _guarded(app, site.public_url, is_loopback)
 
 
-def _guarded(app: ASGIApp, is_loopback: bool) -> ASGIApp:
+def _guarded(app: ASGIApp, public_url: str, is_loopback: bool) -> ASGIApp:
+    public_name = urlsplit(public_url).hostname
+
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                sent = MutableHeaders(scope=message)
+                sent.update(_HEADERS)
+                sent.setdefault("cache-control", "private, no-cache")
             await send(message)
 
-        answer = app
+        answer, headers = app, Headers(scope=scope)
+        name = re.sub(r":\d*$", "", headers.get("host", "")).strip("[]").lower()
         # Otherwise any site could point its own name at 127.0.0.1, and read these pages.
-        if is_loopback and not _names_loopback(Headers(scope=scope).get("host", "")):
-            answer = PlainTextResponse("These pages answer only as localhost or 127.0.0.1.\n", 421)
+        if is_loopback and not (name in ("localhost", public_name) or is_loopback_address(name)):
+            answer = PlainTextResponse(_WRONG_HOST, 421)
+        elif scope["method"] not in ("GET", "HEAD") and _is_cross_site(headers, public_url):
+            answer = PlainTextResponse(_CROSS_SITE, 403)
         await answer(scope, receive, send_with_headers)
 
     return guard
 
 
-def _names_loopback(host: str) -> bool:
-    name = re.sub(r":\d*$", "", host).strip("[]").lower()
-    return name == "localhost" or is_loopback_address(name)
+def _is_cross_site(headers: Headers, public_url: str) -> bool:
+    """Every browser sends one of these headers with a POST, and no page can forge them."""
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    # Over plain HTTP beyond loopback, browsers send only Origin.
+    origin, host = headers.get("origin"), headers.get("host")
+    return bool(origin) and origin not in (public_url, f"http://{host}", f"https://{host}")
 
 
 async def _error_page(http: Request, error: Exception) -> Response:
-    request, (status, message) = PageRequest(http), _status_of(error)
+    request, (status, message) = PageRequest(http), status_of(error)
     reply: Response = PlainTextResponse(message + "\n", status)
     if "text/html" in http.headers.get("accept", ""):
         template = "sign_in.html" if status == 401 else "error.html"
         context = {"status": status, "message": message, "site": request.site}
-        context |= {"next": request.url(), "has_token": bool(request.token)}
+        context |= {"next": request.page_url(), "has_token": bool(request.token)}
+        context |= {"ended": request.why_signed_out, "was_form": http.method == "POST"}
         reply = request.reply(await asyncio.to_thread(render, template, **context), status=status)
     if status == 401:
         reply.headers["www-authenticate"] = "Bearer"
-        reply.delete_cookie(request.cookie_name)
+    reply.headers["cache-control"] = "no-store"
     return reply
-
-
-def _status_of(error: Exception) -> tuple[int, str]:
-    if isinstance(error, HTTPException):
-        is_missing = error.status_code == 404
-        return error.status_code, "there is no such page" if is_missing else error.detail
-    for kind in type(error).__mro__:
-        if kind in _STATUSES:
-            return _STATUSES[kind], str(error)
-    is_expected = isinstance(error, errors.SedmaError)
-    log.error(f"a page failed: {error}", exc_info=None if is_expected else error)
-    if isinstance(error, errors.DamagedStoreError):
-        return 500, error.without_path
-    return 500, "the server failed; its log says why"

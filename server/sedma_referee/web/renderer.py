@@ -1,5 +1,6 @@
 """The templates, and the addresses that they link to."""
 
+import secrets
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -27,6 +28,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(link=link, count=count, side_name=side_name)
+templates.globals.update(form_key=secrets.token_urlsafe)
 templates.filters.update(
     signed=_signed,
     number="{:,}".format,

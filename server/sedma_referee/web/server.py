@@ -22,6 +22,8 @@ MAX_CONNECTIONS = 1000
 """Viewers must leave file descriptors for bots."""
 _REFUSALS_AT_ONCE = 100
 _PATIENCE_S = 30
+_PROGRESS_BYTES = 16_384
+"""An upload has not stalled while this much more of it comes in each `_PATIENCE_S`."""
 _FULL = PlainTextResponse(
     "Too many viewers are connected; try again in a minute.\n",
     503,
@@ -102,21 +104,28 @@ class _Server(uvicorn.Server):
 
 
 class _Connection(H11Protocol):
+    _received = 0
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         if len(self.connections) > MAX_CONNECTIONS:
             self.app = _FULL
         if len(self.connections) > MAX_CONNECTIONS + _REFUSALS_AT_ONCE:
             transport.abort()
-        self._watch = self.loop.call_later(_PATIENCE_S, self._leave_if_stalled, (None, 0))
+        self._watch = self.loop.call_later(_PATIENCE_S, self._leave_if_stalled, (None, 0, 0))
+
+    def data_received(self, data: bytes) -> None:
+        self._received += len(data)
+        super().data_received(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watch.cancel()
         super().connection_lost(exc)
 
-    def _leave_if_stalled(self, before: tuple[object, int]) -> None:
+    def _leave_if_stalled(self, before: tuple[object, int, int]) -> None:
         """A viewer who neither asks nor reads would otherwise keep a place for ever."""
-        cycle, unsent = now = self.cycle, self.transport.get_write_buffer_size()
+        cycle, unsent = self.cycle, self.transport.get_write_buffer_size()
+        now = (cycle, unsent, self._received // _PROGRESS_BYTES)
         is_their_turn = unsent or cycle is None or cycle.response_complete or cycle.more_body
         if is_their_turn and now == before:
             self.transport.abort()

@@ -1,61 +1,46 @@
-"""Signing in. The cookie is a session's id and not the token, so it opens only the pages."""
+"""Signing in with a token or with the link that `sedma serve` prints, and signing out."""
 
 import asyncio
 import re
-import secrets
-from urllib.parse import parse_qsl
 
 from starlette.responses import RedirectResponse, Response
 
-from ..errors import InputError, RoleError, TokenError
+from ..errors import TokenError
+from .forms import Done, Form, posted
 from .page_request import PageRequest
 from .renderer import render
+from .sessions import SIGNED_OUT
 
-_LONGEST_FORM = 8192
-_SESSIONS_PER_TOKEN = 20
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
-async def sign_in(request: PageRequest) -> Response:
-    if request.http.method != "POST":
-        return await _form_page(request, request.text("next"), "")
-    form = await _form(request)
-    token, wanted = form.get("token", "").strip(), form.get("next", "")
-    try:
-        request.dispatcher.access.admit(token or "none", "GetStandings")
-    except TokenError as error:
-        return await _form_page(request, wanted, str(error))
-    earlier = [session for session, its in request.tokens_by_session.items() if its == token]
-    for session in [*earlier[: 1 - _SESSIONS_PER_TOKEN], request.session]:
-        request.tokens_by_session.pop(session, None)
-    session = secrets.token_urlsafe(32)
-    request.tokens_by_session[session] = token
-    reply = RedirectResponse(wanted if _OWN_PAGE.fullmatch(wanted) else "/", 303)
-    is_secure = request.http.scope["scheme"] == "https"
-    reply.set_cookie(request.cookie_name, session, httponly=True, samesite="lax", secure=is_secure)
-    return reply
+async def sign_in_page(request: PageRequest) -> Response:
+    page = await asyncio.to_thread(
+        render,
+        "sign_in.html",
+        site=request.site,
+        next=request.typed.get("next", request.text("next")),
+        key=request.text("key"),
+        problem=request.problem,
+        ended=request.why_signed_out,
+    )
+    return request.reply(page)
 
 
-async def sign_out(request: PageRequest) -> Response:
-    await _form(request)
-    request.tokens_by_session.pop(request.session, None)
+@posted(None, page=sign_in_page)
+async def sign_in(request: PageRequest, form: Form) -> Done:
+    token, wanted = form.text("token"), form.text("next")
+    if key := form.text("key"):
+        token = request.site.sessions.use_link_key(key)
+        if not token:
+            raise TokenError("this link has been used or has expired; sign in with the token")
+    request.dispatcher.access.admit(token or "none", "GetStandings")
+    return Done(wanted if _OWN_PAGE.fullmatch(wanted) else "/", sign_in=token)
+
+
+@posted(None, page=sign_in_page)
+async def sign_out(request: PageRequest, form: Form) -> Response:
+    request.site.sessions.end(request.session)
     reply = RedirectResponse("/", 303)
-    reply.delete_cookie(request.cookie_name)
+    request.set_cookie(reply, request.cookie_name, SIGNED_OUT)
     return reply
-
-
-async def _form_page(request: PageRequest, wanted: str, problem: str) -> Response:
-    context = {"next": wanted, "problem": problem, "site": request.site}
-    page = await asyncio.to_thread(render, "sign_in.html", **context)
-    return request.reply(page, status=401 if problem else 200)
-
-
-async def _form(request: PageRequest) -> dict[str, str]:
-    if request.http.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        raise RoleError("this form was sent from another site")
-    body = b""
-    async for chunk in request.http.stream():
-        body += chunk
-        if len(body) > _LONGEST_FORM:
-            raise InputError("the form is too long to hold a token")
-    return dict(parse_qsl(body.decode(errors="replace")))

@@ -5,7 +5,7 @@ import sys
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from typer import Option
 
@@ -30,6 +30,17 @@ def serve(
         Option(
             metavar="HOST:PORT",
             help="The address of the pages and metrics. [default: 127.0.0.1:7771]",
+        ),
+    ] = None,
+    public_url: Annotated[
+        str | None,
+        Option(metavar="URL", help="Where visitors reach the pages, as in https://sedma.example."),
+    ] = None,
+    public_address: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="What bots set SEDMA_ADDRESS to. [default: --public-url's host, --listen's port]",
         ),
     ] = None,
     tls_cert: Annotated[
@@ -81,7 +92,7 @@ def serve(
     from ...operations.host import Host, cluster_from, limits_from
     from ...operations.server import open_server
     from ...rpc import Tls
-    from ..flags import Address, clock_from, duration_ms, startup_from
+    from ..flags import Address, clock_from, duration_ms, public_url_from, startup_from
 
     start_logging(log_level, log_json, options.Level.INFO)
     sys.stdout = without_write_errors(sys.stdout)  # A server's log usually takes both streams.
@@ -91,6 +102,9 @@ def serve(
     may_be_public = insecure or tls is not None
     api = Address.parse("--listen", listen, may_be_public)
     pages = None if web is None else Address.parse("--web", web, may_be_public)
+    url = "" if public_url is None else public_url_from(public_url)
+    if public_address is not None:
+        Address.parse("--public-address", public_address.removeprefix("https://"), True)
     drain_s = duration_ms("--drain-time", drain_time, 0) / 1000
     limits = limits_from(limit, mount)
     clock = clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-")
@@ -100,16 +114,23 @@ def serve(
 
     async def run() -> None:
         async with open_server(host, limits, clock, startup_ms, is_private=private) as server:
-            await _serve(server, api, pages, tls, drain_s)
+            await _serve(server, api, pages, tls, drain_s, url, (public_address or "").strip())
 
     run_referee(run())
 
 
 async def _serve(
-    server: Server, listen: Address, web: Address | None, tls: Tls | None, drain_s: float
+    server: Server,
+    listen: Address,
+    web: Address | None,
+    tls: Tls | None,
+    drain_s: float,
+    public_url: str,
+    public_address: str,
 ) -> None:
     import socket
 
+    from ...operations.access import admin_token
     from ...operations.server_files import ADMIN_TOKEN_FILE
     from ...rpc import RpcServer
     from ...web import Site, serve_pages
@@ -119,13 +140,19 @@ async def _serve(
     local_address = _listen_locally(rpc, data, server.scratch)
     is_everywhere = listen.host in ("0.0.0.0", "::")
     named = replace(listen, host=socket.gethostname()) if is_everywhere else listen
-    public = f"{'https://' if tls else ''}{named}"
-    site = Site(public, server.play.live_tables, server.metrics.text)
+    # A proxy in front of the pages does not make a loopback port public.
+    if public_url and not listen.is_loopback:
+        named = replace(listen, host=urlsplit(public_url).hostname or "")
+    public = public_address or f"{'https://' if tls else ''}{named}"
+    site = Site(public, server.play.live_tables, server.metrics.text, public_url)
     web_address, tls_files = astuple(web) if web else None, astuple(tls) if tls else None
 
     def greet() -> None:
         show(f"Listening on {listen}. The admin's token is in {data / ADMIN_TOKEN_FILE}.")
         show(f"Pages: {url}")
+        key = site.sessions.new_link_key(admin_token(data / ADMIN_TOKEN_FILE))
+        show("To organise in a browser, open this link. It works once, within an hour:")
+        show(f"  {public_url or url.rstrip('/')}/sign-in?key={key}")
         show("To connect a first bot, in another terminal:")
         show(f"  {command_line(data, 'entrants', 'add', 'ann')}")
         show("  sedma new python mybot")
