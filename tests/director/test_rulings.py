@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sedma_referee.director import local_tournaments
-from sedma_referee.director.rulings import change_state, disqualify, void
+from sedma_referee.director.rulings import change_state, disqualify, reinstate, void
 from sedma_referee.director.schedule import SUPERSEDED
 from sedma_referee.errors import InputError
 from sedma_referee.formats import Stage
@@ -143,12 +143,14 @@ def test_whatever_is_ruled_it_ends_and_counts_only_what_is_scheduled(organise, s
     chance = random.Random(seed)
     cup = organise(EVENTS[seed % len(EVENTS)], 5, players=4)
     rulings_left = [disqualify, void, void, void, void, chance.choice([void, disqualify])]
+    rulings_left += [reinstate] * (seed >= len(EVENTS)) * 2
     chance.shuffle(rulings_left)
 
     def rule():
         played = [key for key, row in cup.tournament.current.items() if row.played.tally.matches]
         ruling = rulings_left.pop()
-        if choices := sorted(played) if ruling is void else list(cup.ways):
+        names = cup.tournament.disqualified if ruling is reinstate else cup.ways
+        if choices := sorted(played) if ruling is void else list(names):
             cup.rule(ruling, chance.choice(choices), "A dispute")
         cup.ways |= {name: chance.choice(["greedy", "random", "resigns"]) for name in cup.ways}
 

@@ -71,13 +71,40 @@ class Client(AccountClient):
         request = pb.CancelTournamentRequest(id=tournament)
         return self._call(self._tournaments.CancelTournament, request).tournament
 
-    def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
-        request = pb.DisqualifyRequest(tournament=tournament, entrant=entrant, reason=reason)
+    def disqualify(
+        self, tournament: str, entrant: str, reason: str, *, note: str = ""
+    ) -> pb.Tournament:
+        """Everyone can read the `reason` for a ruling, and only organisers its `note`."""
+        request = pb.DisqualifyRequest(
+            tournament=tournament, entrant=entrant, reason=reason, note=note
+        )
         return self._call(self._tournaments.Disqualify, request).tournament
 
-    def void(self, tournament: str, pairing: str, reason: str) -> pb.Tournament:
-        request = pb.VoidPairingRequest(tournament=tournament, pairing=pairing, reason=reason)
+    def reinstate(
+        self, tournament: str, entrant: str, reason: str, *, note: str = ""
+    ) -> pb.Tournament:
+        """Undo a disqualification."""
+        request = pb.ReinstateRequest(
+            tournament=tournament, entrant=entrant, reason=reason, note=note
+        )
+        return self._call(self._tournaments.Reinstate, request).tournament
+
+    def void(self, tournament: str, pairing: str, reason: str, *, note: str = "") -> pb.Tournament:
+        request = pb.VoidPairingRequest(
+            tournament=tournament, pairing=pairing, reason=reason, note=note
+        )
         return self._call(self._tournaments.VoidPairing, request).tournament
+
+    def preview_ruling(self, tournament: str, kind: str, subject: str) -> pb.PreviewRulingResponse:
+        """Say what a ruling would change. `kind` is `disqualify`, `reinstate` or `void`."""
+        request = pb.PreviewRulingRequest(tournament=tournament, kind=kind, subject=subject)
+        return self._call(self._tournaments.PreviewRuling, request)
+
+    def rulings(self, tournament: str = "") -> Iterator[pb.Ruling]:
+        """Yield a tournament's rulings with their private notes, oldest first."""
+        request = pb.ListRulingsRequest(tournament=tournament)
+        for page in self._pages(self._tournaments.ListRulings, request):
+            yield from page.rulings
 
     def practice(
         self,

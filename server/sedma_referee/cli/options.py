@@ -70,6 +70,11 @@ Entrant = Annotated[
 ]
 PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r2-p1.")]
 Reason = Annotated[str, Option(help="The reason for the ruling. Everyone can read it.")]
+RulingNote = Annotated[
+    str, Option("--note", help="A note that only organisers can read.", show_default=False)
+]
+Preview = Annotated[bool, Option("--dry-run", help="Only show what the ruling would change.")]
+Undo = Annotated[bool, Option("--undo", help="Take the disqualification back.")]
 
 Concurrency = Annotated[
     int | None,

@@ -1,35 +1,39 @@
 """The one body of `void` and `disqualify`, with or without `tournaments` before them."""
 
 import contextlib
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
 
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..errors import ConflictError, InputError, NotFoundError, SedmaError
 from ..operations.local_store import LocalStore, Summary
+from ..operations.ruling_text import pairing_rows, place_rows, ruling_text
 from ..operations.rulings import ServedError, require_right_place
 from ..text import count
 from .connection import NoServerError, connect, open_source
 from .output.local_play import commitments
 from .output.tables import report_tournament, show_standings
-from .output.terminal import agrees, can_ask, command_line, say, show, show_json, warn
+from .output.terminal import agrees, can_ask, command_line, say, show, show_json, show_table, warn
 
 
 def rule(
-    verb: Literal["disqualify", "void"],
+    kind: str,
     tournament: str,
     what: str,
     reason: str,
+    note: str,
     data: Path | None,
     is_json: bool,
+    is_dry_run: bool,
     *,
     on_server: bool,
     wait: bool = False,
 ) -> None:
     """Make a ruling on `what`, which is an entrant's name or a pairing's key."""
-    served = ("tournaments", verb, tournament, what, "--reason", reason)
+    verb = "void" if kind == "void" else "disqualify"
+    served = ["tournaments", verb, tournament, what, "--reason", reason]
+    served += ["--undo"] * (kind == "reinstate") + ["--dry-run"] * is_dry_run
+    served += ["--note", note] * bool(note)
     with contextlib.ExitStack() as stack:
         try:
             source = stack.enter_context(connect(data) if on_server else open_source(data))
@@ -45,38 +49,50 @@ def rule(
             require_right_place(before.id, before.kind, on_server=on_server)
         except ServedError as error:
             raise ConflictError(f"{error}, so use: {command_line(data, *served)}") from None
-        if verb == "void" and before.state != "cancelled" and before.kind != "demo":
-            _confirm_void(before, source.pairings(before.id), what)
-        after = (source.void if verb == "void" else source.disqualify)(before.id, what, reason)
+        preview = source.preview_ruling(before.id, kind, what)
+        if is_json and is_dry_run:
+            show_json(preview)
+        elif not is_json and (is_dry_run or can_ask()):
+            _show_preview(preview)
+        if is_dry_run:
+            return
+        _confirm(preview, kind, what.strip())
+        methods = {"disqualify": source.disqualify, "reinstate": source.reinstate}
+        after = methods.get(kind, source.void)(before.id, what, reason, note=note)
         if isinstance(source, LocalStore):
             _report_local(source.summary(after.id), data, is_json)
         else:
-            say(f"{what} is {'void' if verb == 'void' else 'disqualified'} in {after.id}.")
+            say(f"{ruling_text(kind, what)} in {after.id}.")
             report_tournament(source, after, is_json, wait)
 
 
-def _confirm_void(tournament: pb.Tournament, pairings: Iterable[pb.Pairing], key: str) -> None:
+def _show_preview(preview: pb.PreviewRulingResponse) -> None:
+    for headings, *rows in (place_rows(preview), pairing_rows(preview)):
+        if rows:
+            show_table(headings, rows)
+            show()
+    if preview.reopens:
+        show(f"{preview.tournament} has finished, and would have more to play.")
+    if not preview.places:
+        show("Nobody's place or results would change now.")
+
+
+def _confirm(preview: pb.PreviewRulingResponse, kind: str, what: str) -> None:
     """Warn of what else may have to be played again. At a terminal, ask whether to go on."""
-    played = {each.key: each for each in pairings if each.matches and not each.void_reason}
-    voided = played.get(key.strip().lower())
-    if voided is None:
-        return
-    is_knockout = tournament.stages[voided.stage].format == "knockout"
-    later = [
-        each
-        for each in played.values()
-        if each.stage > voided.stage
-        or (is_knockout and each.stage == voided.stage and each.round > voided.round)
-    ]
+    effects = ("waits",) if kind == "void" else ("waits", "set_aside")
+    later = [each.matches for each in preview.pairings if each.effect in effects and each.matches]
     if not later:
         return
+    cause = "because of this ruling, other pairings may be"
+    if kind == "void":
+        cause = f"if the new result of {what.lower()} changes who goes on, or their seeding, "
+        cause += "later pairings are"
     warn(
-        f"if the new result of {voided.key} changes who goes on, or their seeding, later pairings "
-        f"are set aside and played again too: up to {count(len(later), 'pairing')} "
-        f"with {sum(each.matches for each in later):,} matches"
+        f"{cause} set aside and played again too: up to {count(len(later), 'pairing')} "
+        f"with {count(sum(later), 'match', 'matches')}"
     )
-    if can_ask() and not agrees(f"Void {voided.key}?"):
-        raise SedmaError("nothing was voided")
+    if can_ask() and not agrees(f"{kind.capitalize()} {what}?"):
+        raise SedmaError("no ruling was made")
 
 
 def _report_local(summary: Summary, data: Path | None, is_json: bool) -> None:

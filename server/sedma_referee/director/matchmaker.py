@@ -73,6 +73,8 @@ class ScheduledMatchmaker(Matchmaker):
         planned, self._just_planned = self._just_planned, None
         if tournament.row.rulings != self._rulings:
             self._rulings, self._needs_plan, self.waiting = tournament.row.rulings, True, {}
+            if set(tournament.event.names) - tournament.disqualified.keys() - self._bots.keys():
+                await self.prepare(tournament)  # A disqualification has been undone.
         elif planned is not None:
             rows = schedule.unplayed(planned, tournament)
             self.waiting = {r.seq: r for r in rows if not r.held and r.seq not in running}

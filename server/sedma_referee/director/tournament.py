@@ -102,6 +102,19 @@ class Tournament:
         return self.stages.plan()
 
     @cached_property
+    def waiting(self) -> dict[str, PairingRow]:
+        """The stored pairings whose entrants a ruling has left open until a replay ends, by key."""
+        if not self.row.ruling_log or self.ladder or self.plan.finished:
+            return {}
+        planned = {pairing.key for pairing in self.plan.pairings}
+        left_out = ((key, row) for key, row in self.current.items() if key not in planned)
+        return {
+            key: row
+            for key, row in left_out
+            if not row.is_ruled_out(self.row) or row.played.complete
+        }
+
+    @cached_property
     def standings(self) -> list[Standing]:
         if self.ladder:
             return formats.ladder_standings(self.event.stages[0], self.event.names, self.ladder)

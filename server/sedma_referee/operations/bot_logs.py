@@ -36,7 +36,7 @@ def read_page(
     database: Database, tournament: Tournament, entrant: str, request: pb.ReadLogsRequest
 ) -> pb.ReadLogsResponse:
     page, start = pb.ReadLogsResponse(), page_start(request.page_token)
-    key = request.pairing.lower()
+    key = pairings.plain_key(request.pairing)
     for position, row, path in _files(database, tournament, entrant, key, start):
         if len(page.logs) == page_size(request) or page.ByteSize() > _PAGE_BYTES:
             page.next_page_token = str(position)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +27,7 @@ from . import audit
 from .access import ADMIN
 from .exports import with_summary
 from .results import ResultOperations
-from .rulings import apply_ruling
+from .rulings import apply_ruling, preview_ruling
 from .tournament_messages import pairing_messages, standings_message, tournament_message
 
 if TYPE_CHECKING:
@@ -102,11 +103,26 @@ class LocalStore:
     def summary(self, tournament: str) -> Summary:
         return Summary(self.reader.database, self.reader.tournament(ADMIN, tournament))
 
-    def disqualify(self, tournament: str, entrant: str, reason: str) -> pb.Tournament:
-        return self._rule(tournament, rulings.disqualify, entrant, reason)
+    def disqualify(
+        self, tournament: str, entrant: str, reason: str, *, note: str = ""
+    ) -> pb.Tournament:
+        return self._rule(tournament, rulings.disqualify, entrant, reason, note)
 
-    def void(self, tournament: str, pairing: str, reason: str) -> pb.Tournament:
-        return self._rule(tournament, rulings.void, pairing, reason)
+    def reinstate(
+        self, tournament: str, entrant: str, reason: str, *, note: str = ""
+    ) -> pb.Tournament:
+        return self._rule(tournament, rulings.reinstate, entrant, reason, note)
+
+    def void(self, tournament: str, pairing: str, reason: str, *, note: str = "") -> pb.Tournament:
+        return self._rule(tournament, rulings.void, pairing, reason, note)
+
+    def preview_ruling(self, tournament: str, kind: str, subject: str) -> pb.PreviewRulingResponse:
+        request = pb.PreviewRulingRequest(tournament=tournament, kind=kind, subject=subject)
+        return preview_ruling(self.reader.database, ADMIN, request, on_server=False)
+
+    def rulings(self, tournament: str = "") -> Iterator[pb.Ruling]:
+        log = self.reader.tournament(ADMIN, tournament).row.ruling_log
+        return (pb.Ruling(**asdict(ruling)) for ruling in log)
 
     def _rule(self, tournament: str, ruling: Callable[..., None], *details: str) -> pb.Tournament:
         with self.reader.database.writing() as connection:

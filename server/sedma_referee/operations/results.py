@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from typing import TypeVar
 
 from cachetools import LRUCache
@@ -123,6 +124,13 @@ class ResultOperations:
                 details |= tournaments.get(connection, tournament.id).origin.roster or {}
         return standings_message(tournament, details)
 
+    def list_rulings(
+        self, caller: Caller, request: pb.ListRulingsRequest
+    ) -> pb.ListRulingsResponse:
+        page, token = page_of(self.tournament(caller, request.tournament).row.ruling_log, request)
+        rulings = [pb.Ruling(**asdict(ruling)) for ruling in page]
+        return pb.ListRulingsResponse(rulings=rulings, next_page_token=token)
+
     def get_record(
         self, caller: Caller, request: records_pb2.GetRecordRequest
     ) -> records_pb2.GetRecordResponse:
@@ -159,7 +167,7 @@ class ResultOperations:
             named = wanted.tournament and self._visible(connection, caller, wanted.tournament)
             narrowed = matches.Filter(
                 tournament=named.row.seq if named else 0,
-                pairing_key=wanted.pairing.lower(),
+                pairing_key=pairings.plain_key(wanted.pairing),
                 entrant=wanted.entrant,
                 opponent=wanted.opponent,
                 forfeits_only=wanted.forfeits_only,

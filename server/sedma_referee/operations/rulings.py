@@ -1,4 +1,4 @@
-"""Voiding pairings and disqualifying entrants. `access.ALLOWED` keeps both for the organiser."""
+"""Previewing and making rulings. `access.ALLOWED` keeps both for the organiser."""
 
 import asyncio
 import inspect
@@ -6,14 +6,16 @@ from collections.abc import Callable
 
 from sedma.v1 import tournaments_pb2 as pb
 
-from ..director.rulings import change_state, disqualify, void
-from ..errors import ConflictError, RoleError
+from ..director.ruling_preview import changes, try_ruling
+from ..director.rulings import RULINGS, change_state, void
+from ..errors import ConflictError, InputError, RoleError
 from ..logs import log
-from ..store import Connection, tournaments
-from ..store.tournaments import Kind, State
+from ..store import Connection, Database, tournaments
+from ..store.tournaments import Kind, RulingKind, State
 from . import audit
 from .access import Caller, Role
 from .results import ResultOperations
+from .ruling_text import ruling_text
 
 
 class ServedError(ConflictError):
@@ -30,17 +32,35 @@ class RulingOperations:
     async def disqualify(
         self, caller: Caller, request: pb.DisqualifyRequest
     ) -> pb.DisqualifyResponse:
-        entrant, reason = request.entrant, request.reason
-        after = await self.apply(caller, request.tournament, disqualify, entrant, reason)
-        log.info(f"{entrant} is disqualified: {reason}", tournament=after.id)
+        after = await self._rule(caller, RulingKind.DISQUALIFY, request.entrant, request)
         return pb.DisqualifyResponse(tournament=after)
+
+    async def reinstate(self, caller: Caller, request: pb.ReinstateRequest) -> pb.ReinstateResponse:
+        after = await self._rule(caller, RulingKind.REINSTATE, request.entrant, request)
+        return pb.ReinstateResponse(tournament=after)
 
     async def void_pairing(
         self, caller: Caller, request: pb.VoidPairingRequest
     ) -> pb.VoidPairingResponse:
-        after = await self.apply(caller, request.tournament, void, request.pairing, request.reason)
-        log.info(f"{request.pairing} is void: {request.reason}", tournament=after.id)
+        after = await self._rule(caller, RulingKind.VOID, request.pairing, request)
         return pb.VoidPairingResponse(tournament=after)
+
+    def preview_ruling(
+        self, caller: Caller, request: pb.PreviewRulingRequest
+    ) -> pb.PreviewRulingResponse:
+        return preview_ruling(self._reader.database, caller, request, on_server=True)
+
+    async def _rule(
+        self,
+        caller: Caller,
+        kind: RulingKind,
+        subject: str,
+        request: pb.DisqualifyRequest | pb.ReinstateRequest | pb.VoidPairingRequest,
+    ) -> pb.Tournament:
+        details = subject, request.reason, request.note
+        after = await self.apply(caller, request.tournament, RULINGS[kind], *details)
+        log.info(f"{ruling_text(kind, subject)}: {request.reason}", tournament=after.id)
+        return after
 
     async def apply(
         self, caller: Caller, id_: str, ruling: Callable[..., None], *details: str
@@ -65,6 +85,23 @@ def require_right_place(id_: str, kind: str, *, on_server: bool) -> None:
             f"{id_} is played by `sedma {kind}`, not by the server; "
             "to rule on it, use `sedma void` or `sedma disqualify`"
         )
+
+
+def preview_ruling(
+    database: Database, caller: Caller, request: pb.PreviewRulingRequest, *, on_server: bool
+) -> pb.PreviewRulingResponse:
+    """Say what a ruling would change, or refuse as the ruling would."""
+    if request.kind not in list(RulingKind):
+        raise InputError(f"the kind of ruling must be one of {', '.join(RulingKind)}")
+    ruling, details = RULINGS[RulingKind(request.kind)], (request.subject, "A preview")
+    with database.writing() as connection:
+        id_ = tournaments.get(connection, request.tournament, caller.seen_by).id
+        before, after = try_ruling(
+            connection,
+            id_,
+            lambda: apply_ruling(connection, caller, id_, ruling, *details, on_server=on_server),
+        )
+    return changes(before, after)
 
 
 def apply_ruling(

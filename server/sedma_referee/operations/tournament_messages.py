@@ -16,6 +16,7 @@ from ..store.tournaments import State
 from ..table.table import LARGEST_NUMBER
 
 _VERSION_FIGURES = ("wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
+_LATEST_RULINGS = 100
 
 
 def tournament_message(tournament: Tournament) -> pb.Tournament:
@@ -52,6 +53,10 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         started_at=row.started_at,
         ended_at=row.ended_at,
         warnings=[*row.origin.warnings, *held],
+        rulings=[
+            pb.Ruling(kind=r.kind, subject=r.subject, reason=r.reason, made_at=r.made_at)
+            for r in row.ruling_log[-_LATEST_RULINGS:]
+        ],
     )
 
 
@@ -97,6 +102,7 @@ def pairing_messages(
     for row in rows:
         message = _pairing_message(row, is_for_admin, row.seq in unnamed)
         message.disqualified.extend(n for n in message.entrants if n in tournament.disqualified)
+        message.waits = not row.void_reason and message.key in tournament.waiting
         box = None if row.void_reason else boxes.get(message.key)
         if box and box.winner and {slot.name for slot in box.slots} >= set(message.entrants):
             message.winner, message.decided_by = box.winner, box.decided_by

@@ -33,10 +33,11 @@ def json_or_none(text: str) -> Any:
 def damaged_column(table: Table, row: Mapping[Any, Any]) -> str:
     """The first column with a value of the wrong type, which SQLite allows, or else "".
 
-    The table's JSON columns must be ones that hold objects.
+    The table's JSON columns hold objects, unless their `info` says otherwise.
     """
     for column in table.columns:
-        kind = dict if isinstance(column.type, JSON) else column.type.python_type
+        is_json = isinstance(column.type, JSON)
+        kind = column.info.get("holds", dict) if is_json else column.type.python_type
         value = row[column.name]
         if not (isinstance(value, kind) or (value is None and column.nullable)):
             return column.name

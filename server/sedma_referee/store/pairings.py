@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -71,6 +72,11 @@ class PairingRow:
         """Whether a ruling means that no more of it is played."""
         is_barred = any(name in tournament.disqualified for name in self.pairing.entrants)
         return is_barred or bool(self.void_reason)
+
+
+def plain_key(text: str) -> str:
+    """Return the key that a user means, who may have copied `r1-p1_2` from a match's id."""
+    return re.sub(r"_[0-9]{1,9}$", "", text.strip().lower())
 
 
 def add(

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -41,6 +41,8 @@ tournaments = Table(
     Column("started_at", Text, nullable=False),
     Column("ended_at", Text, nullable=False),
     Column("stem", Text, nullable=False, server_default=""),
+    Column("ruling_log", JSON, nullable=False, server_default="[]", info={"holds": list}),
+    Column("same_decks", Boolean, nullable=False, server_default="0"),
     Index("tournaments_by_stem", "stem"),
 )
 

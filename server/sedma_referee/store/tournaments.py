@@ -54,6 +54,23 @@ class Disqualification:
             raise ValueError("stages count from 0")
 
 
+class RulingKind(enum.StrEnum):
+    DISQUALIFY = "disqualify"
+    REINSTATE = "reinstate"
+    VOID = "void"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    kind: RulingKind
+    subject: str
+    """An entrant's name, or the key of a pairing that was made void."""
+    reason: str
+    note: str = field(default="", repr=False)
+    """Only organisers may read this."""
+    made_at: str = ""
+
+
 @dataclass(frozen=True)
 class TournamentRow:
     seq: int
@@ -83,6 +100,9 @@ class TournamentRow:
     ended_at: str
     stem: str
     """Its id without the number that sets it apart. A match or a practice has none."""
+    ruling_log: tuple[Ruling, ...]
+    same_decks: bool
+    """This repeats the event's setting, so that a query can leave out withheld records."""
     damage: str = ""
     """Only `latest` returns a damaged row, so that one of them does not hide the others."""
 
@@ -223,6 +243,8 @@ def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **va
         values["origin"] = values["origin"].to_stored()
     if "disqualified" in values:
         values["disqualified"] = {name: asdict(d) for name, d in values["disqualified"].items()}
+    if "ruling_log" in values:
+        values["ruling_log"] = list(map(asdict, values["ruling_log"]))
     statement = tournaments.update().where(tournaments.c.seq == seq)
     statement = statement.values(
         revision=tournaments.c.revision + 1,
@@ -268,8 +290,10 @@ def _row(row: RowMapping) -> TournamentRow:
         with parsing(f"the list of those disqualified from {row['id']}"):
             rulings = row["disqualified"].items()
             values["disqualified"] = {name: from_stored(Disqualification, d) for name, d in rulings}
+        with parsing(f"the log of rulings of {row['id']}"):
+            values["ruling_log"] = from_stored(tuple[Ruling, ...], row["ruling_log"])
     except DamagedStoreError as error:
-        values |= {"origin": Origin(), "disqualified": {}, "damage": error.damage}
+        values |= {"origin": Origin(), "disqualified": {}, "ruling_log": (), "damage": error.damage}
     return TournamentRow(**values)
 
 

@@ -52,6 +52,7 @@ class Tournament(_message.Message):
     STARTED_AT_FIELD_NUMBER: _builtins.int
     ENDED_AT_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    RULINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in requests, in records and in SEDMA_TOURNAMENT."""
     name: _builtins.str
@@ -100,6 +101,10 @@ class Tournament(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Sentences for the organiser: who is left out, which pairings are held, why play has stopped."""
 
+    @_builtins.property
+    def rulings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ruling]:
+        """Its latest 100 rulings, oldest first, without their notes."""
+
     def __init__(
         self,
         *,
@@ -122,14 +127,53 @@ class Tournament(_message.Message):
         started_at: _builtins.str = ...,
         ended_at: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        rulings: _abc.Iterable[Global___Ruling] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "created_at", b"created_at", "duplicate", b"duplicate", "ended_at", b"ended_at", "entrants", b"entrants", "expected_matches", b"expected_matches", "id", b"id", "kind", b"kind", "matches", b"matches", "name", b"name", "revision", b"revision", "rules", b"rules", "seconds_left", b"seconds_left", "secret", b"secret", "stages", b"stages", "started_at", b"started_at", "state", b"state", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "created_at", b"created_at", "duplicate", b"duplicate", "ended_at", b"ended_at", "entrants", b"entrants", "expected_matches", b"expected_matches", "id", b"id", "kind", b"kind", "matches", b"matches", "name", b"name", "revision", b"revision", "rules", b"rules", "rulings", b"rulings", "seconds_left", b"seconds_left", "secret", b"secret", "stages", b"stages", "started_at", b"started_at", "state", b"state", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Tournament: _TypeAlias = Tournament  # noqa: Y015
+
+@_typing.final
+class Ruling(_message.Message):
+    """A decision of the organiser's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    MADE_AT_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """`disqualify`, `reinstate` or `void`."""
+    subject: _builtins.str
+    """The entrant's name, or the pairing's key."""
+    reason: _builtins.str
+    """The public reason."""
+    note: _builtins.str
+    """The private note. Only ListRulings gives it."""
+    made_at: _builtins.str
+    """When it was made; empty if that is not known."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        note: _builtins.str = ...,
+        made_at: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "made_at", b"made_at", "note", b"note", "reason", b"reason", "subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Ruling: _TypeAlias = Ruling  # noqa: Y015
 
 @_typing.final
 class Stage(_message.Message):
@@ -245,6 +289,7 @@ class Pairing(_message.Message):
     WINNER_FIELD_NUMBER: _builtins.int
     DECIDED_BY_FIELD_NUMBER: _builtins.int
     DISQUALIFIED_FIELD_NUMBER: _builtins.int
+    WAITS_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """Such as `r2-p1`, the first pairing of round 2; `s2-r1-p1` is in the second stage."""
     stage: _builtins.int
@@ -270,6 +315,10 @@ class Pairing(_message.Message):
     decided_by: _builtins.str
     """What made that the winner: `matches`, `extra_pairs`, `game_points`, `forfeits`, `seeding`, `bye`
     or `walkover`.
+    """
+    waits: _builtins.bool
+    """Whether it waits for an earlier pairing that is played again. It stands only if the same
+    entrants reach it.
     """
     @_builtins.property
     def entrants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -302,10 +351,11 @@ class Pairing(_message.Message):
         winner: _builtins.str = ...,
         decided_by: _builtins.str = ...,
         disqualified: _abc.Iterable[_builtins.str] | None = ...,
+        waits: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "decided_by", b"decided_by", "disqualified", b"disqualified", "entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "winner", b"winner", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "decided_by", b"decided_by", "disqualified", b"disqualified", "entrants", b"entrants", "expected_matches", b"expected_matches", "held_reason", b"held_reason", "key", b"key", "matches", b"matches", "round", b"round", "stage", b"stage", "title", b"title", "void_reason", b"void_reason", "waits", b"waits", "winner", b"winner", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1193,22 +1243,26 @@ class DisqualifyRequest(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     ENTRANT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
     """The tournament's id."""
     entrant: _builtins.str
     """The entrant's name in it."""
     reason: _builtins.str
     """Public. At most 500 characters."""
+    note: _builtins.str
+    """Only for organisers. At most 2,000 characters."""
     def __init__(
         self,
         *,
         tournament: _builtins.str = ...,
         entrant: _builtins.str = ...,
         reason: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant", "note", b"note", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1239,6 +1293,64 @@ class DisqualifyResponse(_message.Message):
 Global___DisqualifyResponse: _TypeAlias = DisqualifyResponse  # noqa: Y015
 
 @_typing.final
+class ReinstateRequest(_message.Message):
+    """Asks for a disqualification to be undone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    ENTRANT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's id."""
+    entrant: _builtins.str
+    """The entrant's name in it."""
+    reason: _builtins.str
+    """Public. At most 500 characters."""
+    note: _builtins.str
+    """Only for organisers. At most 2,000 characters."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        entrant: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant", "note", b"note", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReinstateRequest: _TypeAlias = ReinstateRequest  # noqa: Y015
+
+@_typing.final
+class ReinstateResponse(_message.Message):
+    """The tournament after a disqualification was undone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament:
+        """As it now stands."""
+
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReinstateResponse: _TypeAlias = ReinstateResponse  # noqa: Y015
+
+@_typing.final
 class VoidPairingRequest(_message.Message):
     """Asks for a pairing to be played again."""
 
@@ -1247,22 +1359,26 @@ class VoidPairingRequest(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     PAIRING_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
     """The tournament's id."""
     pairing: _builtins.str
-    """The pairing's key."""
+    """The pairing's key, such as `r1-p1`, or `r1-p1_2` as in a match's id."""
     reason: _builtins.str
     """Public. At most 500 characters."""
+    note: _builtins.str
+    """Only for organisers. At most 2,000 characters."""
     def __init__(
         self,
         *,
         tournament: _builtins.str = ...,
         pairing: _builtins.str = ...,
         reason: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairing", b"pairing", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["note", b"note", "pairing", b"pairing", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1291,6 +1407,240 @@ class VoidPairingResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___VoidPairingResponse: _TypeAlias = VoidPairingResponse  # noqa: Y015
+
+@_typing.final
+class PreviewRulingRequest(_message.Message):
+    """Asks what a ruling would change."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's id."""
+    kind: _builtins.str
+    """`disqualify`, `reinstate` or `void`."""
+    subject: _builtins.str
+    """The entrant's name, or the pairing's key."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        subject: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "subject", b"subject", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewRulingRequest: _TypeAlias = PreviewRulingRequest  # noqa: Y015
+
+@_typing.final
+class PreviewRulingResponse(_message.Message):
+    """What a ruling would change at once, before anything is played again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
+    PAIRINGS_FIELD_NUMBER: _builtins.int
+    REOPENS_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's id."""
+    reopens: _builtins.bool
+    """Whether a finished tournament would have more to play."""
+    @_builtins.property
+    def places(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaceChange]:
+        """The entrants whose line would change, in their new order."""
+
+    @_builtins.property
+    def pairings(self) -> _containers.RepeatedCompositeFieldContainer[Global___PairingChange]:
+        """The pairings that it would affect. None are listed for a ladder."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        places: _abc.Iterable[Global___PlaceChange] | None = ...,
+        pairings: _abc.Iterable[Global___PairingChange] | None = ...,
+        reopens: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairings", b"pairings", "places", b"places", "reopens", b"reopens", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewRulingResponse: _TypeAlias = PreviewRulingResponse  # noqa: Y015
+
+@_typing.final
+class PlaceChange(_message.Message):
+    """An entrant's line in the standings, before and after a ruling."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The entrant."""
+    @_builtins.property
+    def before(self) -> Global___Place:
+        """As it is now."""
+
+    @_builtins.property
+    def after(self) -> Global___Place:
+        """As it would be."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        before: Global___Place | None = ...,
+        after: Global___Place | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlaceChange: _TypeAlias = PlaceChange  # noqa: Y015
+
+@_typing.final
+class Place(_message.Message):
+    """The main figures of a Standing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANK_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    rank: _builtins.int
+    """From 1."""
+    wins: _builtins.int
+    """Matches won."""
+    losses: _builtins.int
+    """Matches lost."""
+    points: _builtins.float
+    """Its points, if it has been in a Swiss stage."""
+    def __init__(
+        self,
+        *,
+        rank: _builtins.int = ...,
+        wins: _builtins.int = ...,
+        losses: _builtins.int = ...,
+        points: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_points", b"_points", "points", b"points"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_points", b"_points", "losses", b"losses", "points", b"points", "rank", b"rank", "wins", b"wins"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__points: _TypeAlias = _typing.Literal["points"]  # noqa: Y015
+    _WhichOneofArgType__points: _TypeAlias = _typing.Literal["_points", b"_points"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__points) -> _WhichOneofReturnType__points | None: ...
+
+Global___Place: _TypeAlias = Place  # noqa: Y015
+
+@_typing.final
+class PairingChange(_message.Message):
+    """What a ruling does to a pairing. One that is played again is listed twice."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    EFFECT_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """Its key."""
+    effect: _builtins.str
+    """For stored matches: `set_aside`, `waits`, `struck` (they stop counting) or `counts` (again).
+    For the schedule: `played`, `not_played` or `walkover`.
+    """
+    matches: _builtins.int
+    """How many matches are stored, or for the schedule how many it has in all."""
+    @_builtins.property
+    def entrants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its entrants."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        entrants: _abc.Iterable[_builtins.str] | None = ...,
+        effect: _builtins.str = ...,
+        matches: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effect", b"effect", "entrants", b"entrants", "key", b"key", "matches", b"matches"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PairingChange: _TypeAlias = PairingChange  # noqa: Y015
+
+@_typing.final
+class ListRulingsRequest(_message.Message):
+    """Asks for a page of rulings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's id; empty for the newest."""
+    page_size: _builtins.int
+    """At most 200; 0 means 50."""
+    page_token: _builtins.str
+    """Empty for the first page."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulingsRequest: _TypeAlias = ListRulingsRequest  # noqa: Y015
+
+@_typing.final
+class ListRulingsResponse(_message.Message):
+    """A page of rulings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULINGS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def rulings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ruling]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        rulings: _abc.Iterable[Global___Ruling] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "rulings", b"rulings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulingsResponse: _TypeAlias = ListRulingsResponse  # noqa: Y015
 
 @_typing.final
 class StartPracticeRequest(_message.Message):

@@ -95,10 +95,25 @@ class TournamentServiceStub:
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.DisqualifyRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_tournaments__pb2.DisqualifyResponse.FromString,
                 _registered_method=True)
+        self.Reinstate = channel.unary_unary(
+                '/sedma.v1.TournamentService/Reinstate',
+                request_serializer=sedma_dot_v1_dot_tournaments__pb2.ReinstateRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_tournaments__pb2.ReinstateResponse.FromString,
+                _registered_method=True)
         self.VoidPairing = channel.unary_unary(
                 '/sedma.v1.TournamentService/VoidPairing',
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.VoidPairingRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_tournaments__pb2.VoidPairingResponse.FromString,
+                _registered_method=True)
+        self.PreviewRuling = channel.unary_unary(
+                '/sedma.v1.TournamentService/PreviewRuling',
+                request_serializer=sedma_dot_v1_dot_tournaments__pb2.PreviewRulingRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_tournaments__pb2.PreviewRulingResponse.FromString,
+                _registered_method=True)
+        self.ListRulings = channel.unary_unary(
+                '/sedma.v1.TournamentService/ListRulings',
+                request_serializer=sedma_dot_v1_dot_tournaments__pb2.ListRulingsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_tournaments__pb2.ListRulingsResponse.FromString,
                 _registered_method=True)
         self.StartPractice = channel.unary_unary(
                 '/sedma.v1.TournamentService/StartPractice',
@@ -197,9 +212,31 @@ class TournamentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Reinstate(self, request, context):
+        """Admin. Undoes a disqualification: the entrant's results count again, and what it missed is
+        played.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def VoidPairing(self, request, context):
         """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
         tournament refuses this, unless it is a ladder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewRuling(self, request, context):
+        """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRulings(self, request, context):
+        """Admin. Every ruling on a tournament, with its private note.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -275,10 +312,25 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     request_deserializer=sedma_dot_v1_dot_tournaments__pb2.DisqualifyRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_tournaments__pb2.DisqualifyResponse.SerializeToString,
             ),
+            'Reinstate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reinstate,
+                    request_deserializer=sedma_dot_v1_dot_tournaments__pb2.ReinstateRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_tournaments__pb2.ReinstateResponse.SerializeToString,
+            ),
             'VoidPairing': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidPairing,
                     request_deserializer=sedma_dot_v1_dot_tournaments__pb2.VoidPairingRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_tournaments__pb2.VoidPairingResponse.SerializeToString,
+            ),
+            'PreviewRuling': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewRuling,
+                    request_deserializer=sedma_dot_v1_dot_tournaments__pb2.PreviewRulingRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_tournaments__pb2.PreviewRulingResponse.SerializeToString,
+            ),
+            'ListRulings': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRulings,
+                    request_deserializer=sedma_dot_v1_dot_tournaments__pb2.ListRulingsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_tournaments__pb2.ListRulingsResponse.SerializeToString,
             ),
             'StartPractice': grpc.unary_unary_rpc_method_handler(
                     servicer.StartPractice,
@@ -622,6 +674,33 @@ class TournamentService:
             _registered_method=True)
 
     @staticmethod
+    def Reinstate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.TournamentService/Reinstate',
+            sedma_dot_v1_dot_tournaments__pb2.ReinstateRequest.SerializeToString,
+            sedma_dot_v1_dot_tournaments__pb2.ReinstateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def VoidPairing(request,
             target,
             options=(),
@@ -638,6 +717,60 @@ class TournamentService:
             '/sedma.v1.TournamentService/VoidPairing',
             sedma_dot_v1_dot_tournaments__pb2.VoidPairingRequest.SerializeToString,
             sedma_dot_v1_dot_tournaments__pb2.VoidPairingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewRuling(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.TournamentService/PreviewRuling',
+            sedma_dot_v1_dot_tournaments__pb2.PreviewRulingRequest.SerializeToString,
+            sedma_dot_v1_dot_tournaments__pb2.PreviewRulingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRulings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.TournamentService/ListRulings',
+            sedma_dot_v1_dot_tournaments__pb2.ListRulingsRequest.SerializeToString,
+            sedma_dot_v1_dot_tournaments__pb2.ListRulingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -69,10 +69,18 @@ class TournamentServiceStub:
     """Anyone."""
     Disqualify: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
+    Reinstate: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ReinstateRequest, _tournaments_pb2.ReinstateResponse]
+    """Admin. Undoes a disqualification: the entrant's results count again, and what it missed is
+    played.
+    """
     VoidPairing: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]
     """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
     tournament refuses this, unless it is a ladder.
     """
+    PreviewRuling: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.PreviewRulingRequest, _tournaments_pb2.PreviewRulingResponse]
+    """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored."""
+    ListRulings: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListRulingsRequest, _tournaments_pb2.ListRulingsResponse]
+    """Admin. Every ruling on a tournament, with its private note."""
     StartPractice: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]
     """Entrant. Plays its connections that are for `practice` against a built-in bot."""
 
@@ -109,10 +117,18 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Anyone."""
     Disqualify: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]  # type: ignore[assignment]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
+    Reinstate: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ReinstateRequest, _tournaments_pb2.ReinstateResponse]  # type: ignore[assignment]
+    """Admin. Undoes a disqualification: the entrant's results count again, and what it missed is
+    played.
+    """
     VoidPairing: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]  # type: ignore[assignment]
     """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
     tournament refuses this, unless it is a ladder.
     """
+    PreviewRuling: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.PreviewRulingRequest, _tournaments_pb2.PreviewRulingResponse]  # type: ignore[assignment]
+    """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored."""
+    ListRulings: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ListRulingsRequest, _tournaments_pb2.ListRulingsResponse]  # type: ignore[assignment]
+    """Admin. Every ruling on a tournament, with its private note."""
     StartPractice: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]  # type: ignore[assignment]
     """Entrant. Plays its connections that are for `practice` against a built-in bot."""
 
@@ -220,6 +236,16 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
 
     @_abc_1.abstractmethod
+    def Reinstate(
+        self,
+        request: _tournaments_pb2.ReinstateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.ReinstateResponse, _abc.Awaitable[_tournaments_pb2.ReinstateResponse]]:
+        """Admin. Undoes a disqualification: the entrant's results count again, and what it missed is
+        played.
+        """
+
+    @_abc_1.abstractmethod
     def VoidPairing(
         self,
         request: _tournaments_pb2.VoidPairingRequest,
@@ -228,6 +254,22 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
         tournament refuses this, unless it is a ladder.
         """
+
+    @_abc_1.abstractmethod
+    def PreviewRuling(
+        self,
+        request: _tournaments_pb2.PreviewRulingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.PreviewRulingResponse, _abc.Awaitable[_tournaments_pb2.PreviewRulingResponse]]:
+        """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored."""
+
+    @_abc_1.abstractmethod
+    def ListRulings(
+        self,
+        request: _tournaments_pb2.ListRulingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.ListRulingsResponse, _abc.Awaitable[_tournaments_pb2.ListRulingsResponse]]:
+        """Admin. Every ruling on a tournament, with its private note."""
 
     @_abc_1.abstractmethod
     def StartPractice(

@@ -5,6 +5,9 @@ def disqualify(
     tournament: options.TournamentId,
     name: options.EntrantName,
     reason: options.Reason,
+    note: options.RulingNote = "",
+    undo: options.Undo = False,
+    dry_run: options.Preview = False,
     is_json: options.Json = False,
     data: options.Data = options.DEFAULT_DATA,
 ) -> None:
@@ -14,4 +17,5 @@ def disqualify(
     """
     from ..rulings import rule
 
-    rule("disqualify", tournament, name, reason, data, is_json, on_server=False)
+    kind = "reinstate" if undo else "disqualify"
+    rule(kind, tournament, name, reason, note, data, is_json, dry_run, on_server=False)

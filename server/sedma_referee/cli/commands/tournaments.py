@@ -132,6 +132,9 @@ def disqualify(
     tournament: TournamentId,
     name: options.EntrantName,
     reason: options.Reason,
+    note: options.RulingNote = "",
+    undo: options.Undo = False,
+    dry_run: options.Preview = False,
     is_json: Json = False,
     data: DataOrServer = None,
 ) -> None:
@@ -141,7 +144,8 @@ def disqualify(
     """
     from ..rulings import rule
 
-    rule("disqualify", tournament, name, reason, data, is_json, on_server=True)
+    kind = "reinstate" if undo else "disqualify"
+    rule(kind, tournament, name, reason, note, data, is_json, dry_run, on_server=True)
 
 
 @app.command()
@@ -149,6 +153,8 @@ def void(
     tournament: TournamentId,
     pairing: options.PairingKey,
     reason: options.Reason,
+    note: options.RulingNote = "",
+    dry_run: options.Preview = False,
     wait: Wait = False,
     is_json: Json = False,
     data: DataOrServer = None,
@@ -159,7 +165,25 @@ def void(
     """
     from ..rulings import rule
 
-    rule("void", tournament, pairing, reason, data, is_json, on_server=True, wait=wait)
+    rule(
+        "void", tournament, pairing, reason, note, data, is_json, dry_run, on_server=True, wait=wait
+    )
+
+
+@app.command()
+def rulings(
+    tournament: NewestTournament = "", is_json: Json = False, data: DataOrServer = None
+) -> None:
+    """List a tournament's rulings, with their private notes. This needs no running server."""
+    from ...operations.ruling_text import ruling_text
+
+    with open_source(data) as source:
+        found = list(source.rulings(tournament))
+    if is_json:
+        show_json({"rulings": found})
+    else:
+        rows = [(r.made_at, ruling_text(r.kind, r.subject), r.reason, r.note) for r in found]
+        show_table(["When", "Ruling", "Reason", "Private note"], rows)
 
 
 def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tournament:

@@ -5,6 +5,8 @@ def void(
     tournament: options.TournamentId,
     pairing: options.PairingKey,
     reason: options.Reason,
+    note: options.RulingNote = "",
+    dry_run: options.Preview = False,
     is_json: options.Json = False,
     data: options.Data = options.DEFAULT_DATA,
 ) -> None:
@@ -14,4 +16,4 @@ def void(
     """
     from ..rulings import rule
 
-    rule("void", tournament, pairing, reason, data, is_json, on_server=False)
+    rule("void", tournament, pairing, reason, note, data, is_json, dry_run, on_server=False)

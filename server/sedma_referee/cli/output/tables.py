@@ -136,6 +136,7 @@ def _pairing_row(pairing: pb.Pairing) -> list[str]:
         how and f"{pairing.winner} wins by {how}",
         *(f"{name} is disqualified" for name in pairing.disqualified),
         pairing.void_reason and f"void: {pairing.void_reason}",
+        "waits for an earlier pairing" * pairing.waits,
         pairing.held_reason and f"held: {pairing.held_reason}",
     ]
     return [
