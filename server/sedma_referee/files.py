@@ -1,4 +1,4 @@
-"""Replacing a file, so that a failure leaves the earlier one as it was."""
+"""Writing files and folders without harming what is there already."""
 
 import contextlib
 import os
@@ -6,6 +6,17 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+
+from .errors import InputError
+from .text import printable
+
+
+def require_empty(folder: Path) -> None:
+    """Refuse a path to write into unless it is new, or an empty folder."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(
+            printable(f"{folder} exists and is not an empty folder; choose another name")
+        )
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ FOR_ANYONE = {
     *("GetTournament", "ListTournaments", "WatchTournament", "ListPairings", "GetStandings"),
     *("GetRecord", "ListRecords", "StreamRecords", "GetSubmissionRules"),
 }
-FOR_ENTRANTS_ALONE = {"Play", "StartPractice", "Submit"}
+FOR_ENTRANTS_ALONE = {"Play", "StartPractice"}
 FOR_ANY_TOKEN = {
     *("CancelTournament", "GetSubmission", "ListSubmissions", "DownloadSubmission"),
     *("RollBack", "ReadLogs"),

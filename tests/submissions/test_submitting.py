@@ -10,7 +10,8 @@ import pytest
 
 from sedma.client import ApiError
 from sedma_referee.bots.starters import new_project
-from tests.submissions.uploading import Entrant, archive, link, shell_bot
+from sedma_referee.bots.uploads import pack_upload
+from tests.submissions.uploading import STDIO_BOT, Entrant, archive, link, shell_bot, zipped
 from tests.support import Server, sedma, wait_until
 
 pytestmark = pytest.mark.xdist_group("submitting")
@@ -46,6 +47,7 @@ def test_an_entrant_submits_breaks_downloads_and_rolls_back(server, ann, tmp_pat
     failed = ann.sedma("submit", folder, status=1).stdout
     assert "No module named 'missing'" in failed
     assert "\\x1b[2J ./bot.py" in failed
+    assert "vendor" in failed
     assert str(server.folder) not in failed
     assert ann.client.submission().version == 1
     assert "No module named 'missing'" in ann.sedma("submissions", "show").stdout
@@ -64,6 +66,36 @@ def test_an_entrant_submits_breaks_downloads_and_rolls_back(server, ann, tmp_pat
     ]
     assert listed[0]["digest"] == listed[3]["digest"]
     assert "current, roll-back to 1" in sedma("submissions", cwd=server.folder).stdout
+
+
+NUMPY_BOT = """
+import numpy, sedma, sedma_referee.rules, sedma_referee.training
+numpy.ones((300, 300)) @ numpy.ones((300, 300))
+sedma.run(lambda turn: turn.playable[0] if turn.playable else sedma.STOP, max_tables=64)
+"""
+
+
+def test_the_organiser_uploads_one_numpy_file_for_an_entrant_after_the_deadline(server, ann):
+    server.admin.set_deadline("now")
+    (server.folder / "numpy.py").write_text(NUMPY_BOT)
+    done = sedma("submit", "numpy.py", "--entrant", ann.name.upper(), cwd=server.folder)
+    (server.folder / "numpy.py").unlink()
+    assert f"it is {ann.name}'s current version" in done.stderr
+    assert "name an entrant" in refusal(server.admin.submit, shell_bot())
+
+
+def test_a_zip_from_windows_plays(ann):
+    manifest = 'protocol = "stdio"\r\nrun = "./play.sh"\r\n'
+    script = f"#!/bin/sh{STDIO_BOT}".replace("\n", "\r\n")
+    ann.submit(zipped(("My bot\\bot.toml", manifest), ("My bot\\play.sh", script)))
+
+
+def test_an_upload_that_needed_vendor_is_told_so(ann, tmp_path):
+    manifest = 'run = "true"\nbuild = "cat packages"\nvendor = "touch other"'
+    assert "never runs vendor" in ann.submit(zipped(("bot.toml", manifest)), "failed").report
+    (tmp_path / "bot.toml").write_text(manifest)
+    pack_upload(tmp_path, file := io.BytesIO(), print)
+    assert "vendor" not in ann.submit(io.BytesIO(file.getvalue()), "failed").report
 
 
 def test_the_typescript_starter_brings_its_packages(ann, tmp_path):
@@ -107,9 +139,9 @@ def test_an_interpreter_that_a_build_links_to_runs_only_in_the_sandbox(server, a
 @pytest.mark.parametrize(
     ("file", "complaint"),
     [
-        (lambda: io.BytesIO(b"PK\3\4"), "not a whole .tar.gz"),
+        (lambda: io.BytesIO(b"PK\3\4"), "not a whole .zip"),
         (lambda: io.BytesIO(bytes(31 << 20)), "larger than 30 MB"),
-        (lambda: archive(("bot/bot.toml", 'run = "x"')), "no bot.toml at its top"),
+        (lambda: archive(("bot/main.c", "")), "has no bot.toml"),
         (lambda: archive(link("bot.toml", "a"), a='run = "x"'), "not a link"),
         (lambda: archive(("bot.toml", 'rnu = "x"')), ": bot.toml, line 1: unknown key 'rnu'"),
         (lambda: archive(("bot.toml", 'run = "~/bot"')), "no home folder"),
@@ -132,6 +164,7 @@ def test_an_entrant_reaches_only_what_is_its_own(server, ann):
         lambda: other.roll_back(1, ann.name),
         lambda: list(other.logs(entrant=ann.name)),
         lambda: other.set_deadline("now"),
+        lambda: other.submit(shell_bot(), ann.name),
     ):
         assert refusal(call).startswith("ROLE_NOT_ALLOWED")
     assert not list(other.submissions())
@@ -192,9 +225,9 @@ def test_uploads_that_break_off_leave_nothing_and_use_up_no_places(server, ann):
     assert ann.client.submit(shell_bot(build="exit 1")).version == 1
 
 
-@pytest.mark.parametrize(("name", "problem"), [("bto", "does not exist"), ("a.py", "not a folder")])
+@pytest.mark.parametrize(("name", "problem"), [("bto", "does not exist"), ("a.c", "not a .zip")])
 def test_what_is_no_folder_is_not_said_to_lack_a_manifest(tmp_path, name, problem):
-    (tmp_path / "a.py").touch()
+    (tmp_path / "a.c").write_text("int main;")
     assert problem in sedma("submit", name, "--dry-run", cwd=tmp_path, status=2).stderr
 
 

@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+import zipfile
 
 from tests.support import sedma
 
@@ -52,6 +53,24 @@ def archive(*members, **files):
             content = content.encode() if isinstance(content, str) else content
             info.size = len(content)
             tar.addfile(info, io.BytesIO(content))
+    file.seek(0)
+    return file
+
+
+def unix_entry(name, mode):
+    entry = zipfile.ZipInfo(name)
+    entry.create_system, entry.external_attr = 3, mode << 16
+    return entry
+
+
+def zipped(*members, method=zipfile.ZIP_DEFLATED):
+    """A member is a pair of a name or a ZipInfo, and the content. A name is as from Windows."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as zip_:
+        for entry, content in members:
+            info = zipfile.ZipInfo(entry) if isinstance(entry, str) else entry
+            info.create_system = 0 if isinstance(entry, str) else info.create_system
+            zip_.writestr(info, content, method)
     file.seek(0)
     return file
 

@@ -29,10 +29,14 @@ class UploadClient(BaseClient):
     def submission_rules(self) -> pb.GetSubmissionRulesResponse:
         return self._call(self._submissions.GetSubmissionRules, pb.GetSubmissionRulesRequest())
 
-    def submit(self, archive: IO[bytes]) -> pb.Submission:
-        """Upload a .tar.gz of a bot folder. It returns before the check."""
+    def submit(
+        self, archive: IO[bytes], entrant: str = "", *, file_name: str = ""
+    ) -> pb.Submission:
+        """Upload a .zip or .tar.gz of a bot folder, or a .py file. It returns before the check."""
         chunks = iter(partial(archive.read, _CHUNK_BYTES), b"")
-        requests = (pb.SubmitRequest(chunk=chunk) for chunk in chunks)
+        requests = (
+            pb.SubmitRequest(chunk=chunk, entrant=entrant, file_name=file_name) for chunk in chunks
+        )
         return self._call(self._submissions.Submit, requests, timeout=None).submission
 
     def submission(self, version: int = 0, entrant: str = "") -> pb.Submission:

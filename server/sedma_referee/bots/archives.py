@@ -1,5 +1,6 @@
 """A bot's files as one .tar.gz, and unpacking one that may have been made to do harm."""
 
+import contextlib
 import gzip
 import hashlib
 import os
@@ -7,7 +8,7 @@ import posixpath
 import stat
 import tarfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
@@ -25,6 +26,10 @@ _CHUNK = 1 << 16
 # The tar reader holds a header in memory, however long the header says that it is.
 _LONGEST_HEADER = 8192
 _USUAL_HEADER = 2048
+NOT_A_FILE = "is not an ordinary file, a folder or a symbolic link"
+
+Member = tuple[tarfile.TarInfo, IO[bytes] | None]
+"""An ordinary file comes with its content, which can be read until the next member is taken."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,12 @@ class ArchiveLimits:
     unpacked_mb: int = 512
     files: int = 50_000
     """Folders and links count too."""
+
+    def check(self, files: int, size: int) -> None:
+        if size > self.unpacked_mb * MB:
+            raise InputError(f"the files come to more than {self.unpacked_mb:,} MB")
+        if files > self.files:
+            raise InputError(f"there are more than {self.files:,} files and folders")
 
 
 @dataclass(frozen=True)
@@ -42,21 +53,45 @@ class Contents:
     size: int
 
 
-def pack(folder: Path, paths: Iterable[str], file: IO[bytes], *, follow: bool = False) -> None:
+def pack(
+    folder: Path, paths: Iterable[str], file: IO[bytes], *, follow: bool = False, label: str = ""
+) -> None:
     """Write `paths`, which are relative and use `/`, with no times, owners or other modes.
 
     A link that leaves the folder is an InputError. With `follow`, which is only for trusted
     folders, one that leads to a file is stored as that file.
     """
-    with (
-        gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped,
-        tarfile.open(fileobj=zipped, mode="w|") as archive,
-    ):
+    with writing(file, label) as archive:
         for path in sorted(paths):
             try:
                 _add(archive, folder, path, follow)
             except OSError as error:
-                raise _refusal(path, f"cannot be packed: {error.strerror or error}") from None
+                raise refusal(path, f"cannot be packed: {error.strerror or error}") from None
+
+
+@contextlib.contextmanager
+def writing(file: IO[bytes], label: str = "", level: int = 6) -> Iterator[tarfile.TarFile]:
+    """Write a .tar.gz. `label` is the name in its gzip header, which no digest covers."""
+    with (
+        gzip.GzipFile(label, "wb", level, file, mtime=0) as zipped,
+        tarfile.open(fileobj=zipped, mode="w|") as archive,
+    ):
+        yield archive
+
+
+def has_label(file: IO[bytes], label: str) -> bool:
+    file.seek(0)
+    return file.read(11 + len(label))[10:] == f"{label}\0".encode()
+
+
+@contextlib.contextmanager
+def tar_members(file: IO[bytes], limits: ArchiveLimits) -> Iterator[Iterator[Member]]:
+    """Read a .tar.gz within the limits. The members' names are clean, relative paths."""
+    try:
+        with gzip.GzipFile(fileobj=file, mode="rb") as zipped:
+            yield _TarReader(zipped, limits).members()
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, IndexError):
+        raise InputError("the archive is not a whole .tar.gz file") from None
 
 
 def unpack(file: IO[bytes], folder: Path, limits: ArchiveLimits, *, only: str = "") -> Contents:
@@ -67,11 +102,8 @@ def unpack(file: IO[bytes], folder: Path, limits: ArchiveLimits, *, only: str = 
     """
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o755)
-    try:
-        with gzip.GzipFile(fileobj=file, mode="rb") as zipped:
-            return _Unpacker(zipped, folder, limits, only).run()
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, IndexError):
-        raise InputError("the archive is not a whole .tar.gz file") from None
+    with tar_members(file, limits) as members:
+        return _Unpacker(folder, limits, only).run(members)
 
 
 def _add(archive: tarfile.TarFile, folder: Path, path: str, follow: bool) -> None:
@@ -83,11 +115,11 @@ def _add(archive: tarfile.TarFile, folder: Path, path: str, follow: bool) -> Non
             archive.addfile(member)
             return
         if not (follow and source.is_file()):
-            raise _refusal(path, "is a link that leaves the folder; put a copy in its place")
+            raise refusal(path, "is a link that leaves the folder; put a copy in its place")
         member.linkname = ""
     status = source.stat()
     if not stat.S_ISREG(status.st_mode):
-        raise _refusal(path, "is not an ordinary file")
+        raise refusal(path, "is not an ordinary file")
     member.size, member.mode = status.st_size, _mode(status.st_mode)
     with source.open("rb") as content:
         archive.addfile(member, content)
@@ -121,18 +153,14 @@ def _mode(mode: int) -> int:
     return 0o755 if mode & stat.S_IXUSR else 0o644
 
 
-def _refusal(path: str, complaint: str) -> InputError:
+def refusal(path: str, complaint: str) -> InputError:
     return InputError(printable(f"{path[:200]} {complaint}"))
 
 
 @dataclass
-class _Unpacker:
+class _TarReader:
     _stream: gzip.GzipFile
-    _folder: Path
     _limits: ArchiveLimits
-    _only: str
-    _digests: dict[str, str] = field(default_factory=dict)
-    _folders: set[str] = field(default_factory=lambda: {""})
     _size: int = 0
     _members: int = 0
     _allowed: int = _LONGEST_HEADER
@@ -147,46 +175,63 @@ class _Unpacker:
             raise InputError("the archive has headers that are too long")
         return self._stream.read(size)
 
-    def run(self) -> Contents:
+    def members(self) -> Iterator[Member]:
         with tarfile.open(fileobj=cast("IO[bytes]", self), mode="r|", bufsize=4096) as archive:
             for member in archive:
-                self._extract(archive, member)
+                member.name = clean_path(member.name)
+                self._members += 1
+                self._size += max(member.size, 0) if member.isreg() else 0
+                self._allowed = archive.offset + _LONGEST_HEADER
+                self._limits.check(self._members, self._size)
+                is_file = member.isreg() and not member.issparse() and member.size >= 0
+                yield member, archive.extractfile(member) if is_file else None
         # Only reading to the end tests the checksum.
         if len(self._stream.read(MB)) == MB:
             raise InputError("the archive goes on after its last file")
+
+
+@dataclass
+class _Unpacker:
+    _folder: Path
+    _limits: ArchiveLimits
+    _only: str
+    _digests: dict[str, str] = field(default_factory=dict)
+    _folders: set[str] = field(default_factory=lambda: {""})
+    _size: int = 0
+
+    def run(self, members: Iterable[Member]) -> Contents:
+        for member, content in members:
+            if not member.isdir():
+                self._extract(member, content)
         return Contents(digest_of(self._digests), len(self._digests), self._size)
 
-    def _extract(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> None:
-        path = _clean_path(member.name)
-        self._members += 1
-        self._size += max(member.size, 0) if member.isreg() else 0
-        self._allowed = archive.offset + _LONGEST_HEADER
-        self._check_limits()
-        if member.isdir():
-            return
+    def _extract(self, member: tarfile.TarInfo, content: IO[bytes] | None) -> None:
+        path = member.name
         if not path or path in self._digests or path in self._folders:
-            raise _refusal(member.name, "is in the archive twice")
+            raise refusal(path or ".", "is in the archive twice")
         self._make_folder(posixpath.dirname(path))
         try:
-            self._digests[path] = self._make(archive, member, path)
+            self._digests[path] = self._make(member, content)
         except FileExistsError:  # The file system ignores letter case.
-            raise _refusal(path, "is in the archive twice") from None
+            raise refusal(path, "is in the archive twice") from None
+        self._check_limits()
 
-    def _make(self, archive: tarfile.TarFile, member: tarfile.TarInfo, path: str) -> str:
+    def _make(self, member: tarfile.TarInfo, content: IO[bytes] | None) -> str:
+        path = member.name
         if member.issym():
             if not _stays_inside(path, member.linkname):
-                raise _refusal(path, "is a link that leaves the folder")
+                raise refusal(path, "is a link that leaves the folder")
             (self._folder / path).symlink_to(member.linkname)
             return f"link {member.linkname}"
-        if not member.isreg() or member.issparse() or member.size < 0:
-            raise _refusal(path, "is not an ordinary file, a folder or a symbolic link")
-        content, digest = archive.extractfile(member), hashlib.sha256()
-        assert content is not None
+        if content is None:
+            raise refusal(path, NOT_A_FILE)
+        digest = hashlib.sha256()
         with (self._folder / path).open("xb") as file:
             while chunk := content.read(_CHUNK):
                 digest.update(chunk)
                 if self._only in ("", path):
                     file.write(chunk)
+        self._size += member.size
         (self._folder / path).chmod(_mode(member.mode))
         return digest.hexdigest() + " executable" * bool(member.mode & stat.S_IXUSR)
 
@@ -200,27 +245,23 @@ class _Unpacker:
         try:
             (self._folder / path).mkdir()
         except FileExistsError:
-            raise _refusal(path, "is both a folder and a file or a link") from None
+            raise refusal(path, "is both a folder and a file or a link") from None
         (self._folder / path).chmod(0o755)
 
     def _check_limits(self) -> None:
-        limits = self._limits
-        if self._size > limits.unpacked_mb * MB:
-            raise InputError(f"the files come to more than {limits.unpacked_mb:,} MB")
-        if max(self._members, len(self._digests) + len(self._folders) - 1) > limits.files:
-            raise InputError(f"there are more than {limits.files:,} files and folders")
+        self._limits.check(len(self._digests) + len(self._folders) - 1, self._size)
 
 
-def _clean_path(name: str) -> str:
+def clean_path(name: str) -> str:
     steps = [step for step in name.split("/") if step not in ("", ".")]
     if name.startswith("/") or ".." in steps or _is_foreign(name):
-        raise _refusal(name, "is a path that leaves the folder")
+        raise refusal(name, "is a path that leaves the folder")
     if any("\ud800" <= character <= "\udfff" for character in name):
-        raise _refusal(name, "has a name that is not UTF-8")
+        raise refusal(name, "has a name that is not UTF-8")
     if (
         len(name.encode()) > LONGEST_PATH
         or len(steps) > DEEPEST_PATH
         or any(len(step.encode()) > LONGEST_NAME for step in steps)
     ):
-        raise _refusal(name, "is a path that is too long or too deep")
+        raise refusal(name, "is a path that is too long or too deep")
     return "/".join(steps)

@@ -17,12 +17,12 @@ from .imports import imported_files
 from .manifest import MANIFEST, Manifest, read_manifest
 from .program import Program
 
-_ALWAYS_EXCLUDED = frozenset(
+ALWAYS_EXCLUDED = frozenset(
     (".git", ".DS_Store", "__pycache__", "sedma-data", "sedma-turns", MARK_FOLDER)
 )
 VENV_MARK = "pyvenv.cfg"
 # A data folder by another name changes with every match, and has secrets.
-_DATA_FOLDER_FILE = "sedma.db"
+DATA_FOLDER_FILE = "sedma.db"
 
 
 def folder_program(folder: Path, source: str, manifest: Manifest, digest: str = "") -> Program:
@@ -87,13 +87,18 @@ def hash_file(path: Path) -> str:
 
 
 def unexcluded_files(folder: Path, manifest: Manifest) -> list[str]:
+    return sorted(_walk(folder, exclusions(folder, manifest)))
+
+
+def exclusions(folder: Path, manifest: Manifest) -> Callable[[str], bool]:
+    """Return a test of whether the manifest's `exclude` matches a relative path."""
     from pathspec import GitIgnoreSpec
 
     try:
         excluded = GitIgnoreSpec.from_lines([*manifest.exclude, f"!/{MANIFEST}"])
     except ValueError as error:
         raise InputError(printable(f"{folder / MANIFEST}: exclude: {error}")) from None
-    return sorted(_walk(folder, excluded.match_file))
+    return excluded.match_file
 
 
 def all_files(folder: Path) -> list[str]:
@@ -112,13 +117,13 @@ def _walk(folder: Path, is_excluded: Callable[[str], bool] | None) -> Iterator[s
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
-            if entry.name in _ALWAYS_EXCLUDED or (is_excluded and is_excluded(path)):
+            if entry.name in ALWAYS_EXCLUDED or (is_excluded and is_excluded(path)):
                 continue
             if os.path.isfile(os.path.join(entry.path, VENV_MARK)):
                 if is_excluded is None:
                     yield f"{prefix}{entry.name}/{VENV_MARK}"
             elif is_folder:
-                if not os.path.isfile(os.path.join(entry.path, _DATA_FOLDER_FILE)):
+                if not os.path.isfile(os.path.join(entry.path, DATA_FOLDER_FILE)):
                     waiting.append(path)
             elif entry.is_symlink() or entry.is_file():
                 yield path

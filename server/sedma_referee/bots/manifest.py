@@ -28,15 +28,19 @@ class Manifest:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    from .manifest_keys import ManifestTable  # Importing pydantic takes a tenth of a second.
-
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(
             f"the folder {str(folder)!r} has no {MANIFEST}; write one with "
             'run = "COMMAND", or start a bot with sedma new'
         )
-    file = TomlFile(read_text(path), str(path))
+    return parse_manifest(read_text(path), path)
+
+
+def parse_manifest(text: str, path: Path) -> Manifest:
+    from .manifest_keys import ManifestTable  # Importing pydantic takes a tenth of a second.
+
+    file = TomlFile(text, str(path))
     top = ManifestTable.from_file(file)
     if commands.WINDOWS:
         top = top.model_copy(update=top.windows.model_dump(exclude_unset=True))
@@ -44,7 +48,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise file.error((), 'run is missing; add the command that starts the bot: run = "…"')
     hints = map(commands.backslash_hint, (top.run, *top.build, *top.vendor))
     return Manifest(
-        name=top.name or name_from(folder.name[:60], "bot"),
+        name=top.name or name_from(path.parent.name[:60], "bot"),
         run=tuple(commands.split_words(top.run)),
         build=tuple(tuple(commands.split_words(line)) for line in top.build),
         vendor=tuple(tuple(commands.split_words(line)) for line in top.vendor),

@@ -9,6 +9,7 @@ from pathlib import Path
 import sedma
 
 from ..errors import InputError, SedmaError
+from ..files import require_empty
 from ..text import did_you_mean, name_from, printable
 from .build_mark import MARK_FOLDER
 from .manifest import MANIFEST
@@ -29,10 +30,7 @@ def new_project(language: str, folder: Path, *, stdio: bool = False) -> str:
     starter = _starter(language, stdio)
     name = name_from(Path(os.path.abspath(folder)).name, "bot")
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(
-                printable(f"{folder} exists and is not an empty folder; choose another name")
-            )
+        require_empty(folder)
         _copy_tree(starter, folder)
         if starter.name == "python-starter":
             _copy_tree(Path(sedma.__file__).parent, folder / "sedma")

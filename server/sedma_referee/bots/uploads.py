@@ -15,6 +15,13 @@ from .manifest import MANIFEST, Manifest, read_manifest
 
 MOST_BUILD_COMMANDS = 8
 NO_LIMITS = ArchiveLimits(1 << 24, 1 << 24)
+VENDORED = "vendored.tar"
+"""The label of an archive that has what its `vendor` commands made."""
+VENDOR_HINT = (
+    f"This bot needs what the vendor command of its {MANIFEST} fetches. The server has no network, "
+    "and never runs vendor. Upload the folder with `sedma submit`, or run that command in it "
+    "yourself and include the new files in the archive."
+)
 
 
 def pack_upload(folder: Path, file: IO[bytes], announce: Callable[[str], None]) -> None:
@@ -38,7 +45,7 @@ def pack_upload(folder: Path, file: IO[bytes], announce: Callable[[str], None]) 
                 "vendor made a virtual environment, which would work only on this machine; "
                 "use pip install --target instead"
             )
-        pack(copy, paths, file)
+        pack(copy, paths, file, label=VENDORED)
 
 
 def read_upload(folder: Path) -> Manifest:

@@ -1,34 +1,46 @@
 """Packing a folder into an upload, and unpacking a download into a folder."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from ..bots.archives import MB, unpack
+from ..bots.archives import MB, ArchiveLimits, unpack
+from ..bots.upload_formats import standard_archive
 from ..bots.uploads import NO_LIMITS, pack_upload
 from ..errors import InputError
 from .output.terminal import say
 
 
 @contextlib.contextmanager
-def packed(
-    folder: Path, keep: Path | None, limits: Mapping[str, int] | None
-) -> Iterator[IO[bytes]]:
-    """Pack `folder` into an archive, and also write its files into `keep`."""
-    if not folder.is_dir():
-        problem = "is not a folder" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} {problem}; name the folder that holds the bot's bot.toml")
+def packed(bot: Path, keep: Path | None, limits: Mapping[str, int] | None) -> Iterator[IO[bytes]]:
+    """Open what to send for a folder or file, and write the files that a host gets into `keep`.
+
+    `limits` are the server's, or None for a dry run.
+    """
+    if not (bot.is_dir() or bot.is_file()):
+        raise InputError(f"{bot} does not exist; name the bot's folder, archive or .py file")
     if keep is not None:
         require_new(keep)
-    with tempfile.TemporaryFile() as archive:
-        pack_upload(folder.resolve(), archive, say)
-        size = archive.tell()
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sedma-")))
+        sent = scratch / "sent" if bot.is_dir() else bot
+        try:
+            archive = stack.enter_context(sent.open("w+b" if bot.is_dir() else "rb"))
+        except OSError as error:
+            raise InputError(f"cannot read {bot}: {error.strerror}") from None
+        if bot.is_dir():
+            pack_upload(bot.resolve(), archive, say)
+        size = archive.seek(0, os.SEEK_END)
         say(f"The upload is {f'{size / MB:,.1f} MB' if size > MB else f'{size / 1024:,.1f} kB'}.")
+        if keep is not None or (limits is None and bot.is_file()):
+            most = NO_LIMITS if bot.is_dir() else ArchiveLimits()
+            with standard_archive(sent, bot.name, scratch, most).open("rb") as standard:
+                write_folder(standard, keep or scratch / "files")
         if keep is not None:
-            write_folder(archive, keep)
             say(f"Its files are in {keep}. Try them with: sedma check --sandbox {keep}")
         if limits and size > limits["upload_mb"] * MB:
             raise InputError(

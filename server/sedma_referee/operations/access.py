@@ -36,8 +36,8 @@ ALLOWED = {
     "ListRecords": _ANYONE,
     "StreamRecords": _ANYONE,
     "GetSubmissionRules": _ANYONE,
-    "Submit": Role.ENTRANT,
     # An entrant may do these only with what is its own.
+    "Submit": _WITH_TOKEN,
     "CancelTournament": _WITH_TOKEN,
     "GetSubmission": _WITH_TOKEN,
     "ListSubmissions": _WITH_TOKEN,

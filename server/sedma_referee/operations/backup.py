@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from ..director.tournament import Tournament
-from ..errors import DamagedStoreError, InputError, SedmaError
-from ..files import replacing
+from ..errors import DamagedStoreError, SedmaError
+from ..files import replacing, require_empty
 from ..store import Database, accounts, ladders, tournaments
 from ..store.database import FILE_NAME
 from ..submissions.storage import copy_uploads
@@ -15,8 +15,7 @@ from ..submissions.storage import copy_uploads
 
 def back_up(data: Path, folder: Path) -> None:
     """Make `folder` a data folder that reads back whole, or else leave it as it was."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder; choose another name")
+    require_empty(folder)
     try:
         with Database(data) as database, contextlib.ExitStack() as undo:
             for new in reversed([each for each in (folder, *folder.parents) if not each.exists()]):

@@ -20,7 +20,7 @@ from ..store.submissions import EVERYONE, UNDECIDED, SubmissionState, Version
 from ..submissions import deadlines
 from ..submissions.build_queue import BuildQueue
 from ..submissions.check_queue import CheckQueue, CheckTimes
-from ..submissions.receiver import UploadReceiver
+from ..submissions.receiver import Upload, UploadReceiver
 from ..submissions.storage import SubmissionStore
 from ..text import clean_name, timestamp
 from . import bot_logs
@@ -75,8 +75,10 @@ class SubmissionOperations:
         with self._database.reading() as connection:
             times = submissions.all_deadlines(connection)
         limits = asdict(self.limits)
+        is_admin = caller.role is Role.ADMIN
+        missed = "" if is_admin else deadlines.missed(times, caller.name, timestamp())
         return pb.GetSubmissionRulesResponse(
-            refusal=self._refusal_for(caller) or deadlines.missed(times, caller.name, timestamp()),
+            refusal=self._refusal_for(caller) or missed,
             deadlines=_deadlines(caller, times),
             mounts=limits.pop("mounts"),
             limits=limits,
@@ -87,11 +89,15 @@ class SubmissionOperations:
         )
 
     async def submit(
-        self, caller: Caller, requests: AsyncIterator[pb.SubmitRequest]
+        self, caller: Caller, requests: AsyncIterator[pb.SubmitRequest] | Upload
     ) -> pb.SubmitResponse:
         if self.refusal:
             raise ConflictError(self._refusal_for(caller))
-        row = await self._receiver.receive(caller.name, requests)
+        upload = await (requests if isinstance(requests, Upload) else Upload(requests)).begin()
+        entrant = await self._database.read(_entrant_for, caller, upload.entrant)
+        row = await self._receiver.receive(
+            entrant, upload, has_deadline=caller.role is Role.ENTRANT
+        )
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
         return pb.SubmitResponse(submission=_message(row, False, queue=self._checks.queued))

@@ -93,6 +93,9 @@ class CheckQueue:
         finally:
             self.queued = tuple(seq for seq in self.queued if seq != row.seq)
         state, report, built_bytes = await self._check(row)
+        if state == SubmissionState.FAILED:
+            hint = await asyncio.to_thread(self._files.vendor_hint, row.digest)
+            report = f"{report}\n{hint}".rstrip()
         report = self._files.without_paths(report)
         await self._database.write(
             submissions.update, row, state=state, report=report, built_bytes=built_bytes

@@ -1,15 +1,17 @@
 """Receiving an upload, and removing the files that no version needs any more."""
 
 import asyncio
+import contextlib
 import errno
 from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import IO
+from typing import Self
 
 from sedma.v1.submissions_pb2 import SubmitRequest
 
 from ..bots.archives import MB, ArchiveLimits
+from ..bots.upload_formats import standard_archive
 from ..errors import BusyError, ConflictError, InputError, SedmaError
 from ..launch.sandbox import Limits
 from ..logs import log
@@ -24,6 +26,50 @@ MOST_WAITING = 3
 LONGEST_SILENCE_S = 60
 
 
+class Upload:
+    """The messages of one Submit call. The first says whose upload it is."""
+
+    def __init__(self, requests: AsyncIterator[SubmitRequest], arrived_at: str = "") -> None:
+        self._requests = aiter(requests)
+        self._first = b""
+        self.entrant = self.file_name = ""
+        self.arrived_at = arrived_at
+        """When the last of it came. Nothing that the server does afterwards makes it late."""
+
+    async def begin(self) -> Self:
+        async with _silence_limit():
+            first = await anext(self._requests, SubmitRequest())
+        self._first, self.entrant, self.file_name = first.chunk, first.entrant, first.file_name
+        return self
+
+    async def save(self, path: Path, most_mb: int) -> None:
+        with path.open("wb") as file:
+            chunk = self._first
+            while True:
+                if file.tell() + len(chunk) > most_mb * MB:
+                    raise InputError(f"the archive is larger than {most_mb:,} MB")
+                await asyncio.to_thread(file.write, chunk)
+                if not (chunk := await self._next_chunk()):
+                    self.arrived_at = self.arrived_at or timestamp()
+                    return
+
+    async def _next_chunk(self) -> bytes:
+        async with _silence_limit():
+            async for request in self._requests:
+                if request.chunk:
+                    return request.chunk
+        return b""
+
+
+@contextlib.asynccontextmanager
+async def _silence_limit() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(LONGEST_SILENCE_S):
+            yield
+    except TimeoutError:
+        raise InputError(f"nothing of the upload came for {LONGEST_SILENCE_S} s") from None
+
+
 class UploadReceiver:
     def __init__(self, database: Database, build_queue: BuildQueue, limits: Limits) -> None:
         self._database, self._limits = database, limits
@@ -34,13 +80,17 @@ class UploadReceiver:
         self.unnumbered: Counter[str] = Counter()
         """How many uploads each entrant has that are received, and not yet in the store."""
 
-    async def receive(self, entrant: str, requests: AsyncIterator[SubmitRequest]) -> Version:
+    async def receive(self, entrant: str, upload: Upload, *, has_deadline: bool = True) -> Version:
         self._arriving[entrant] += 1
         try:
-            await self._database.read(_admit, entrant, self._arriving[entrant])
-            with self._files.scratch() as scratch, Path(scratch, "archive").open("w+b") as file:
-                await self._read(requests, file)
-                return await self._accept(entrant, file, timestamp())
+            if has_deadline:
+                time = upload.arrived_at or timestamp()
+                await self._database.read(deadlines.require_open, entrant, time)
+            await self._database.read(_require_place, entrant, self._arriving[entrant])
+            with self._files.scratch() as scratch:
+                sent = Path(scratch, "sent")
+                await upload.save(sent, self._limits.upload_mb)
+                return await self._accept(entrant, upload, sent, has_deadline)
         except (InputError, BusyError):
             raise
         except (OSError, SedmaError) as error:
@@ -62,39 +112,32 @@ class UploadReceiver:
         except (SedmaError, OSError) as error:
             log.error(f"cannot remove old uploads: {error}")
 
-    async def _read(self, requests: AsyncIterator[SubmitRequest], file: IO[bytes]) -> None:
-        loop, most = asyncio.get_running_loop(), self._limits.upload_mb
-        try:
-            async with asyncio.timeout(LONGEST_SILENCE_S) as timeout:
-                async for request in requests:
-                    if not request.chunk:
-                        continue
-                    if file.tell() + len(request.chunk) > most * MB:
-                        raise InputError(f"the archive is larger than {most:,} MB")
-                    await asyncio.to_thread(file.write, request.chunk)
-                    timeout.reschedule(loop.time() + LONGEST_SILENCE_S)
-        except TimeoutError:
-            raise InputError(f"nothing of the upload came for {LONGEST_SILENCE_S} s") from None
-
-    async def _accept(self, entrant: str, file: IO[bytes], received_at: str) -> Version:
+    async def _accept(
+        self, entrant: str, upload: Upload, sent: Path, has_deadline: bool
+    ) -> Version:
         limits = ArchiveLimits(self._limits.upload_unpacked_mb, self._limits.upload_files)
-        size = file.tell()
         self.unnumbered[entrant] += 1
         try:
             async with self.lock:
-                await self._database.read(deadlines.require_open, entrant, received_at)
-                contents = await asyncio.to_thread(self._files.inspect, file, limits)
-                if not await self._make_room(entrant, size):
-                    raise ConflictError(
-                        "with the versions that play, or have played in a tournament, this one "
-                        f"would be over your {self._limits.stored_mb:,} MB; ask the organiser"
-                    )
-                size = await asyncio.to_thread(self._files.add_archive, file, contents.digest)
+                if has_deadline:
+                    await self._database.read(deadlines.require_open, entrant, upload.arrived_at)
+                archive = await asyncio.to_thread(
+                    standard_archive, sent, upload.file_name, sent.parent, limits
+                )
+                with archive.open("r+b") as file:
+                    contents = await asyncio.to_thread(self._files.inspect, file, limits)
+                    if not await self._make_room(entrant, archive.stat().st_size):
+                        raise ConflictError(
+                            "with the versions that play, or have played in a tournament, this "
+                            f"one would be over your {self._limits.stored_mb:,} MB; ask the "
+                            "organiser"
+                        )
+                    size = await asyncio.to_thread(self._files.add_archive, file, contents.digest)
                 return await self._database.write(
                     submissions.add,
                     entrant,
                     digest=contents.digest,
-                    received_at=received_at,
+                    received_at=upload.arrived_at,
                     files=contents.files,
                     archive_bytes=size,
                 )
@@ -112,8 +155,7 @@ class UploadReceiver:
         return fits
 
 
-def _admit(connection: Connection, entrant: str, arriving: int) -> None:
-    deadlines.require_open(connection, entrant, timestamp())
+def _require_place(connection: Connection, entrant: str, arriving: int) -> None:
     waiting = sum(row.state in WAITING for row in submissions.kept(connection, entrant))
     if waiting + arriving > MOST_WAITING:
         raise BusyError(f"{MOST_WAITING} of your uploads are waiting; let one be checked first")

@@ -9,13 +9,13 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import IO
 
-from ..bots.archives import MB, ArchiveLimits, Contents, unpack
+from ..bots.archives import MB, ArchiveLimits, Contents, has_label, unpack
 from ..bots.build_mark import MARK_FOLDER, BuildMark, build_key
 from ..bots.builds import CommandResult, run_step
 from ..bots.folders import folder_program
 from ..bots.manifest import MANIFEST, read_manifest
 from ..bots.program import Program
-from ..bots.uploads import NO_LIMITS, read_upload
+from ..bots.uploads import NO_LIMITS, VENDOR_HINT, VENDORED, read_upload
 from ..errors import InputError, SedmaError
 from ..launch.sandbox import Sandbox
 from ..launch.sandbox.build_folder import finish_build, remove_build
@@ -73,6 +73,15 @@ class SubmissionStore:
             finally:
                 os.close(folder)
         return path.stat().st_size
+
+    def vendor_hint(self, digest: str) -> str:
+        """Say so if the upload has a `vendor` command that may never have been run."""
+        with self.archive(digest).open("rb") as file, self.scratch() as scratch:
+            if has_label(file, VENDORED):
+                return ""
+            file.seek(0)
+            unpack(file, Path(scratch), NO_LIMITS, only=MANIFEST)
+            return VENDOR_HINT if read_upload(Path(scratch)).vendor else ""
 
     def built(self, digest: str) -> Program | None:
         """Return the upload's program, if it has been built."""

@@ -24,7 +24,7 @@ A form is a handler, a line in `app.FORMS`, and a call of the macros in `templat
 - To ask first, begin with `if not form.is_confirmed: return await form.preview(template, ...)`.
   That template calls `forms.confirm`, which sends the same values and files again.
 - With `upload=True` the form may hold a bot, up to the server's limit for uploads, and
-  `form.chunks` reads it from the disk. It is refused unread if the sender may not upload now.
+  `form.upload` is the request for Submit. It is refused unread if the sender may not upload now.
 """
 
 import asyncio
@@ -44,11 +44,13 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.responses import RedirectResponse, Response
 
-from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
+from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest, SubmitRequest
 
 from ..bots.archives import MB
 from ..errors import BusyError, ConflictError, InputError
 from ..operations.access import ALLOWED, PUBLIC, Caller, Role
+from ..submissions.receiver import Upload
+from ..text import timestamp
 from .page_request import Handler, PageRequest, status_of, whole_number
 from .sessions import SESSION_S, Notice
 
@@ -79,6 +81,7 @@ class Form:
     def __init__(self, request: PageRequest, caller: Caller, values: FormData) -> None:
         self.caller = caller
         self._request, self._values = request, values
+        self._arrived_at = timestamp()
         self.is_confirmed = bool(self.text("confirmed"))
 
     def text(self, name: str) -> str:
@@ -119,6 +122,15 @@ class Form:
         await file.seek(0)
         while chunk := await file.read(_CHUNK):
             yield chunk
+
+    def upload(self, name: str, entrant: str = "") -> Upload:
+        """Return a bot to submit. The deadline applies to the time at which the form arrived."""
+        file_name = self.required_file(name).filename
+        requests = (
+            SubmitRequest(chunk=chunk, entrant=entrant, file_name=file_name)
+            async for chunk in self.chunks(name)
+        )
+        return Upload(requests, self._arrived_at)
 
     async def data(self, name: str) -> bytes:
         """Read the whole of a small file."""

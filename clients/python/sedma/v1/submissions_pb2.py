@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sedma.v1 import play_pb2 as sedma_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1asedma/v1/submissions.proto\x12\x08sedma.v1\x1a\x13sedma/v1/play.proto\"\xe0\x01\n\nSubmission\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x05 \x01(\x08\x12\x13\n\x0breceived_at\x18\x06 \x01(\t\x12\r\n\x05\x66iles\x18\x07 \x01(\r\x12\x15\n\rarchive_bytes\x18\x08 \x01(\r\x12\x0f\n\x07repeats\x18\t \x01(\r\x12\x0f\n\x07\x65xpired\x18\n \x01(\x08\x12\x0e\n\x06report\x18\x0b \x01(\t\x12\x13\n\x0bqueue_place\x18\x0c \x01(\r\")\n\x08\x44\x65\x61\x64line\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\t\"\x1b\n\x19GetSubmissionRulesRequest\"\xbe\x02\n\x1aGetSubmissionRulesResponse\x12\x0f\n\x07refusal\x18\x01 \x01(\t\x12%\n\tdeadlines\x18\x02 \x03(\x0b\x32\x12.sedma.v1.Deadline\x12@\n\x06limits\x18\x03 \x03(\x0b\x32\x30.sedma.v1.GetSubmissionRulesResponse.LimitsEntry\x12\x0e\n\x06mounts\x18\x04 \x03(\t\x12\x0f\n\x07machine\x18\x05 \x01(\t\x12\x16\n\x0epython_version\x18\x06 \x01(\t\x12$\n\x0b\x63heck_clock\x18\x07 \x01(\x0b\x32\x0f.sedma.v1.Clock\x12\x18\n\x10\x63heck_startup_ms\x18\x08 \x01(\r\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\x1e\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\":\n\x0eSubmitResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"8\n\x14GetSubmissionRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"A\n\x15GetSubmissionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"P\n\x16ListSubmissionsRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x17ListSubmissionsResponse\x12)\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x14.sedma.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"M\n\x19\x44ownloadSubmissionRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06offset\x18\x03 \x01(\r\"+\n\x1a\x44ownloadSubmissionResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"3\n\x0fRollBackRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"<\n\x10RollBackResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"3\n\x12SetDeadlineRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\t\"<\n\x13SetDeadlineResponse\x12%\n\tdeadlines\x18\x01 \x03(\x0b\x32\x12.sedma.v1.Deadline\"n\n\x0fReadLogsRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0f\n\x07pairing\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"L\n\x06\x42otLog\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0f\n\x07pairing\x18\x02 \x01(\t\x12\x0f\n\x07process\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"K\n\x10ReadLogsResponse\x12\x1e\n\x04logs\x18\x01 \x03(\x0b\x32\x10.sedma.v1.BotLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\x92\x05\n\x11SubmissionService\x12_\n\x12GetSubmissionRules\x12#.sedma.v1.GetSubmissionRulesRequest\x1a$.sedma.v1.GetSubmissionRulesResponse\x12=\n\x06Submit\x12\x17.sedma.v1.SubmitRequest\x1a\x18.sedma.v1.SubmitResponse(\x01\x12P\n\rGetSubmission\x12\x1e.sedma.v1.GetSubmissionRequest\x1a\x1f.sedma.v1.GetSubmissionResponse\x12V\n\x0fListSubmissions\x12 .sedma.v1.ListSubmissionsRequest\x1a!.sedma.v1.ListSubmissionsResponse\x12\x61\n\x12\x44ownloadSubmission\x12#.sedma.v1.DownloadSubmissionRequest\x1a$.sedma.v1.DownloadSubmissionResponse0\x01\x12\x41\n\x08RollBack\x12\x19.sedma.v1.RollBackRequest\x1a\x1a.sedma.v1.RollBackResponse\x12J\n\x0bSetDeadline\x12\x1c.sedma.v1.SetDeadlineRequest\x1a\x1d.sedma.v1.SetDeadlineResponse\x12\x41\n\x08ReadLogs\x12\x19.sedma.v1.ReadLogsRequest\x1a\x1a.sedma.v1.ReadLogsResponseB\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1asedma/v1/submissions.proto\x12\x08sedma.v1\x1a\x13sedma/v1/play.proto\"\xe0\x01\n\nSubmission\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x05 \x01(\x08\x12\x13\n\x0breceived_at\x18\x06 \x01(\t\x12\r\n\x05\x66iles\x18\x07 \x01(\r\x12\x15\n\rarchive_bytes\x18\x08 \x01(\r\x12\x0f\n\x07repeats\x18\t \x01(\r\x12\x0f\n\x07\x65xpired\x18\n \x01(\x08\x12\x0e\n\x06report\x18\x0b \x01(\t\x12\x13\n\x0bqueue_place\x18\x0c \x01(\r\")\n\x08\x44\x65\x61\x64line\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\t\"\x1b\n\x19GetSubmissionRulesRequest\"\xbe\x02\n\x1aGetSubmissionRulesResponse\x12\x0f\n\x07refusal\x18\x01 \x01(\t\x12%\n\tdeadlines\x18\x02 \x03(\x0b\x32\x12.sedma.v1.Deadline\x12@\n\x06limits\x18\x03 \x03(\x0b\x32\x30.sedma.v1.GetSubmissionRulesResponse.LimitsEntry\x12\x0e\n\x06mounts\x18\x04 \x03(\t\x12\x0f\n\x07machine\x18\x05 \x01(\t\x12\x16\n\x0epython_version\x18\x06 \x01(\t\x12$\n\x0b\x63heck_clock\x18\x07 \x01(\x0b\x32\x0f.sedma.v1.Clock\x12\x18\n\x10\x63heck_startup_ms\x18\x08 \x01(\r\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"B\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x0f\n\x07\x65ntrant\x18\x02 \x01(\t\x12\x11\n\tfile_name\x18\x03 \x01(\t\":\n\x0eSubmitResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"8\n\x14GetSubmissionRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"A\n\x15GetSubmissionResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"P\n\x16ListSubmissionsRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"]\n\x17ListSubmissionsResponse\x12)\n\x0bsubmissions\x18\x01 \x03(\x0b\x32\x14.sedma.v1.Submission\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"M\n\x19\x44ownloadSubmissionRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06offset\x18\x03 \x01(\r\"+\n\x1a\x44ownloadSubmissionResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"3\n\x0fRollBackRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"<\n\x10RollBackResponse\x12(\n\nsubmission\x18\x01 \x01(\x0b\x32\x14.sedma.v1.Submission\"3\n\x12SetDeadlineRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\t\"<\n\x13SetDeadlineResponse\x12%\n\tdeadlines\x18\x01 \x03(\x0b\x32\x12.sedma.v1.Deadline\"n\n\x0fReadLogsRequest\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0f\n\x07pairing\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"L\n\x06\x42otLog\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0f\n\x07pairing\x18\x02 \x01(\t\x12\x0f\n\x07process\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"K\n\x10ReadLogsResponse\x12\x1e\n\x04logs\x18\x01 \x03(\x0b\x32\x10.sedma.v1.BotLog\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\x92\x05\n\x11SubmissionService\x12_\n\x12GetSubmissionRules\x12#.sedma.v1.GetSubmissionRulesRequest\x1a$.sedma.v1.GetSubmissionRulesResponse\x12=\n\x06Submit\x12\x17.sedma.v1.SubmitRequest\x1a\x18.sedma.v1.SubmitResponse(\x01\x12P\n\rGetSubmission\x12\x1e.sedma.v1.GetSubmissionRequest\x1a\x1f.sedma.v1.GetSubmissionResponse\x12V\n\x0fListSubmissions\x12 .sedma.v1.ListSubmissionsRequest\x1a!.sedma.v1.ListSubmissionsResponse\x12\x61\n\x12\x44ownloadSubmission\x12#.sedma.v1.DownloadSubmissionRequest\x1a$.sedma.v1.DownloadSubmissionResponse0\x01\x12\x41\n\x08RollBack\x12\x19.sedma.v1.RollBackRequest\x1a\x1a.sedma.v1.RollBackResponse\x12J\n\x0bSetDeadline\x12\x1c.sedma.v1.SetDeadlineRequest\x1a\x1d.sedma.v1.SetDeadlineResponse\x12\x41\n\x08ReadLogs\x12\x19.sedma.v1.ReadLogsRequest\x1a\x1a.sedma.v1.ReadLogsResponseB\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,35 +46,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSUBMISSIONRULESRESPONSE_LIMITSENTRY']._serialized_start=634
   _globals['_GETSUBMISSIONRULESRESPONSE_LIMITSENTRY']._serialized_end=679
   _globals['_SUBMITREQUEST']._serialized_start=681
-  _globals['_SUBMITREQUEST']._serialized_end=711
-  _globals['_SUBMITRESPONSE']._serialized_start=713
-  _globals['_SUBMITRESPONSE']._serialized_end=771
-  _globals['_GETSUBMISSIONREQUEST']._serialized_start=773
-  _globals['_GETSUBMISSIONREQUEST']._serialized_end=829
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=831
-  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=896
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=898
-  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=978
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=980
-  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1073
-  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_start=1075
-  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_end=1152
-  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_start=1154
-  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_end=1197
-  _globals['_ROLLBACKREQUEST']._serialized_start=1199
-  _globals['_ROLLBACKREQUEST']._serialized_end=1250
-  _globals['_ROLLBACKRESPONSE']._serialized_start=1252
-  _globals['_ROLLBACKRESPONSE']._serialized_end=1312
-  _globals['_SETDEADLINEREQUEST']._serialized_start=1314
-  _globals['_SETDEADLINEREQUEST']._serialized_end=1365
-  _globals['_SETDEADLINERESPONSE']._serialized_start=1367
-  _globals['_SETDEADLINERESPONSE']._serialized_end=1427
-  _globals['_READLOGSREQUEST']._serialized_start=1429
-  _globals['_READLOGSREQUEST']._serialized_end=1539
-  _globals['_BOTLOG']._serialized_start=1541
-  _globals['_BOTLOG']._serialized_end=1617
-  _globals['_READLOGSRESPONSE']._serialized_start=1619
-  _globals['_READLOGSRESPONSE']._serialized_end=1694
-  _globals['_SUBMISSIONSERVICE']._serialized_start=1697
-  _globals['_SUBMISSIONSERVICE']._serialized_end=2355
+  _globals['_SUBMITREQUEST']._serialized_end=747
+  _globals['_SUBMITRESPONSE']._serialized_start=749
+  _globals['_SUBMITRESPONSE']._serialized_end=807
+  _globals['_GETSUBMISSIONREQUEST']._serialized_start=809
+  _globals['_GETSUBMISSIONREQUEST']._serialized_end=865
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_start=867
+  _globals['_GETSUBMISSIONRESPONSE']._serialized_end=932
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_start=934
+  _globals['_LISTSUBMISSIONSREQUEST']._serialized_end=1014
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_start=1016
+  _globals['_LISTSUBMISSIONSRESPONSE']._serialized_end=1109
+  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_start=1111
+  _globals['_DOWNLOADSUBMISSIONREQUEST']._serialized_end=1188
+  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_start=1190
+  _globals['_DOWNLOADSUBMISSIONRESPONSE']._serialized_end=1233
+  _globals['_ROLLBACKREQUEST']._serialized_start=1235
+  _globals['_ROLLBACKREQUEST']._serialized_end=1286
+  _globals['_ROLLBACKRESPONSE']._serialized_start=1288
+  _globals['_ROLLBACKRESPONSE']._serialized_end=1348
+  _globals['_SETDEADLINEREQUEST']._serialized_start=1350
+  _globals['_SETDEADLINEREQUEST']._serialized_end=1401
+  _globals['_SETDEADLINERESPONSE']._serialized_start=1403
+  _globals['_SETDEADLINERESPONSE']._serialized_end=1463
+  _globals['_READLOGSREQUEST']._serialized_start=1465
+  _globals['_READLOGSREQUEST']._serialized_end=1575
+  _globals['_BOTLOG']._serialized_start=1577
+  _globals['_BOTLOG']._serialized_end=1653
+  _globals['_READLOGSRESPONSE']._serialized_start=1655
+  _globals['_READLOGSRESPONSE']._serialized_end=1730
+  _globals['_SUBMISSIONSERVICE']._serialized_start=1733
+  _globals['_SUBMISSIONSERVICE']._serialized_end=2391
 # @@protoc_insertion_point(module_scope)

@@ -222,16 +222,26 @@ class SubmitRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CHUNK_FIELD_NUMBER: _builtins.int
+    ENTRANT_FIELD_NUMBER: _builtins.int
+    FILE_NAME_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
-    """The next bytes of a .tar.gz that has bot.toml at its top. Under 4 MiB in each message."""
+    """The next bytes of a .zip or .tar.gz of a bot folder, or of one Python file. Under 4 MiB in each
+    message.
+    """
+    entrant: _builtins.str
+    """Whose upload it is. Only the first message's counts."""
+    file_name: _builtins.str
+    """What the file is called. Only a Python file needs it, and only the first message's counts."""
     def __init__(
         self,
         *,
         chunk: _builtins.bytes = ...,
+        entrant: _builtins.str = ...,
+        file_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "entrant", b"entrant", "file_name", b"file_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

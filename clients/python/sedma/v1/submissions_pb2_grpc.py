@@ -89,7 +89,8 @@ class SubmissionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Submit(self, request_iterator, context):
-        """Entrant. Returns once the upload is on disk and queued; GetSubmission tells how its check went.
+        """Entrant, before its deadline, or admin. Returns once the upload is on disk and queued;
+        GetSubmission tells how its check went.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,7 +39,9 @@ class SubmissionServiceStub:
     GetSubmissionRules: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.GetSubmissionRulesRequest, _submissions_pb2.GetSubmissionRulesResponse]
     """Anyone. What an upload must keep to, and whether one would be taken now."""
     Submit: _grpc.StreamUnaryMultiCallable[_submissions_pb2.SubmitRequest, _submissions_pb2.SubmitResponse]
-    """Entrant. Returns once the upload is on disk and queued; GetSubmission tells how its check went."""
+    """Entrant, before its deadline, or admin. Returns once the upload is on disk and queued;
+    GetSubmission tells how its check went.
+    """
     GetSubmission: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.GetSubmissionRequest, _submissions_pb2.GetSubmissionResponse]
     """Entrant or admin. One version, with its report."""
     ListSubmissions: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ListSubmissionsRequest, _submissions_pb2.ListSubmissionsResponse]
@@ -61,7 +63,9 @@ class SubmissionServiceAsyncStub(SubmissionServiceStub):
     GetSubmissionRules: _aio.UnaryUnaryMultiCallable[_submissions_pb2.GetSubmissionRulesRequest, _submissions_pb2.GetSubmissionRulesResponse]  # type: ignore[assignment]
     """Anyone. What an upload must keep to, and whether one would be taken now."""
     Submit: _aio.StreamUnaryMultiCallable[_submissions_pb2.SubmitRequest, _submissions_pb2.SubmitResponse]  # type: ignore[assignment]
-    """Entrant. Returns once the upload is on disk and queued; GetSubmission tells how its check went."""
+    """Entrant, before its deadline, or admin. Returns once the upload is on disk and queued;
+    GetSubmission tells how its check went.
+    """
     GetSubmission: _aio.UnaryUnaryMultiCallable[_submissions_pb2.GetSubmissionRequest, _submissions_pb2.GetSubmissionResponse]  # type: ignore[assignment]
     """Entrant or admin. One version, with its report."""
     ListSubmissions: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ListSubmissionsRequest, _submissions_pb2.ListSubmissionsResponse]  # type: ignore[assignment]
@@ -92,7 +96,9 @@ class SubmissionServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_submissions_pb2.SubmitRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_submissions_pb2.SubmitResponse, _abc.Awaitable[_submissions_pb2.SubmitResponse]]:
-        """Entrant. Returns once the upload is on disk and queued; GetSubmission tells how its check went."""
+        """Entrant, before its deadline, or admin. Returns once the upload is on disk and queued;
+        GetSubmission tells how its check went.
+        """
 
     @_abc_1.abstractmethod
     def GetSubmission(
