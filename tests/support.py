@@ -13,10 +13,12 @@ import time
 from pathlib import Path
 
 from sedma.client import Client
+from tests.fork_server import ForkServer
 
 ROOT = Path(__file__).parents[1]
 SEDMA = [sys.executable, "-P", "-m", "sedma_referee.cli"]
 PATIENCE_S = 120
+_forks = ForkServer()
 
 
 def environment(**variables):
@@ -26,14 +28,23 @@ def environment(**variables):
 
 def sedma(*arguments, cwd, status=0, timeout=200, **variables):
     """Run to the end in `cwd`, where the data folder is. `status=None` takes any exit status."""
-    done = subprocess.run(
-        [*SEDMA, *map(str, arguments)],
-        cwd=cwd,
-        env=environment(**variables),
-        capture_output=True,
-        encoding="utf-8",
-        timeout=timeout,
-    )
+    words, env = list(map(str, arguments)), environment(**variables)
+    # A benchmark counts the start, and other variables may be read as Python or a library starts.
+    may_fork = "PYTEST_CURRENT_TEST" in env and all(each.startswith("SEDMA_") for each in variables)
+    if may_fork and hasattr(os, "fork") and _forks.lock.acquire(blocking=False):
+        try:
+            done = _forks.run(words, cwd, env, timeout)
+        finally:
+            _forks.lock.release()
+    else:
+        done = subprocess.run(
+            [*SEDMA, *words],
+            cwd=cwd,
+            env=env,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
     assert status in (None, done.returncode), done.stdout + done.stderr
     assert not re.search(r"^Traceback", done.stderr, re.MULTILINE), done.stderr
     return done
