@@ -120,7 +120,7 @@ def test_the_parts_of_a_line_that_are_kept_never_go_stale(players):
         table = Table(Rules(players, 3 + number), Clock(), bytes(32), f"t{number}", ids)
         while table.winner is None:
             [turn] = PlayResponse.FromString(table.turn(7)).turns
-            line, deal = formatters[turn.seat].line(turn), table.match.deal
+            line, deal = formatters[turn.seat].line(table.turn_fields(7)), table.match.deal
             assert line == turn_line(Turn(turn))
             fields = json.loads(line)
             assert fields["hand"] == list(map(str, deal.hands[deal.seat]))

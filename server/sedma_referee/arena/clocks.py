@@ -28,7 +28,7 @@ class Stopwatch:
         self.stalled = 0.0
 
     def read(self, real: float) -> float:
-        return min(real, self._horizon) - self.stalled
+        return (real if real < self._horizon else self._horizon) - self.stalled
 
     def beat(self, real: float) -> float:
         """The referee is running at this moment. Returns for how long the watch stood still."""
@@ -53,6 +53,8 @@ class Backlog:
 
     def waited(self, asked: float, now: float) -> float:
         """For how long an answer that is read now may have waited behind others: at most half."""
+        if not self._spells or self._spells[0][1] <= asked:
+            return 0.0
         arrived = now
         for began, ended in self._spells:
             if ended <= asked or arrived - ended > _BETWEEN_WORK_S:
@@ -107,11 +109,10 @@ class FairClock:
         """The latest time by which everything that had arrived has been read."""
         return self._past_beats[0]
 
-    def hold(self) -> float:
-        """Keep the clock running until `release`, and return the time. An idle referee sleeps."""
+    def hold(self) -> None:
+        """Keep the clock running until `release`. An idle referee sleeps."""
         self._holders += 1
         self._wake()
-        return self.now()
 
     def release(self) -> None:
         self._holders -= 1

@@ -41,11 +41,12 @@ class FrameQueue:
 
     def frame_done(self) -> None:
         """Every turn of the frame has been answered or ruled on."""
-        self._is_busy = self._next_player() is not None
-        if self._slots is not None:
+        player = self._next_player()
+        self._is_busy = player is not None
+        if player is not None and (self._slots is None or self._slots.may_be_kept()):
+            player.send_frame()
+        elif self._slots is not None:
             self._slots.release(self.share, self._send if self._is_busy else None)
-        elif self._is_busy:
-            self._send()
 
     def _begin(self) -> None:
         if self._slots is None:

@@ -48,12 +48,12 @@ class FrameSizer:
 
     def add(self, turns: int, seconds: float) -> None:
         """A frame of that many turns took that long."""
-        each_s = seconds / turns
+        each_s, usual_s = seconds / turns, self.usual_s
+        faded_s = self._slowest_s * 0.5 ** (turns / _SLOWEST_HALF_LIFE_TURNS)
         # All that the frame took beyond the usual may have gone on one turn.
-        slowest_s = max(each_s, seconds - (turns - 1) * self.usual_s)
-        fading = 0.5 ** (turns / _SLOWEST_HALF_LIFE_TURNS)
-        self._slowest_s = max(slowest_s, self._slowest_s * fading)
-        self.usual_s = max(each_s, self.usual_s + (each_s - self.usual_s) * _WEIGHT_OF_A_FRAME)
+        self._slowest_s = max(each_s, seconds - (turns - 1) * usual_s, faded_s)
+        is_slower = each_s > usual_s
+        self.usual_s = each_s if is_slower else usual_s + (each_s - usual_s) * _WEIGHT_OF_A_FRAME
         self.turns += turns
 
     def _up_to_a_new_stage(self, turns: Sequence[PendingTurn]) -> int:

@@ -168,6 +168,14 @@ class LaunchedPlayer(Player):
             del turns[YIELDING_FRAME_TURNS:]
         return super()._frame_size(turns)
 
+    def _send_pending(self) -> None:
+        if self._pipe is None:
+            super()._send_pending()
+        else:
+            [(turn_id, match)] = self._pending.items()
+            self._pipe.ask(match.table.turn_fields(turn_id))
+            self.notices.clear()
+
     def _end_frame(self, used_us: int) -> None:
         if self._overdue:
             # It is still thinking, and must not crowd a bot whose clock is running.

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import os
+import select
 from copy import copy
 from time import monotonic
 from typing import Any, cast
 
 from sedma import STOP, Card, Move
-from sedma.v1.play_pb2 import Action, Hello, PlayRequest, PlayResponse
+from sedma.v1.play_pb2 import Action, Hello, PlayRequest
 
 from ..launch import lines
 from ..launch.pipes import Pipes
 from ..launch.processes import Process
+from ..table.turn_fields import TurnFields
 from .connection import Connection, Receiver, Refusal, TokenHolder, Violation
 from .timeouts import FrameTimer
 
@@ -49,6 +51,8 @@ class PipeConnection(Connection):
         self._limit_s = 0.0
         self._has_answered = False
         self._unread = b""
+        self._output = select.poll()
+        self._output.register(pipes.answers, select.POLLIN)
         self._notes = 0
         self.has_written_unasked = False
         self._is_closed = self._is_listening = False
@@ -58,10 +62,13 @@ class PipeConnection(Connection):
         self._await_start(_FIRST_POLL_S, has_said=False)
 
     def send(self, frame: bytes, timer: FrameTimer | None = None) -> None:
-        if timer is None or self._is_closed:
-            return  # A stdio program gets no notices.
-        turn = PlayResponse.FromString(frame).turns[0]
-        self._drop_unasked(self._unread + (self._read(_PIPE_BYTES) or b""))
+        """A stdio program gets no notices, and its turns come through `ask`."""
+
+    def ask(self, turn: TurnFields) -> None:
+        if self._is_closed:
+            return
+        if self._unread or self._output.poll(0):
+            self._drop_unasked(self._unread + (self._read(_PIPE_BYTES) or b""))
         self._turn_id, self._limit_s, self.sent_at = turn.id, turn.time_left_ms / 1000, monotonic()
         line, self._sent_ahead = self._formatter.line(turn)[self._sent_ahead :], 0
         if not self._write(line):

@@ -65,17 +65,14 @@ class Player(ABC):
         return 0 if self._overdue or self._pending else len(self.waiting)
 
     def send_frame(self) -> None:
-        matches = [match for match in self.waiting if not match.is_over]
-        if not matches:
-            self.waiting.clear()
+        if self.max_tables == len(self.waiting) == 1 and not self.waiting[0].is_over:
+            self._pending = {self._arena.turn_ids.take(1)[0]: self.waiting.pop()}  # The quick way.
+        else:
+            self._pending = self._take_turns()
+        if not self._pending:
             self.frame_queue.frame_done()
             return
-        # A replacement may claim fewer tables than the bot whose seats it took.
-        size = self._frame_size(matches[: self.max_tables]) if self.max_tables > 1 else 1
-        self.waiting = matches[size:]
-        del matches[size:]
-        self._pending = dict(zip(self._arena.turn_ids.take(len(matches)), matches, strict=True))
-        self._timer.turns = len(matches)
+        self._timer.turns = len(self._pending)
         self._stray_id = None
         self._send_pending()
         self._clock.hold()
@@ -139,6 +136,15 @@ class Player(ABC):
         self.max_tables = max(1, min(hello.max_tables, most_tables, MAX_TABLES))
         connection.welcome(self._arena.epoch, self.name, self.max_tables, also)
         self._forget_overdue()
+
+    def _take_turns(self) -> dict[int, PendingTurn]:
+        matches = [match for match in self.waiting if not match.is_over]
+        # A replacement may claim fewer tables than the bot whose seats it took.
+        is_sized = matches and self.max_tables > 1
+        size = self._frame_size(matches[: self.max_tables]) if is_sized else 1
+        self.waiting = matches[size:]
+        del matches[size:]
+        return dict(zip(self._arena.turn_ids.take(len(matches)), matches, strict=True))
 
     def _frame_size(self, turns: list[PendingTurn]) -> int:
         return self.pace.size(turns)

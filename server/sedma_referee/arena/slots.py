@@ -36,6 +36,10 @@ class Slots:
     def is_wanted(self) -> bool:
         return bool(self._queue)
 
+    def may_be_kept(self) -> bool:
+        """Whether a holder may go on using its slot, because nobody else has a claim to it."""
+        return self._free >= 0 and not self._queue
+
     def request(self, share: Share, granted: Callable[[], None]) -> None:
         self._queue[granted] = share
         self._grant()
@@ -51,9 +55,6 @@ class Slots:
 
     def release(self, share: Share, again: Callable[[], None] | None = None) -> None:
         """Give a slot back. `again` joins the queue before it is decided who gets it."""
-        if again is not None and self._free >= 0 and not self._queue:
-            again()  # Nobody else wants it, as is usual, and this is the quick way.
-            return
         self._free += 1
         share.held -= 1
         if again is not None:

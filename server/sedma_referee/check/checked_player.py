@@ -124,9 +124,12 @@ class CheckedPlayer(LaunchedPlayer):
     def _frame_size(self, turns: list[PendingTurn]) -> int:
         return len(turns)  # The dealer has sized the frame.
 
-    def _frame(self) -> bytes:
+    def _send_pending(self) -> None:
         self.last_turn_id = max(self._pending)
         self._frame_of_turn |= dict.fromkeys(self._pending, next(self._frame_numbers))
+        super()._send_pending()
+
+    def _frame(self) -> bytes:
         return self.alter_frame(super()._frame())
 
     def _end_frame(self, used_us: int) -> None:

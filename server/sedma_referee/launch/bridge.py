@@ -67,7 +67,7 @@ def run_bridge(words: Sequence[str]) -> int:
 
 def turn_line(turn: Turn) -> bytes:
     # After a restart of the server, a table's id may name another match.
-    return lines.TurnFormatter().line(turn.message)
+    return lines.TurnFormatter().line(turn)
 
 
 class _Relay(Bot):

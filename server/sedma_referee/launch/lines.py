@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from google.protobuf.message import Message
-
-from sedma import STOP, Card, Move
-from sedma.v1 import play_pb2
+from sedma import STOP, Card, Clock, Move, Rules, Turn
 
 from ..bots import commands
 from ..text import format_duration
+
+if TYPE_CHECKING:
+    from ..table.turn_fields import TurnFields
 
 OPENING = b"{"
 """Every line begins so. It is sent ahead, and the program has started once it has read it."""
@@ -22,7 +24,7 @@ SLOW_START_S = 3.0
 NOT_READING = "waiting for the program to read its standard input"
 OUTPUT_CLOSED = "the program closed its standard output; it must keep that open for its answers"
 
-_QUOTED_CARD = {card.value: f'"{card}"' for card in Card}.__getitem__
+_QUOTED_CARD = {card: f'"{card}"' for card in Card}.__getitem__
 _AFTER_NOISE_S = 0.1
 _NOTE_MARK = b"#"
 """Without a mark, a hand that was printed for debugging would pass for a move with a note."""
@@ -36,44 +38,36 @@ class TurnFormatter:
 
     def __init__(self) -> None:
         self._table, self._deal, self._tricks = -1, -1, 0
-        self._options = self._earlier = self._progress = ""
+        self._options = self._earlier = ""
 
-    def line(self, turn: play_pb2.Turn) -> bytes:
+    def line(self, turn: Turn | TurnFields) -> bytes:
         table, deal, earlier = turn.table, turn.deal, turn.earlier_tricks
-        if table != self._table or deal != self._deal or len(earlier) != self._tricks:
-            self._update(turn)
+        if table != self._table:
+            self._options = f'"rules":{_object(turn.rules)},"clock":{_object(turn.clock)}'
+        if table != self._table or deal != self._deal:
+            self._table, self._deal, self._tricks, self._earlier = table, deal, 0, ""
+        for trick in earlier[self._tricks :]:
+            self._earlier += f",{_trick(*trick)}"
+        self._tricks = len(earlier)
+        hand, playable, points, score = turn.hand, turn.playable, turn.points, turn.score
+        cards = ",".join(map(_QUOTED_CARD, hand))
         return (
-            f'{{"id":{turn.id},"table":{table},"seat":{turn.seat},'
-            f'"hand":[{",".join(map(_QUOTED_CARD, turn.hand[:]))}],'
-            f'"playable":[{",".join(map(_QUOTED_CARD, turn.playable[:]))}],'
+            f'{{"id":{turn.id},"table":{table},"seat":{turn.seat},"hand":[{cards}],'
+            f'"playable":[{cards if playable is hand else ",".join(map(_QUOTED_CARD, playable))}],'
             f'"may_stop":{"true" if turn.may_stop else "false"},'
             f'"time_left_ms":{turn.time_left_ms},"seed":{turn.seed},{self._options},'
-            f'"trick":{_trick(turn.trick)},"deal":{deal},{self._progress}}}\n'
+            f'"trick":{_trick(*turn.trick)},"deal":{deal},"earlier_tricks":[{self._earlier[1:]}],'
+            f'"points":[{points[0]},{points[1]}],"score":[{score[0]},{score[1]}],'
+            f'"stock_size":{turn.stock_size}}}\n'
         ).encode()
 
-    def _update(self, turn: play_pb2.Turn) -> None:
-        if turn.table != self._table:
-            self._options = f'"rules":{_object(turn.rules)},"clock":{_object(turn.clock)}'
-        if turn.table != self._table or turn.deal != self._deal:
-            self._table, self._deal, self._tricks, self._earlier = turn.table, turn.deal, 0, ""
-        for trick in turn.earlier_tricks[self._tricks :]:
-            self._earlier += f",{_trick(trick)}"
-            self._tricks += 1
-        self._progress = (
-            f'"earlier_tricks":[{self._earlier[1:]}],'
-            f'"points":[{",".join(map(str, turn.points[:]))}],'
-            f'"score":[{",".join(map(str, turn.score[:]))}],"stock_size":{turn.stock_size}'
-        )
+
+def _trick(leader: int, cards: Sequence[Card], holder: int) -> str:
+    return f'{{"leader":{leader},"cards":[{",".join(map(_QUOTED_CARD, cards))}],"holder":{holder}}}'
 
 
-def _trick(trick: play_pb2.Trick) -> str:
-    cards = ",".join(map(_QUOTED_CARD, trick.cards[:]))
-    return f'{{"leader":{trick.leader},"cards":[{cards}],"holder":{trick.holder}}}'
-
-
-def _object(message: Message) -> str:
-    fields = {field.name: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
-    return json.dumps(fields, separators=(",", ":"))
+def _object(options: Rules | Clock) -> str:
+    return json.dumps(asdict(options), separators=(",", ":"))
 
 
 def read_move(line: bytes) -> Move | None:

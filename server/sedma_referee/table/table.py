@@ -14,6 +14,7 @@ from ..rules import Deal, Match, commitment, shuffle
 from . import wire
 from .faults import Fault
 from .seeds import deal_seeds, seed_key
+from .turn_fields import TurnFields
 
 RECORD_FORMAT = 1
 LARGEST_NUMBER = 2**31 - 1
@@ -132,6 +133,32 @@ class Table:
             )
         )
         return wire.TURN[len(turn)] + turn
+
+    def turn_fields(self, turn_id: int) -> TurnFields:
+        """The same turn, for a caller that would otherwise have to parse it."""
+        match = self.match
+        deal = match.deal
+        seat = deal.seat
+        hand = deal.hands[seat]
+        fields = (
+            turn_id,
+            self.table_ids[seat],
+            seat,
+            hand,
+            deal.playable() if deal.may_stop else hand,
+            deal.may_stop,
+            self._time_left_ms[seat],
+            self._seeds[len(deal.moves) * 4 + seat] >> 1,
+            match.rules,
+            self._clock,
+            (deal.leader, deal.trick_cards, deal.holder),
+            match.deal_number,
+            deal.earlier_tricks,
+            deal.points,
+            match.score,
+            len(deal.stock),
+        )
+        return tuple.__new__(TurnFields, fields)  # Calling the class costs twice as much.
 
     def turn_again(self, turn_id: int, used_ms: int) -> bytes:
         """The same turn for a bot that has reconnected, with the time that is really left."""
