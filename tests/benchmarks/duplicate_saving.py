@@ -33,7 +33,8 @@ def winner(rules, sides, label):
     """The side that wins the match `label`, with the decks and seeds that the referee gives."""
     match = Match(rules, partial(shuffle, SECRET, label))
     while not match.is_over:
-        deal, seeds = match.deal, deal_seeds(seed_key(SECRET), label, match.deal_number)
+        deal = match.deal
+        seeds = deal_seeds(seed_key(SECRET), label, match.deal_number, match.rules.players)
         while not deal.is_over:
             turn = SimpleNamespace(
                 rules=rules,

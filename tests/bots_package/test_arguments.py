@@ -144,6 +144,10 @@ def test_a_virtual_environment_without_grpc_is_passed_over_and_hints_name_it(bas
     program = parse_bot(text, base)[1]
     assert program.command[0] == str(environment / "bin/python")
     assert "It is that of the virtual environment venv," in start_hint(program, *failure)
+    no_kit = (failure[0], "ModuleNotFoundError: No module named 'grpc'")
+    assert start_hint(program, *no_kit).endswith(": venv/bin/python -m pip install grpcio protobuf")
+    (program.folder / "requirements.txt").write_text("grpcio>=1.86.0")
+    assert start_hint(program, *no_kit).endswith("python -m pip install -r requirements.txt")
 
 
 def test_a_folders_own_program_comes_before_its_namesake_on_the_path(base, monkeypatch):

@@ -31,6 +31,7 @@ def test_a_project_is_named_after_its_folder(tmp_path, language, stdio):
     proto = "sedma/v1/play.proto"
     assert (folder / "proto" / proto).read_bytes() == (proto_folder() / proto).read_bytes()
     assert (folder / ".gitignore").is_file()
+    assert "sedma analyse" in (folder / "README.md").read_text("utf-8").partition("What next")[2]
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,14 @@ def _missing_library(program: Program, command: Sequence[str], module: str) -> s
             "environment: make one named .venv, and install it there."
         )
     environment = Path(python).parents[1].name
+    if ran == python and module in ("'grpc'", "'google'", "'google.protobuf'"):
+        is_listed = "grpcio" in _read_start(program.folder / "requirements.txt", None)
+        own = os.path.relpath(python, program.folder)
+        return (
+            f"{lacks} It is that of the virtual environment {environment}, which lacks the kit's "
+            f"packages. In the folder where the bot runs, install them with: {own} -m pip install "
+            + ("-r requirements.txt" if is_listed else "grpcio protobuf")
+        )
     if ran == python:
         return (
             f"{lacks} It is that of the virtual environment {environment}, in the folder where "

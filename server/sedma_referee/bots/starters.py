@@ -18,6 +18,20 @@ LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
 STDIO_LANGUAGES = ("java", "cpp")
 _OTHER_SPELLINGS = {"py": "python", "ts": "typescript", "golang": "go", "c++": "cpp"}
 _PLAY_PROTO = "sedma/v1/play.proto"
+_WHAT_NEXT = """
+## What next
+
+```sh
+sedma match . greedy                        # then judge the moves of these matches:
+sedma analyse                               # the worst first, each with a better one
+sedma match . ../old --sprt-points 0 0.03   # is it better than the copy in ../old?
+sedma diff . ../old                         # where do the two choose differently?
+sedma league --help                         # rate all your versions against each other
+```
+
+To get past rules of thumb, search: deal the unseen cards at random, play each legal move out, and
+take the best on average. The referee's `docs/reference/search.md` does that in 15 lines of Python.
+"""
 
 
 def proto_folder() -> Path:
@@ -35,6 +49,8 @@ def new_project(language: str, folder: Path, *, stdio: bool = False) -> str:
         if starter.name == "python-starter":
             _copy_tree(Path(sedma.__file__).parent, folder / "sedma")
         _copy_file(proto_folder() / _PLAY_PROTO, folder / "proto" / _PLAY_PROTO)
+        with (folder / "README.md").open("a", encoding="utf-8") as readme:
+            readme.write(_WHAT_NEXT)
         manifest = (folder / MANIFEST).read_text(encoding="utf-8")
         naming = f"name = {json.dumps(name, ensure_ascii=False)}"
         manifest = re.sub(r'(?m)^name = "starter"', lambda _: naming, manifest)

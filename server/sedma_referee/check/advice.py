@@ -58,6 +58,7 @@ FOR_STEP = {
 }
 """Every step, in order, with the advice for a failure that has none of its own."""
 
+BUILD = "Make the build commands of bot.toml succeed in the bot's folder, and make what it runs."
 SLOW_START = "If it only needs longer to load, raise --startup-time."
 SLOW_HOSTED_START = (
     "If it only needs longer to load, do more of that work in its build, or ask the organiser for "

@@ -6,12 +6,14 @@ import enum
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from textwrap import dedent
 from typing import Any
 
 from sedma import Clock
 
 from ..arena import MAX_TABLES
 from ..text import count, format_duration, printable
+from . import advice
 
 _INDENT = " " * 9
 # A tournament's machine is busier, and its positions harder, than the few of a check.
@@ -88,6 +90,13 @@ class Report:
     claimed_max_tables: int | None
     """None if the bot never said hello."""
     is_stdio: bool
+
+    @classmethod
+    def of_failed_build(cls, bot: str, problem: str, clock: Clock, is_stdio: bool) -> Report:
+        detail, _, output = problem.partition("\n")
+        failed = Step("build", StepStatus.FAILED, detail, advice.BUILD, output=dedent(output))
+        skipped = (Step(name, StepStatus.SKIPPED) for name in advice.FOR_STEP)
+        return cls(bot, (failed, *skipped), clock, ThinkTimes(), None, is_stdio)
 
     @property
     def failures(self) -> list[Step]:

@@ -79,6 +79,18 @@ def connect(data: Path | None, *, as_entrant: bool = False) -> Iterator[Client]:
         raise (InputError if error.code.name in _USERS_MISTAKES else SedmaError)(message) from None
 
 
+@contextlib.contextmanager
+def open_server_or_store(data: Path | None) -> Iterator[LocalStore | Client]:
+    """Prefer a running server to its store, since it also knows why play has stopped."""
+    with contextlib.ExitStack() as stack:
+        source: LocalStore | Client
+        try:
+            source = stack.enter_context(connect(data))
+        except NoServerError:
+            source = stack.enter_context(open_source(data))
+        yield source
+
+
 def connect_as_token_holder(data: Path | None) -> contextlib.AbstractContextManager[Client]:
     """Connect with SEDMA_TOKEN if it is set, even beside the data folder, or else as the admin."""
     return connect(data, as_entrant=bool(os.environ.get("SEDMA_TOKEN")))

@@ -14,9 +14,13 @@ from ..store.tournaments import TournamentRow
 KEPT_LOGS = 20
 
 
+def tournament_logs(data: Path, tournament: str) -> Path:
+    return data / "logs" / tournament
+
+
 def log_folder(data: Path, tournament: str, pairing: PairingRow) -> Path:
     """Return where a pairing's bots' output goes. One that is played again gets a new one."""
-    return data / "logs" / tournament / f"{pairing.pairing.key}.{pairing.seq}"
+    return tournament_logs(data, tournament) / f"{pairing.pairing.key}.{pairing.seq}"
 
 
 def pairings_with_logs(
@@ -24,7 +28,7 @@ def pairings_with_logs(
 ) -> list[PairingRow]:
     """Return an entrant's pairings that have a folder, oldest first. A ladder has few folders."""
     try:
-        folders = list((database.folder / "logs" / tournament.id).iterdir())
+        folders = list(tournament_logs(database.folder, tournament.id).iterdir())
     except OSError:
         return []
     endings = (folder.name.rpartition(".")[2] for folder in folders)

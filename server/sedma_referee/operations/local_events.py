@@ -17,6 +17,8 @@ from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..events.toml_file import read_text
 from ..formats import Stage
+from ..records.positions import require_deal
+from ..rules.shuffling import label_from_deal
 from ..store import Connection, Database, matches
 from ..store.origins import CommandOrigin
 from ..store.tournaments import Kind
@@ -71,15 +73,20 @@ def find_or_create(
 
 
 def new_match(
-    host: Host, bots: list[str], flags: Flags, usual_matches: int, decks_of: str | None
+    host: Host,
+    bots: list[str],
+    flags: Flags,
+    usual_matches: int,
+    decks_of: str | None,
+    deal: int | None = None,
 ) -> LocalTournament:
-    """Make a match. With `decks_of`, it is one pair, on the decks of that stored match."""
+    """Make a match. With `decks_of`, it is one pair, on that stored match's decks or its `deal`."""
     programs = parse_bots(bots, Path.cwd())
     base = _match_event(programs, 2 if decks_of is not None else usual_matches)
     event = flags(base)
     secret = local_tournaments.new_secret(event)
     if decks_of is not None:
-        base, secret = _same_decks(host.data, decks_of, base)
+        base, secret = _same_decks(host.data, decks_of, deal, base)
         event = flags(base)
     return _create(host, Kind.MATCH, event, host.build(programs), secret, _RESUME)
 
@@ -134,12 +141,15 @@ def _match_event(programs: dict[str, Program], matches: int) -> Event:
     )
 
 
-def _same_decks(data: Path, match: str, base: Event) -> tuple[Event, bytes]:
+def _same_decks(data: Path, match: str, deal: int | None, base: Event) -> tuple[Event, bytes]:
     with Database(data) as database, database.reading() as connection:
         row = matches.get(connection, match)
         source = Tournament.load(connection, row.record.tournament)
         shuffle = source.published(connection, row).shuffle
     if not shuffle.secret:
         raise ConflictError(f"the decks of {match} are secret until {source.id} has ended")
-    event = replace(base, rules=source.event.rules, label=shuffle.label)
-    return event, bytes.fromhex(shuffle.secret)
+    rules, label = source.event.rules, shuffle.label
+    if deal is not None:
+        require_deal(row.record, deal)
+        rules, label = replace(rules, target=1), label_from_deal(label, deal)
+    return replace(base, rules=rules, label=label), bytes.fromhex(shuffle.secret)

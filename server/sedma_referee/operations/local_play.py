@@ -22,7 +22,7 @@ from ..director.pairing_picker import first_processes
 from ..director.results import NoVerdictError
 from ..director.rulings import change_state
 from ..director.tournament import Tournament
-from ..errors import SedmaError
+from ..errors import InputError, SedmaError
 from ..events.event import Event
 from ..store import Database
 from ..store.database import make_data_folder
@@ -35,6 +35,14 @@ from .rulings import apply_ruling
 from .runner import TournamentRunner
 
 _T = TypeVar("_T")
+
+
+class FailedBuildError(SedmaError):
+    """The bot under check could not be built. `report` says so too."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
 
 
 @dataclass(frozen=True)
@@ -129,7 +137,15 @@ def check(
     host: Host, text: str, clock: Clock, startup_ms: int, on_step: Callable[[Step], None] | None
 ) -> tuple[Report, Path]:
     """Walk the bot that `text` names through the protocol. Return the report and its log file."""
-    [bot] = host.bots(host.build(parse_bots([text], Path.cwd()))).values()
+    programs = parse_bots([text], Path.cwd())
+    try:
+        [bot] = host.bots(host.build(programs)).values()
+    except InputError:
+        raise
+    except SedmaError as error:
+        [(name, program)] = programs.items()
+        report = Report.of_failed_build(name, str(error), clock, program.is_stdio)
+        raise FailedBuildError(str(error), report) from None
     make_data_folder(host.data)
     logs = host.data / "logs" / "check"
 

@@ -10,20 +10,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sedma.v1 import entrants_pb2, records_pb2
+from sedma.v1 import entrants_pb2, records_pb2, submissions_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
 from ..director import rulings
 from ..director.comparison import Comparison as Comparison
 from ..director.comparison import compare
 from ..director.locks import pause_abandoned
+from ..director.log_folders import tournament_logs
 from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
 from ..records import to_json_line
 from ..store import Database, matches
 from ..store.database import FILE_NAME
 from ..store.origins import CommandOrigin
-from . import audit
+from . import audit, bot_logs
 from .access import ADMIN
 from .exports import with_summary
 from .results import ResultOperations
@@ -58,6 +59,11 @@ class Summary:
             return None
         return compare(tally, self._stored.records(self._database))
 
+    def log_folder(self) -> Path | None:
+        """Return where the bots' output is, if they printed any."""
+        folder = tournament_logs(self._database.folder, self._stored.id)
+        return folder if any(folder.glob("*/*/*.log")) else None
+
     def first_forfeit(self) -> str | None:
         wanted = matches.Filter(self._stored.row.seq, forfeits_only=True)
         with self._database.reading() as connection:
@@ -90,6 +96,11 @@ class LocalStore:
 
     def records(self, tournament: str) -> Iterator[records_pb2.MatchRecord]:
         return self.reader.all_records(tournament)
+
+    def logs(
+        self, tournament: str = "", pairing: str = "", entrant: str = ""
+    ) -> Iterator[submissions_pb2.BotLog]:
+        return bot_logs.read_all(self.reader.database, tournament, pairing, entrant)
 
     def audit_log(self) -> Iterator[entrants_pb2.AuditEntry]:
         request = entrants_pb2.ListAuditLogRequest()

@@ -5,6 +5,8 @@ import hmac
 import struct
 from functools import lru_cache
 
+from ..rules.shuffling import split_label
+
 MOST_MOVES = 48
 """A deal has 32 cards and fewer than 16 stops."""
 
@@ -17,6 +19,12 @@ def seed_key(secret: bytes) -> bytes:
     return hmac.digest(secret, b"sedma turn seeds", "sha256")
 
 
-def deal_seeds(key: bytes, label: str, deal: int) -> tuple[int, ...]:
+def deal_seeds(key: bytes, label: str, deal: int, players: int) -> tuple[int, ...]:
     """32 random bits for each seat and move of a deal, at index `move * 4 + seat`."""
-    return _numbers(hashlib.shake_256(key + f"{label}/{deal}".encode()).digest(MOST_MOVES * 16))
+    label, first = split_label(label)
+    stream = hashlib.shake_256(key + f"{label}/{first + deal}".encode())
+    seeds = _numbers(stream.digest(MOST_MOVES * 16))
+    if not first % players:
+        return seeds
+    # Another seat led this deal when it was first played, and the seeds go with the hands.
+    return tuple(seeds[at - at % 4 + (at + first) % players] for at in range(len(seeds)))

@@ -234,7 +234,7 @@ class Table:
     def _begin_deal(self) -> None:
         match = self.match
         deal, number = match.deal, match.deal_number
-        self._seeds = deal_seeds(self._key, self._label, number)
+        self._seeds = deal_seeds(self._key, self._label, number, match.rules.players)
         self._think_us: list[int] = []
         self._read_hands(deal)
         self._ended_tricks = b""

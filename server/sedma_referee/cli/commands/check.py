@@ -27,12 +27,17 @@ def check(
     startup_ms = startup_from(startup_time)
     host = Host(data, say, warn, 1, sandbox_from(sandbox, limit, mount, data))
     on_step = None if is_json else lambda step: show_lines(step.lines())
-    report, log_file = local_play.check(host, bot, clock, startup_ms, on_step)
+    try:
+        report, log_file = local_play.check(host, bot, clock, startup_ms, on_step)
+    except local_play.FailedBuildError as error:
+        if is_json:
+            show_json(error.report.to_json())
+        raise
     if is_json:
         show_json(report.to_json())
     else:
         show()
-        if not report.passed and log_file.exists():
+        if log_file.exists():
             show(f"Its output is in {log_file}")
         show_lines(report.summary())
     if not report.passed:

@@ -1,9 +1,10 @@
+import os
 from typing import Annotated
 
 from typer import Argument, Option
 
 from .. import options
-from ..connection import connect_as_token_holder
+from ..connection import connect_as_token_holder, open_source
 from ..output.terminal import say, show, show_json, show_lines
 
 
@@ -23,10 +24,11 @@ def logs(
     is_json: options.Json = False,
     data: options.DataOrServer = None,
 ) -> None:
-    """Show what your uploaded bot printed, in the pairings that are over."""
+    """Show what bots printed: all in the data folder, or with a token your upload's."""
     log = None
-    with connect_as_token_holder(data) as client:
-        found = client.logs(tournament, pairing, entrant)
+    opened = connect_as_token_holder if os.environ.get("SEDMA_TOKEN") else open_source
+    with opened(data) as source:
+        found = source.logs(tournament, pairing, entrant)
         if is_json:
             show_json({"logs": list(found)})
             return
@@ -34,5 +36,5 @@ def logs(
             show(f"== {log.tournament} {log.pairing} {log.process}")
             show_lines(log.text.splitlines())
     if log is None:
-        say("The bot has printed nothing in a pairing that is over.")
-        say("If it forfeited a match, the server's pages say why, under its name.")
+        say("Nothing was printed. On a server, only the pairings that are over are shown.")
+        say("If a bot forfeited a match, its replay says why.")

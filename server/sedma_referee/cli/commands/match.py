@@ -50,6 +50,9 @@ def match(
     from_match: Annotated[
         str | None, Option("--from", metavar="MATCH", help="Play this stored match's decks again.")
     ] = None,
+    deal: Annotated[
+        int | None, Option(min=0, help="With --from, play only this deal, counting from 0.")
+    ] = None,
     concurrency: options.Concurrency = None,
     max_tables: options.MaxTables = None,
     sandbox: options.Sandboxed = False,
@@ -95,6 +98,8 @@ def match(
         raise InputError("--seed cannot be empty")
     if from_match is not None and resume:
         raise InputError("--from starts a new match, so leave out --from or --resume")
+    if deal is not None and from_match is None:
+        raise InputError("--deal picks a deal of a stored match; add --from MATCH")
     has_test = bool(sprt or sprt_points)
     if from_match is not None and (seed or has_test or no_duplicate or matches not in (None, 2)):
         raise InputError(
@@ -105,5 +110,5 @@ def match(
         local = interrupted_match(host, bots, with_flags)
     else:
         usual_matches = _SPRT_MATCHES if has_test else _USUAL_MATCHES
-        local = new_match(host, bots, with_flags, usual_matches, from_match)
+        local = new_match(host, bots, with_flags, usual_matches, from_match, deal)
     show_play(local, records, is_json)

@@ -6,6 +6,7 @@ from typer import Argument, Option
 from ...errors import InputError, NotFoundError
 from .. import options
 from ..connection import open_source
+from ..output.terminal import written_to
 
 
 def replay(
@@ -27,12 +28,18 @@ def replay(
     ] = "",
     deal: Annotated[int | None, Option(min=0, help="Only this deal, counting from 0.")] = None,
     both: Annotated[bool, Option("--both", help="Both legs of a duplicate pair.")] = False,
+    move: Annotated[
+        int | None,
+        Option(min=0, help="Print only the turn for this move of --deal, as its bot was sent it."),
+    ] = None,
+    output: options.Output = None,
     data: options.DataOrServer = None,
 ) -> None:
-    """Show a match trick by trick. It has the hands, think times and faults."""
+    """Show a match trick by trick. It has the hands, think times, notes and faults."""
+    from sedma import Turn
     from sedma.v1.records_pb2 import MatchRecord
 
-    from ...records import read_records, render_replay
+    from ...records import read_records, render_replay, turn_at
 
     def find(id_: str) -> MatchRecord:
         if match or what.endswith(".jsonl") or Path(what).is_file():
@@ -46,8 +53,14 @@ def replay(
             raise NotFoundError(f"{what or 'the newest tournament'} has no match {id_}".strip())
         return record
 
+    if move is not None and (deal is None or both):
+        raise InputError("--move names one turn, so it needs --deal, and not --both")
     record = find(match)
     if both and not record.other_leg:
         raise InputError(f"{record.id} is not a leg of a duplicate pair")
-    for line in render_replay(record, find(record.other_leg) if both else None, deal):
-        print(line)
+    if deal is not None and move is not None:
+        lines = iter([Turn(turn_at(record, deal, move)).to_json()])
+    else:
+        lines = render_replay(record, find(record.other_leg) if both else None, deal)
+    with written_to(output) as file:
+        file.writelines(f"{line}\n" for line in lines)

@@ -6,21 +6,35 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from ...errors import InputError, SedmaError
+from ...errors import DamagedStoreError, InputError, SedmaError
 from .. import options
-from ..connection import connect, open_source
+from ..connection import connect, open_server_or_store, open_source
 from ..options import DataOrServer, Json, NewestTournament, TournamentId
-from ..output.tables import progress, report_tournament, show_dry_run
+from ..output.tables import progress, report_tournament, show_dry_run, show_with_commitments
 from ..output.terminal import agrees, can_ask, command_line, say, show_json, show_table, warn
 
 if TYPE_CHECKING:
+    from sedma.client import Client
     from sedma.v1.tournaments_pb2 import Tournament
 
-app = options.new_app("Create and steer a server's tournaments.")
+    from ...operations.local_store import LocalStore
+
+app = options.new_app("List the tournaments, or create and steer a server's.")
+
+_MOST_SCORED = 30
+_MOST_LEADERS = 3
 
 Wait = Annotated[bool, Option("--wait", help="Follow it to its end, and show the standings.")]
+
+
+@app.callback(invoke_without_command=True)
+def list_by_default(context: Context, is_json: Json = False, data: DataOrServer = None) -> None:
+    if context.invoked_subcommand is None:
+        list_(is_json, data)
+    elif is_json or data is not None:
+        raise InputError(f"put --json and --data after {context.invoked_subcommand}")
 
 
 @app.command()
@@ -95,9 +109,13 @@ def cancel(tournament: TournamentId, is_json: Json = False, data: DataOrServer =
 def get(
     tournament: NewestTournament = "", is_json: Json = False, data: DataOrServer = None
 ) -> None:
-    """Show how far a tournament has come."""
-    with connect(data) as client:
-        report_tournament(client, client.tournament(tournament), is_json)
+    """Show how far a tournament has come. This needs no running server."""
+    with open_server_or_store(data) as source:
+        found = source.tournament(tournament)
+        if is_json:
+            show_json(found)
+        else:
+            show_with_commitments(source, found)
 
 
 @app.command()
@@ -111,17 +129,18 @@ def watch(
 
 @app.command("list")
 def list_(is_json: Json = False, data: DataOrServer = None) -> None:
-    """List the tournaments, newest first. This needs no running server."""
+    """List the tournaments, newest first, with the latest scores. This needs no running server."""
     with open_source(data) as source:
         found = list(source.tournaments())
+        scores = {} if is_json else {each.id: _score(source, each) for each in found[:_MOST_SCORED]}
     if is_json:
         show_json({"tournaments": found})
     else:
         rows = [
-            (each.id, each.name, each.state, progress(each) if each.stages else "damaged")
-            for each in found
+            (t.id, t.name, t.state, progress(t) if t.stages else "damaged", scores.get(t.id, ""))
+            for t in found
         ]
-        show_table(["Id", "Name", "State", "Progress"], rows)
+        show_table(["Id", "Name", "State", "Progress", "Matches won"], rows)
         for each in found:
             if not each.stages:
                 warn(each.warnings[0])
@@ -184,6 +203,18 @@ def rulings(
     else:
         rows = [(r.made_at, ruling_text(r.kind, r.subject), r.reason, r.note) for r in found]
         show_table(["When", "Ruling", "Reason", "Private note"], rows)
+
+
+def _score(source: LocalStore | Client, tournament: Tournament) -> str:
+    """Name the leaders in the order of the standings, each with the matches that it has won."""
+    if not tournament.matches:
+        return ""
+    try:
+        lines = source.standings(tournament.id).standings
+    except DamagedStoreError:
+        return "damaged"
+    leaders = [f"{line.name} {line.wins:,}" for line in lines[:_MOST_LEADERS]]
+    return ", ".join(leaders + ["…"] * (len(lines) > _MOST_LEADERS))
 
 
 def _ask_about_extensions(call: Callable[..., Tournament], is_json: bool) -> Tournament:

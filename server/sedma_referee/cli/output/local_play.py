@@ -126,6 +126,9 @@ def _show_summary(summary: Summary, data: Path) -> None:
     show_lines(_secrets(summary))
     if forfeit := summary.first_forfeit():
         show(f"The first forfeit: {command_line(data, 'replay', forfeit)}")
+    if logs := summary.log_folder():
+        command = command_line(data, "logs", summary.tournament.id)
+        show(f"What the bots printed is in {logs}: {command}")
     show(f"In a browser: {command_line(data, 'view')}")
 
 

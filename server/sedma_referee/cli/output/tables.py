@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sedma.v1 import tournaments_pb2 as pb
     from sedma.v1.submissions_pb2 import Submission
 
+    from ...operations.local_store import LocalStore
+
 WIDEST_CROSS_TABLE = 20
 _MOST_VERSIONS = 3
 
@@ -35,18 +37,22 @@ def show_tournament(tournament: pb.Tournament) -> None:
         warn(warning)
 
 
+def show_with_commitments(source: LocalStore | Client, tournament: pb.Tournament) -> None:
+    show_tournament(tournament)
+    if tournament.commitment:
+        show_commitment_and_secret(tournament)
+        for pairing in source.pairings(tournament.id) if tournament.secret else ():
+            is_due = pairing.expected_matches and not (tournament.ended_at or pairing.disqualified)
+            if pairing.commitment and not pairing.void_reason and (pairing.matches or is_due):
+                show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
+
+
 def report_tournament(
     client: Client, tournament: pb.Tournament, is_json: bool, wait: bool = False
 ) -> None:
     """Show a server's tournament. With `wait`, follow it to its end and show the standings."""
     if not is_json:
-        show_tournament(tournament)
-    if not is_json and tournament.commitment:
-        show_commitment_and_secret(tournament)
-        for pairing in client.pairings(tournament.id) if tournament.secret else ():
-            is_due = pairing.expected_matches and not (tournament.ended_at or pairing.disqualified)
-            if pairing.commitment and not pairing.void_reason and (pairing.matches or is_due):
-                show(f"Commitment for {pairing.key}, which is played again: {pairing.commitment}")
+        show_with_commitments(client, tournament)
     if not wait:
         if is_json:
             show_json(tournament)
