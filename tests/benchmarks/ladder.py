@@ -21,7 +21,7 @@ from tests.store.test_damage import execute
 from tests.support import Server
 from tests.web.viewing import get
 
-SIZES = (1400, 50_000)
+SHORT, LONG = 1400, 50_000
 HOSTED = [f"hosted-{number}" for number in range(48)]
 REMOTE = [f"remote-{number}" for number in range(12)]
 UPLOAD_EVERY = 100
@@ -78,9 +78,9 @@ def show(title, figures, digits=0):
     print(f"{title:<44}" + "".join(f"{each:>13,.{digits}f}" for each in figures), flush=True)
 
 
-def compare(pythons, upload_every):
+def compare(pythons, upload_every, sizes):
     figures = {name: [] for name in pythons}
-    for size in SIZES:
+    for size in sizes:
         with scratch() as folder:
             write_ladder(folder / "written", size, HOSTED, REMOTE, upload_every)
             for name, python in pythons.items():
@@ -91,7 +91,7 @@ def compare(pythons, upload_every):
                     upgrade_s = time.process_time() - began
                 figures[name].append(measure(python, data.parent))
     for name, (short, long) in figures.items():
-        for size, row in zip(SIZES, (short, long), strict=True):
+        for size, row in zip(sizes, (short, long), strict=True):
             show(f"{name}, {size:,} pairings", row)
         ratios = [after / before for before, after in zip(short, long, strict=True)]
         verdict = f", target {'met' if max(ratios) <= TARGET else 'MISSED'}" * (name == "now")
@@ -102,14 +102,16 @@ def compare(pythons, upload_every):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", metavar="PYTHON", help="the Python that has release 0.1.0")
-    released = parser.parse_args().released
+    parser.add_argument("--pairings", type=int, default=LONG, help="of the longer ladder")
+    options = parser.parse_args()
+    released = options.released
     now = {"now": sys.executable}
     for title, pythons, upload_every in (
         ("with no new uploads", now | ({"0.1.0": released} if released else {}), 0),
         (f"with an upload every {UPLOAD_EVERY} pairings", now, UPLOAD_EVERY),
     ):
         print(f"\n{title:<44}" + "".join(f"{column:>13}" for column in COLUMNS))
-        compare(pythons, upload_every)
+        compare(pythons, upload_every, (SHORT, options.pairings))
 
 
 if __name__ == "__main__":

@@ -140,9 +140,9 @@ def test_a_broken_upload_costs_the_mended_one_nothing_and_a_roll_back_takes_up_i
     lines = ladder.lines()
     assert all(abs(line.elo) < 1 and line.elo_high < 50 for line in lines.values())
     assert [(line.wins, line.losses) for line in map(lines.get, (A, B))] == [(40, 40), (100, 60)]
-    ((version, past),) = ladder.results.earlier_versions()
-    assert (version, past.losses) == ((A, "broken"), 80) and past.elo < -500
+    (past,) = ladder.results.earlier_versions()
+    assert (past.version, past.losses) == ((A, "broken"), 80) and past.elo < -500
 
     ladder.current[A] = "broken"
     assert (ladder.order()[-1], ladder.lines()[A].losses) == (A, 80)
-    assert [version.digest for version, _ in ladder.results.earlier_versions()] == ["mended"]
+    assert [version.digest for version in ladder.results.earlier_versions()] == ["mended"]

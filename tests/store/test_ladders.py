@@ -16,14 +16,16 @@ from sedma.v1.records_pb2 import RecordFilter
 from sedma_referee.arena import Bot
 from sedma_referee.director import log_folders
 from sedma_referee.director.ladder import LadderMatchmaker
-from sedma_referee.director.rulings import change_state, disqualify, void
+from sedma_referee.director.rulings import change_state, disqualify, reinstate, void
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.errors import ConflictError, DamagedStoreError, NotFoundError
 from sedma_referee.events.mode import Mode
-from sedma_referee.formats import Upload
+from sedma_referee.formats import LadderResults, Upload
 from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.operations.public_tournament import PublicTournament
-from sedma_referee.store import Database, ladders, tournaments
+from sedma_referee.operations.spreadsheets import standings_csv
+from sedma_referee.store import Database, ladders, pairings, tournaments
+from sedma_referee.store.ladder_rebuild import upgrade_all
 from sedma_referee.store.origins import RequestOrigin
 from sedma_referee.store.tournaments import Kind
 from tests.cli.conftest import here  # noqa: F401
@@ -100,6 +102,93 @@ def test_rulings_reach_settled_pairings_and_an_export_gives_the_same(data, tmp_p
         _, again, _ = read_back(tmp_path, lines_of(database))
         assert again == standings(database)
         assert sorted(len(line.earlier_versions) for line in again) == [0, 0, 1, 2]
+
+
+@pytest.fixture
+def busy(tmp_path):
+    """Of 200 pairings, with an upload before every tenth, so that most versions are frozen."""
+    write_ladder(tmp_path / "sedma-data", 200, HOSTED, REMOTE, upload_every=10)
+    return tmp_path / "sedma-data"
+
+
+def full_fit(database):
+    """Return the Elo of each entrant, from all the pairings and without any stored sum."""
+    with database.reading() as connection:
+        ladder = Tournament.load(connection, "ladder")
+        every = map(ladders.meeting_of, pairings.each(connection, ladder.row.seq))
+        results = LadderResults(current=ladder.ladder.current, disqualified=ladder.disqualified)
+        return results.adding(every).rating_point().ratings
+
+
+def test_rulings_uploads_and_roll_backs_reach_frozen_versions(busy, tmp_path):
+    def upload(digest):
+        def add(connection):
+            row = tournaments.get(connection, "ladder")
+            ladders.add_uploads(connection, row, [Upload(201, "ann", digest)])
+
+        return add
+
+    with Database(busy) as database:
+        reader = ResultOperations(database)
+        for change, frozen in [
+            (lambda _: None, 11),
+            (upload("new"), 12),
+            (lambda connection: void(connection, "ladder", "r2-p1", "A dispute"), 12),
+            (upload(digest_of("ann", 1)), 11),
+            (lambda connection: disqualify(connection, "ladder", "dan", "A dispute"), 11),
+            (lambda connection: reinstate(connection, "ladder", "dan", "An appeal"), 11),
+            (lambda connection: change_state(connection, "ladder", "cancel"), 11),
+        ]:
+            with database.writing() as connection:
+                change(connection)
+                ladders.require_true_sums(connection, tournaments.get(connection, "ladder"))
+            assert len(reader.tournament(PUBLIC, "").ladder.archive.frozen) == frozen
+            assert shown_wins(database) == recorded_wins(database)
+            kept = reader.get_standings(PUBLIC, pb.GetStandingsRequest()).standings
+            fresh = ResultOperations(database).get_standings(PUBLIC, pb.GetStandingsRequest())
+            assert list(kept) == list(fresh.standings)
+            elo = {line.name: line.elo for line in kept if line.rated}
+            assert elo == pytest.approx(full_fit(database), abs=1e-3)
+        assert read_back(tmp_path, lines_of(database))[1] == standings(database)
+
+
+def test_a_ladder_of_the_second_schema_is_frozen_when_it_is_opened(busy):
+    with Database(busy) as database:
+        before = standings(database)
+    execute(busy / "sedma.db", "DELETE FROM ladder_archives")
+    execute(busy / "sedma.db", "UPDATE meetings SET revision = 1")
+    with Database(busy) as database:
+        with database.writing() as connection:
+            upgrade_all(connection, "0002")
+            assert Tournament.load(connection, "ladder").ladder.archive.frozen
+        assert standings(database) == before
+
+
+@pytest.mark.parametrize(
+    "change", ["sums = '{\"x\": 1}'", "sums = '{}'", "prior = x'00'", "prior = 'text'"]
+)
+def test_a_damaged_archive_is_named(busy, change):
+    Database(busy).close()
+    execute(busy / "sedma.db", f"UPDATE ladder_archives SET {change}")
+    with Database(busy) as database:
+        with pytest.raises(DamagedStoreError, match="the archive of ladder"):
+            standings(database)
+        assert len(list(ResultOperations(database).all_records("ladder"))) == 400
+
+
+@pytest.mark.parametrize(("size", "is_marked"), [(3, True), (100, False)])
+def test_a_ladder_is_provisional_only_while_an_unfinished_pairing_weighs(tmp_path, size, is_marked):
+    write_ladder(data := tmp_path / "data", size, [], REMOTE)
+    with Database(data) as database:
+        reader, request = ResultOperations(database), pb.GetStandingsRequest()
+        assert not reader.get_standings(PUBLIC, request).provisional
+    execute(data / "sedma.db", "DELETE FROM meetings")
+    execute(data / "sedma.db", "UPDATE pairings SET meeting = NULL, matches = 2 + 2 * (seq = 1)")
+    with Database(data) as database:
+        response = ResultOperations(database).get_standings(PUBLIC, request)
+    heading, first, *_ = standings_csv(response).splitlines()
+    assert response.provisional == is_marked
+    assert heading.endswith(",provisional") and first.endswith(f",{is_marked}")
 
 
 def test_pairings_are_listed_without_gaps(data):
@@ -217,8 +306,8 @@ def draw_pages(database):
 
 
 def test_a_ladder_s_work_does_not_grow_with_its_past(tmp_path):
-    def steps(pairings):
-        write_ladder(data := tmp_path / str(pairings), pairings, HOSTED, REMOTE)
+    def steps(size):
+        write_ladder(data := tmp_path / str(size), size, HOSTED, REMOTE)
         Database(data).close()
         with counting_steps() as counter, Database(data) as database:
             draw_pages(database)

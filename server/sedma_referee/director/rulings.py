@@ -29,6 +29,8 @@ def change_state(connection: Connection, id_: str, verb: str) -> None:
     row, (state, allowed) = tournament.row, _MOVES[verb]
     if row.state in allowed:
         tournaments.set_state(connection, row, state)
+        if tournament.ladder and state is State.CANCELLED:
+            ladders.refit(connection, row)  # The last standings are those that its records give.
     elif row.state != state:
         raise ConflictError(f"cannot {verb} {row.id}: it is {row.state}")
     if verb == "resume":
@@ -44,6 +46,7 @@ def disqualify(connection: Connection, id_: str, name: str, reason: str, note: s
     if ruling.subject not in row.disqualified:
         added = {ruling.subject: Disqualification(tournament.plan.stage, ruling.reason)}
         _log(connection, row, [ruling], disqualified=row.disqualified | added)
+        ladders.refit(connection, row)
         _reopen_if_needed(connection, row.id)
 
 
@@ -60,6 +63,7 @@ def reinstate(connection: Connection, id_: str, name: str, reason: str, note: st
     others = {other: ruling for other, ruling in row.disqualified.items() if other != name}
     _log(connection, row, rulings, disqualified=others)
     if tournament.event.format.is_endless:
+        ladders.refit(connection, row)
         return
     tournament = Tournament.load(connection, row.id, tournament)
     missed = _swiss_pairings_without(tournament, name)

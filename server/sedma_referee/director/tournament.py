@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 
 from sedma.v1.records_pb2 import MatchRecord
 
@@ -23,6 +24,7 @@ from ..store.tournaments import State, TournamentRow
 from ..text import count
 
 _PAGE = 200
+_PROVISIONAL_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class Tournament:
         if event.stages and event.format.is_endless:
             known, changed = {}, ladders.open_pairings(connection, row)
             settled = ladders.load(connection, row, earlier.settled, since)
-            if not {version.name for version in settled.activity} <= set(event.names):
+            names = {e.name for e in settled.activity} | {e.name for e in settled.archive.frozen}
+            if not names <= set(event.names):
                 raise DamagedStoreError(f"a sum of {row.id} is damaged")
         else:
             changed = pairings.changed_since(connection, row.seq, since)
@@ -71,8 +74,7 @@ class Tournament:
         """All the results of a ladder."""
         if self.settled is None:
             return None
-        results = replace(self.settled, disqualified=self.disqualified)
-        return results.adding(map(ladders.meeting_of, self.pairings.values()))
+        return self.settled.adding(map(ladders.meeting_of, self.pairings.values()))
 
     @cached_property
     def current(self) -> dict[str, PairingRow]:
@@ -119,6 +121,23 @@ class Tournament:
         if self.ladder:
             return formats.ladder_standings(self.event.stages[0], self.event.names, self.ladder)
         return self.stages.standings()
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether the standings may lean one way, because short matches are stored first.
+
+        A ladder never finishes, so there it takes a real share of someone's matches to be of a
+        pairing that is not over.
+        """
+        if not self.ladder:
+            return bool(self.matches) and self.row.state != State.FINISHED
+        matches = {line.name: line.matches for line in self.standings if line.matches}
+        return any(
+            played.tally.matches > _PROVISIONAL_SHARE * matches.get(name, inf)
+            for played in self.history
+            for name in played.pairing.entrants
+            if not played.complete
+        )
 
     @cached_property
     def counted_tallies(self) -> list[Tally]:

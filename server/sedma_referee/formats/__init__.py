@@ -3,7 +3,8 @@
 from .checks import check_stages, expected_matches
 from .knockout import BracketPairing
 from .ladder import ladder_standings, next_ladder_pairing
-from .ladder_results import BotVersion, LadderResults, Meeting, RatingPoint, Upload
+from .ladder_archive import BotVersion
+from .ladder_results import LadderResults, Meeting, RatingPoint, Upload
 from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
 from .scheduler import Scheduler
 from .tournament import Stages, scheduler_for

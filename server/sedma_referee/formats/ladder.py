@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
-from ..ratings import UNRATED, Rating, Standing, expected_score, fit_ratings, summarise
+from ..ratings import UNRATED, Rating, Standing, expected_score, fit_ratings
 from .ladder_results import LadderResults
 from .model import Pairing, Stage, pairing_key
 from .scheduler import Criteria, Scheduler
@@ -43,7 +43,7 @@ def ladder_standings(stage: Stage, names: Sequence[str], results: LadderResults)
     ladder.ratings = results.ratings
     order = sorted(ladder.ranking(), key=lambda name: name in results.disqualified)
     reasons = ladder.reasons(is_only_stage=True) if results.matches else {}
-    lines = summarise(order, results.tallies, results.disqualified, results.ratings)
+    lines = results.lines(order)
     for line in lines:
         line.decided_by = "disqualification" if line.disqualified else reasons.get(line.name, "")
     return lines

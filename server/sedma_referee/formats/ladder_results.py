@@ -1,7 +1,8 @@
-"""A ladder's results as sums, which grow with the number of versions and not of pairings."""
+"""A ladder's results as sums, whose number does not grow with its past."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,16 +10,14 @@ from itertools import zip_longest
 from operator import add
 from typing import NamedTuple
 
-from ..ratings import Rating, Standing, Tally, add_up, fit_ratings, summarise
+from ..ratings import Prior, Rating, RatingFit, Standing, Tally, Totals, add_up, summarise
+from .ladder_archive import Archive, BotVersion, EarlierVersion, VersionSums
 from .model import Played
 
-
-class BotVersion(NamedTuple):
-    """What a ladder rates. Only an upload has a digest, so any other bot has one version."""
-
-    name: str
-    digest: str
-
+KEPT_VERSIONS = 8
+"""The replaced versions that played last are not frozen, since their ratings still move most."""
+_ENTRANTS_FOR_EACH_SPARE = 16
+"""Freezing costs more in a large field, which therefore waits until it can freeze several."""
 
 Opponents = tuple[BotVersion, BotVersion]
 """Two versions, in sorted order."""
@@ -101,6 +100,16 @@ class LadderResults:
     current: Mapping[str, str] = field(default_factory=dict)
     """The digest that each entrant with an upload plays with now."""
     disqualified: Collection[str] = ()
+    archive: Archive = field(default_factory=Archive)
+    prior: bytes = b""
+    """The terms of the archive's prior."""
+
+    @staticmethod
+    def of_archive(archive: Archive, prior: bytes) -> LadderResults:
+        """Return the results of a ladder before any meeting that is not frozen is added."""
+        activity = {each.version: Activity(each.pairings, each.last_round) for each in archive.sums}
+        matches, last_round = archive.matches, archive.last_round
+        return LadderResults({}, activity, matches, last_round, archive=archive, prior=prior)
 
     def replacing(self, changed: Iterable[Meeting]) -> LadderResults:
         """Return the results with these sums in place of any earlier ones of the same opponents."""
@@ -115,8 +124,8 @@ class LadderResults:
             for version in new.opponents:
                 pairings, latest = activity.get(version, (0, 0))
                 activity[version] = Activity(pairings + more, max(latest, new.last_round))
-        return LadderResults(
-            meetings, activity, matches, last_round, self.current, self.disqualified
+        return replace(
+            self, meetings=meetings, activity=activity, matches=matches, last_round=last_round
         )
 
     def adding(self, more: Iterable[Meeting]) -> LadderResults:
@@ -161,25 +170,108 @@ class LadderResults:
         return tallies
 
     @cached_property
-    def ratings(self) -> dict[str, Rating]:
-        """The ratings of all versions, on a scale where the mean of the current ones is 0."""
-        return fit_ratings(self.tallies, centre={version.name for version in self.activity})
+    def _fit(self) -> RatingFit:
+        names = [self._labels[BotVersion(*each)] for each in self.archive.rated]
+        centre = {version.name for version in self.activity}
+        return RatingFit(self.tallies, centre, Prior(names, self.prior))
 
-    def earlier_versions(self) -> list[tuple[BotVersion, Standing]]:
-        """Return the line of each version that has been replaced, the latest to play first."""
-        earlier = [version for version, label in self._labels.items() if label != version.name]
-        if not earlier:
-            return []
-        earlier.sort(key=lambda version: -self.activity[version].last_round)
-        lines = summarise([self._labels[each] for each in earlier], self.tallies, (), self.ratings)
-        return [(each, line) for each, line in zip(earlier, lines, strict=True) if line.matches]
+    @property
+    def ratings(self) -> dict[str, Rating]:
+        """The ratings of the versions that are not frozen. The mean of the current ones is 0."""
+        return self._fit.ratings
+
+    def lines(self, order: Sequence[str]) -> list[Standing]:
+        """Return the lines of these entrants' current versions, or of versions by their labels."""
+        archived = [
+            Tally((self._labels[each.version],), 1, totals=[each.totals])
+            for each in self.archive.sums
+        ]
+        return summarise(order, [*self.tallies, *archived], self.disqualified, self.ratings)
+
+    def earlier_versions(self) -> list[EarlierVersion]:
+        """Return each rated version that has been replaced, the latest to play first."""
+        shift = self._frozen_shift
+        frozen = [replace(each, elo=each.elo + shift) for each in self.archive.frozen]
+        earlier = [each for each in (*self._figures(self._replaced), *frozen) if each.is_rated]
+        return sorted(earlier, key=_latest_first)
+
+    @cached_property
+    def _replaced(self) -> list[BotVersion]:
+        return [version for version, label in self._labels.items() if label != version.name]
+
+    def _figures(self, versions: Sequence[BotVersion]) -> list[EarlierVersion]:
+        lines = self.lines([self._labels[each] for each in versions]) if versions else []
+        return [
+            EarlierVersion(
+                *version,
+                self.activity[version].last_round,
+                *(line.wins, line.losses, line.forfeits, line.elo, line.elo_high - line.elo),
+            )
+            for version, line in zip(versions, lines, strict=True)
+        ]
+
+    @cached_property
+    def _frozen_shift(self) -> float:
+        """What must be added to the frozen ratings. The fit still knows their mean."""
+        frozen = [each.elo for each in self.archive.frozen if each.is_rated]
+        everyone = [*frozen, *(rating.elo for rating in self.ratings.values())]
+        return (self._fit.mean * len(everyone) - sum(everyone)) / len(frozen) if frozen else 0.0
+
+    def due_to_freeze(self, playing: Collection[BotVersion] = ()) -> set[BotVersion]:
+        """Return the versions to freeze now. Those still `playing` must wait."""
+        done = [each for each in self._replaced if each not in playing]
+        done.sort(key=lambda version: (-self.activity[version].last_round, version))
+        due = done[KEPT_VERSIONS:]
+        return set(due) if len(due) > len(self.current) // _ENTRANTS_FOR_EACH_SPARE else set()
+
+    def freezing(self, leaving: Collection[BotVersion]) -> LadderResults:
+        """Return the same results, with the meetings of these versions moved to the archive."""
+        theirs = [m for m in self.meetings.values() if any(v in leaving for v in m.opponents)]
+        shift, versions = self._frozen_shift, {label: v for v, label in self._labels.items()}
+        frozen = [replace(each, elo=each.elo - shift) for each in self._figures(sorted(leaving))]
+        prior = self._fit.prior_without({self._labels[each] for each in leaving})
+        archive = Archive(
+            [*self.archive.frozen, *frozen],
+            self._sums_with(theirs, [each for each in self.activity if each not in leaving]),
+            self.archive.matches + sum(each.tally.matches for each in theirs),
+            max([self.archive.last_round, *(each.last_round for each in theirs)]),
+            [versions[label] for label in prior.names],
+        )
+        gone = {each.opponents for each in theirs}
+        rest = (each for each in self.meetings.values() if each.opponents not in gone)
+        results = LadderResults.of_archive(archive, prior.terms).replacing(rest)
+        return replace(results, current=self.current, disqualified=self.disqualified)
+
+    def _sums_with(self, more: list[Meeting], staying: list[BotVersion]) -> list[VersionSums]:
+        parts = defaultdict(list, {each.version: [each] for each in self.archive.sums})
+        for meeting in more:
+            counts = not any(name in self.disqualified for name in meeting.tally.entrants)
+            for place, version in enumerate(meeting.opponents):
+                totals = meeting.tally.totals[place] if counts else Totals()
+                think = list(meeting.think[place]) if counts else []
+                part = VersionSums(*version, meeting.last_round, meeting.pairings, totals, think)
+                parts[version].append(part)
+        return [_added_up(version, parts[version]) for version in staying]
 
     def think_counts(self, name: str) -> list[int]:
         version = self.version_of(name)
-        own = (each for each in self._counted if version in each.opponents)
-        return sum_counts(each.think[each.opponents.index(version)] for each in own)
+        own = [m.think[m.opponents.index(version)] for m in self._counted if version in m.opponents]
+        return sum_counts(own + [e.think for e in self.archive.sums if e.version == version])
 
     def rating_point(self) -> RatingPoint:
         names = {version.name for version in self.activity}
         elo = {name: rating.elo for name, rating in self.ratings.items() if name in names}
         return RatingPoint(self.last_round, self.matches, elo)
+
+
+def _latest_first(each: EarlierVersion) -> tuple[int, BotVersion]:
+    return -each.last_round, each.version
+
+
+def _added_up(version: BotVersion, parts: Sequence[VersionSums]) -> VersionSums:
+    totals = Totals()
+    for each in parts:
+        totals.include(each.totals)
+    last_round = max((each.last_round for each in parts), default=0)
+    think = sum_counts(each.think for each in parts)
+    return VersionSums(*version, last_round, sum(each.pairings for each in parts), totals, think)

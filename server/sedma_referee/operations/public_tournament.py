@@ -18,6 +18,8 @@ from .exports import export
 from .results import ResultOperations
 from .tournament_messages import standings_message, tournament_message
 
+_UPLOADS = 64
+
 
 class PublicTournament:
     """A tournament at one revision. It is the same for every caller who may see it."""
@@ -47,13 +49,19 @@ class PublicTournament:
     def stages(self) -> formats.Stages:
         return self._tournament.stages
 
-    def rating_history(self) -> tuple[list[formats.RatingPoint], list[formats.Upload]]:
-        """Return a ladder's ratings as they stood from time to time and now, and its uploads."""
+    def rating_history(
+        self, entrant: str = ""
+    ) -> tuple[list[formats.RatingPoint], list[formats.Upload]]:
+        """Return a ladder's ratings as they stood from time to time and now, and its uploads.
+
+        Those are all of one entrant's, or else the latest of anyone's.
+        """
         if not (results := self._tournament.ladder):
             return [], []
         with self._database.reading() as connection:
             stored = ladders.rating_history(connection, self._row)
             uploads = ladders.uploads(connection, self._row)
+        uploads = [u for u in uploads if u.entrant == entrant] if entrant else uploads[-_UPLOADS:]
         now = results.rating_point()
         earlier = [at for at in stored if at.round < now.round and 0 < at.matches < now.matches]
         return [*earlier, now], uploads

@@ -147,6 +147,7 @@ class _FileTournament:
         played = {each.entrant: each.digest for each in ladders.uploads(connection, row)}
         later = [(name, d) for name, d in hosted.items() if d and d != played.get(name)]
         ladders.add_uploads(connection, row, [Upload(last_round + 1, *each) for each in later])
+        ladders.refit(connection, row)
 
     def _pairing(self, record: MatchRecord) -> int:
         seats, secret = tuple(record.seats), record.shuffle.secret

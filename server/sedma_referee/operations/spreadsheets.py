@@ -13,7 +13,7 @@ _FIELDS = (
     *("elo", "elo_low", "elo_high", "think_mean_ms", "think_worst_ms"),
     *("points", "buchholz", "byes", "disqualified", "on_honour"),
 )
-_LAST_FIELDS = ("decided_by", "disqualified_reason")
+_LAST_FIELDS = ("decided_by", "disqualified_reason", "provisional")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -43,7 +43,7 @@ def standings_csv(response: GetStandingsResponse) -> str:
         wins = {opponent.name: opponent.wins for opponent in line.opponents}
         forfeits = [line.forfeits_by_kind.get(kind, 0) for kind in FaultKind]
         row = [*cells.values(), *forfeits, *map(details.get, extras), *map(wins.get, names)]
-        rows.append([*row, line.decided_by, reasons.get(line.name)])
+        rows.append([*row, line.decided_by, reasons.get(line.name), response.provisional])
     return to_csv(rows)
 
 

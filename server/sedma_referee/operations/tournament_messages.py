@@ -12,10 +12,8 @@ from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
 from ..store.pairings import PairingRow
-from ..store.tournaments import State
 from ..table.table import LARGEST_NUMBER
 
-_VERSION_FIGURES = ("wins", "losses", "forfeits", "elo", "elo_low", "elo_high")
 _LATEST_RULINGS = 100
 
 
@@ -142,7 +140,7 @@ def standings_message(
     entries = {entry.name: entry for entry in event.entries}
     fills_a_side = event.rules.players == 4 and any(s.seating == "sides" for s in event.stages)
     response = pb.GetStandingsResponse(tournament=tournament_message(tournament))
-    response.provisional = bool(tournament.matches) and tournament.row.state != State.FINISHED
+    response.provisional = tournament.is_provisional
     lines = {}
     for standing in tournament.standings:
         entry = entries[standing.name]
@@ -154,7 +152,14 @@ def standings_message(
         lines[standing.name] = line
     for (name, opponent), (wins, losses) in cross_table(tournament.counted_tallies).items():
         lines[name].opponents.add(name=opponent, wins=wins, losses=losses)
-    for version, past in tournament.ladder.earlier_versions() if tournament.ladder else ():
-        figures = {name: getattr(past, name) for name in _VERSION_FIGURES}
-        lines[version.name].earlier_versions.add(digest=version.digest, **figures)
+    for past in tournament.ladder.earlier_versions() if tournament.ladder else ():
+        lines[past.name].earlier_versions.add(
+            digest=past.digest,
+            wins=past.wins,
+            losses=past.losses,
+            forfeits=past.forfeits,
+            elo=past.elo,
+            elo_low=past.elo - past.margin,
+            elo_high=past.elo + past.margin,
+        )
     return response

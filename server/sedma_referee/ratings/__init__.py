@@ -1,7 +1,7 @@
 """What results add up to: tallies, standings, Elo ratings and the sequential tests."""
 
 from .difference import Difference, difference, elo_difference
-from .elo import UNRATED, Evidence, Rating, expected_score, fit_ratings
+from .elo import UNRATED, Prior, Rating, RatingFit, expected_score, fit_ratings
 from .points import MAX_DEAL_POINTS, PointSums
 from .sprt import AnySprt, PointsSprt, Sprt
 from .standing import HeadToHead, Standing, cross_table, summarise
@@ -12,12 +12,13 @@ __all__ = [
     "UNRATED",
     "AnySprt",
     "Difference",
-    "Evidence",
     "HeadToHead",
     "MatchOutcome",
     "PointSums",
     "PointsSprt",
+    "Prior",
     "Rating",
+    "RatingFit",
     "Sprt",
     "Standing",
     "Tally",

@@ -1,7 +1,7 @@
 """The Elo scale, and the gathering of results for a fit."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from .tally import Tally
@@ -33,56 +33,78 @@ def elo_of(score: float) -> float:
     return ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
-class Evidence:
-    """Rated observations, merged by who met whom, so that no order of results can show."""
+class Prior(NamedTuple):
+    """What the results of entrants who have left a fit say of the ratings of `names`."""
 
-    def __init__(self) -> None:
-        self._meetings: dict[tuple[str, ...], list[int]] = {}
+    names: Sequence[str] = ()
+    terms: bytes = b""
 
-    def add(self, tally: Tally) -> None:
+
+NO_PRIOR = Prior()
+
+
+class RatingFit:
+    """Bradley-Terry ratings of every entrant that has a rated match or is in the prior.
+
+    The mean of those in `centre` is 0, or the mean of all if none of those is rated.
+    """
+
+    def __init__(
+        self, tallies: Iterable[Tally], centre: Collection[str] = (), prior: Prior = NO_PRIOR
+    ) -> None:
+        counts = _counts_by_meeting(tallies)
+        names = sorted({name for meeting in counts for name in meeting}.union(prior.names))
+        self.ratings: dict[str, Rating] = {}
+        self.mean = 0.0
+        """The mean Elo of all who were ever rated, including those whom the prior stands for."""
+        if not names:
+            return
+        from .bradley_terry import Model, NormalPrior
+
+        meetings, number = sorted(counts), {name: place for place, name in enumerate(names)}
+        self._model = model = Model(
+            [number[name] for meeting in meetings for name in meeting],
+            [counts[meeting] for meeting in meetings],
+            (ELO_PER_LOGIT / PRIOR_ELO) ** 2,
+            NormalPrior.from_bytes(prior.terms, [number[name] for name in prior.names], len(names)),
+        )
+        middle = [number[name] for name in names if name in centre] or list(number.values())
+        self.mean = -float(model.strengths[middle].mean()) * ELO_PER_LOGIT
+        strengths, errors = model.strengths.tolist(), model.errors(middle).tolist()
+        for name, strength, error in zip(names, strengths, errors, strict=True):
+            # Rounded so that equal records get equal ratings; adding 0.0 turns -0.0 into 0.0.
+            elo = round(strength * ELO_PER_LOGIT + self.mean, 8) + 0.0
+            margin = Z_95 * error * ELO_PER_LOGIT
+            self.ratings[name] = Rating(elo, elo - margin, elo + margin)
+
+    def prior_without(self, leaving: Collection[str]) -> Prior:
+        """Return the prior that stands for this one and for all the tallies of `leaving`."""
+        if not self.ratings:
+            return NO_PRIOR
+        numbers = [place for place, name in enumerate(self.ratings) if name in leaving]
+        staying = [name for name in self.ratings if name not in leaving]
+        return Prior(staying, self._model.without(numbers).to_bytes())
+
+
+def _counts_by_meeting(tallies: Iterable[Tally]) -> dict[tuple[str, ...], list[int]]:
+    """Merge the rated observations by who met whom, so that no order of results can show."""
+    meetings: dict[tuple[str, ...], list[int]] = {}
+    for tally in tallies:
         counts = tally.pairs + tally.singles
         if not any(counts):
-            return
+            continue
         first, second = sorted(tally.entrants[::2]), sorted(tally.entrants[1::2])
         if second < first:
             first, second = second, first
             counts = tally.pairs[::-1] + tally.singles[::-1]
         # An entrant that fills a side is its own partner.
         meeting = (first[0], first[-1], second[0], second[-1])
-        if earlier := self._meetings.get(meeting):
+        if earlier := meetings.get(meeting):
             counts = [a + b for a, b in zip(earlier, counts, strict=True)]
-        self._meetings[meeting] = counts
-
-    def fit(self, centre: Collection[str] = ()) -> dict[str, Rating]:
-        """The rating of every entrant that has a rated match.
-
-        The mean of those in `centre` is 0, or the mean of all if none of those is rated.
-        """
-        if not self._meetings:
-            return {}
-        from .bradley_terry import fit
-
-        meetings = sorted(self._meetings)
-        names = sorted({name for meeting in meetings for name in meeting})
-        number = {name: place for place, name in enumerate(names)}
-        strengths, errors = fit(
-            [number[name] for meeting in meetings for name in meeting],
-            [self._meetings[meeting] for meeting in meetings],
-            precision=(ELO_PER_LOGIT / PRIOR_ELO) ** 2,
-            centre=[number[name] for name in names if name in centre],
-        )
-        ratings = {}
-        for name, strength, error in zip(names, strengths, errors, strict=True):
-            # Rounded so that equal records get equal ratings; adding 0.0 turns -0.0 into 0.0.
-            elo = round(strength * ELO_PER_LOGIT, 8) + 0.0
-            margin = Z_95 * error * ELO_PER_LOGIT
-            ratings[name] = Rating(elo, elo - margin, elo + margin)
-        return ratings
+        meetings[meeting] = counts
+    return meetings
 
 
-def fit_ratings(tallies: Iterable[Tally], centre: Collection[str] = ()) -> dict[str, Rating]:
+def fit_ratings(tallies: Iterable[Tally]) -> dict[str, Rating]:
     """Bradley-Terry ratings over `tallies`, for every entrant that has a rated match."""
-    evidence = Evidence()
-    for tally in tallies:
-        evidence.add(tally)
-    return evidence.fit(centre)
+    return RatingFit(tallies).ratings

@@ -199,7 +199,7 @@ class Database:
         from alembic import command
         from alembic.config import Config
 
-        from .ladder_rebuild import rebuild_all
+        from .ladder_rebuild import upgrade_all
 
         with self.writing() as connection:
             if (found := _revision(connection)) > REVISION:
@@ -208,9 +208,8 @@ class Database:
             scripts = Path(__file__).with_name("migrations")
             config.set_main_option("script_location", str(scripts).replace("%", "%%"))
             command.upgrade(config, "head")
-            if found == "0001":
-                # This uses today's code, and so must come after the last migration.
-                rebuild_all(connection)
+            # This uses today's code, and so must come after the last migration.
+            upgrade_all(connection, found)
 
 
 def _engine(path: Path) -> Engine:

@@ -17,19 +17,25 @@ from .pairings import PairingRow
 from .tournaments import TournamentRow
 
 # Building this for each pairing would take longer than running it.
+_FIRST_WITH_ARCHIVES = "0005"
 _MATCHES_OF_PAIRING = select(*schema.matches.c[PackedMatch._fields]).where(
     schema.matches.c.pairing == bindparam("pairing")
 )
 
 
-def rebuild_all(connection: Connection) -> None:
-    """A damaged ladder stays as it is, so that the rest opens. Whoever reads it is told."""
-    for row in tournaments.latest(connection):
+def upgrade_all(connection: Connection, revision: str) -> None:
+    """Work out what a store of this schema revision lacked.
+
+    A damaged ladder stays as it is, so that the rest opens. Whoever reads it is told.
+    """
+    for row in tournaments.latest(connection) if revision < _FIRST_WITH_ARCHIVES else ():
         with contextlib.suppress(DamagedStoreError), parsing(row.id):
             event = json.loads(row.event)
             if event["stages"][0]["format"] == "ladder":
-                hosted = {each["name"] for each in event["entries"] if each["mode"] == "hosted"}
-                rebuild(connection, row, hosted)
+                if revision == "0001":
+                    hosted = {each["name"] for each in event["entries"] if each["mode"] == "hosted"}
+                    rebuild(connection, row, hosted)
+                ladders.refit(connection, row)
 
 
 def rebuild(connection: Connection, ladder: TournamentRow, hosted: Collection[str]) -> None:

@@ -1,15 +1,16 @@
 """A ladder's past, kept as sums so that nobody has to read all its pairings.
 
 A pairing is *open* until `settle` has added it to the meeting of its two versions. A ladder's
-results are its meetings together with its open pairings.
+results are its archive, the meetings that are not frozen in that, and its open pairings.
 """
 
 from __future__ import annotations
 
 import json
 import sys
+import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import reduce
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
@@ -17,18 +18,21 @@ from sqlalchemy.dialects.sqlite import insert
 
 from ..errors import DamagedStoreError
 from ..formats import BotVersion, LadderResults, Meeting, RatingPoint, Upload
+from ..formats.ladder_archive import Archive
 from ..formats.ladder_results import Opponents
 from ..ratings import Tally
 from ..stored_forms import validator
 from . import pairings, schema, tournaments
 from .damage import parsing
 from .pairings import PairingRow
-from .schema import ladder_uploads, meetings, rating_points
+from .schema import ladder_archives, ladder_uploads, meetings, rating_points
 from .tournaments import TournamentRow
 
 _POINT_BITS = 5
 """A ladder keeps between 16 and 32 points of its rating history, evenly spaced."""
 _IS_OPEN = schema.pairings.c.meeting.is_(None)
+_FROZEN = 0
+"""A frozen meeting has this revision, which comes before all that a reader asks for."""
 
 
 def open_pairings(connection: Connection, ladder: TournamentRow) -> list[PairingRow]:
@@ -44,11 +48,15 @@ def load(
     connection: Connection, ladder: TournamentRow, earlier: LadderResults | None, since: int
 ) -> LadderResults:
     """Return the settled results, given what they were at the revision `since`."""
+    if archived := _archive(connection, ladder, since):
+        earlier, since = archived, 0
     earlier = earlier or LadderResults()
     current = {each.entrant: each.digest for each in uploads(connection, ladder, since)}
     changed = _meetings(connection, ladder, meetings.c.revision > since)
     results = earlier.replacing(changed) if changed else earlier
-    return replace(results, current={**earlier.current, **current})
+    return replace(
+        results, current={**earlier.current, **current}, disqualified=ladder.disqualified
+    )
 
 
 def uploads(connection: Connection, ladder: TournamentRow, since: int = 0) -> list[Upload]:
@@ -64,6 +72,61 @@ def add_uploads(connection: Connection, ladder: TournamentRow, new: Iterable[Upl
         revision = tournaments.update(connection, ladder.seq)
         statement = ladder_uploads.insert().values(tournament=ladder.seq, revision=revision)
         connection.execute(statement, rows)
+        ladder = tournaments.get(connection, ladder.id)
+        results = load(connection, ladder, None, 0)
+        if any(each.version == results.version_of(each.name) for each in results.archive.frozen):
+            refit(connection, ladder)  # It is a roll-back.
+        else:
+            _freeze(connection, ladder, results)
+
+
+def refit(connection: Connection, ladder: TournamentRow) -> None:
+    """Make the archive anew from all the meetings. A ruling needs this, as it changes the past."""
+    ladder, is_own = tournaments.get(connection, ladder.id), meetings.c.tournament == ladder.seq
+    if not connection.scalar(select(meetings.c.seq).where(is_own).limit(1)):
+        return
+    if connection.scalar(select(ladder_archives.c.revision).filter_by(tournament=ladder.seq)):
+        revision = _store_archive(connection, ladder, LadderResults())
+        connection.execute(meetings.update().where(is_own).values(revision=revision))
+    _freeze(connection, ladder, load(connection, ladder, None, 0))
+
+
+def _freeze(connection: Connection, ladder: TournamentRow, results: LadderResults) -> None:
+    playing = {v for row in open_pairings(connection, ladder) for v in meeting_of(row).opponents}
+    if leaving := results.due_to_freeze(playing):
+        after = results.freezing(leaving)
+        _store_archive(connection, ladder, after)
+        gone = _is_among(results.meetings.keys() - after.meetings.keys())
+        statement = meetings.update().where(meetings.c.tournament == ladder.seq, gone)
+        connection.execute(statement.values(revision=_FROZEN))
+
+
+def _store_archive(connection: Connection, ladder: TournamentRow, results: LadderResults) -> int:
+    revision = tournaments.update(connection, ladder.seq)
+    # Compression is there for its checksum.
+    sums, prior = json.dumps(asdict(results.archive)), zlib.compress(results.prior, 1)
+    statement = ladder_archives.insert().prefix_with("OR REPLACE")
+    connection.execute(
+        statement.values(tournament=ladder.seq, revision=revision, sums=sums, prior=prior)
+    )
+    return revision
+
+
+def _archive(connection: Connection, ladder: TournamentRow, since: int) -> LadderResults | None:
+    columns = ladder_archives.c
+    query = select(columns.sums, columns.prior).where(columns.tournament == ladder.seq)
+    for sums, packed in connection.execute(query.where(columns.revision > since)):
+        with parsing(f"the archive of {ladder.id}"):
+            archive = validator(Archive).validate_json(sums)
+            try:
+                prior = zlib.decompress(packed)
+            except zlib.error as error:
+                raise ValueError from error
+            results, size = LadderResults.of_archive(archive, prior), len(archive.rated)
+            if len(prior) != 8 * size * (2 * size + 1) or {*archive.rated} - {*results.activity}:
+                raise ValueError("the prior is not of its versions")
+            return results
+    return None
 
 
 def rating_history(connection: Connection, ladder: TournamentRow) -> list[RatingPoint]:
@@ -81,7 +144,7 @@ def settle(connection: Connection, ladder: TournamentRow) -> None:
     with parsing(f"the schedule of {ladder.id}"):
         step = 1 << max((connection.scalar(latest) or 0).bit_length() - _POINT_BITS, 0)
     batch, last_point = [], 0
-    results, since = LadderResults(disqualified=ladder.disqualified), 0
+    results, since = None, 0
     for row in pairings.each(connection, ladder.seq, _IS_OPEN):
         if row.played.complete and not (row.held or row.damage):
             batch.append(row)
@@ -100,6 +163,7 @@ def recount(connection: Connection, ladder: TournamentRow, row: PairingRow) -> N
         parts = pairings.each(connection, ladder.seq, schema.pairings.c.meeting == row.meeting)
         meeting = reduce(Meeting.plus, (meeting_of(part.undamaged()) for part in parts))
         _store(connection, ladder, [meeting])
+        refit(connection, ladder)
 
 
 def require_true_sums(connection: Connection, ladder: TournamentRow) -> None:
@@ -108,7 +172,8 @@ def require_true_sums(connection: Connection, ladder: TournamentRow) -> None:
     settled = pairings.each(connection, ladder.seq, ~_IS_OPEN)
     true = LadderResults().adding(meeting_of(row.undamaged()) for row in settled)
     stored = {each.opponents: _columns(each) for each in _meetings(connection, ladder)}
-    if stored != {opponents: _columns(each) for opponents, each in true.meetings.items()}:
+    is_whole = load(connection, ladder, None, 0).matches == true.matches
+    if not is_whole or stored != {key: _columns(each) for key, each in true.meetings.items()}:
         raise DamagedStoreError(f"the sums of {ladder.id} are not those of its pairings")
 
 
@@ -116,8 +181,7 @@ def _add_to_meetings(connection: Connection, ladder: TournamentRow, rows: list[P
     if not rows:
         return
     parts = list(map(meeting_of, rows))
-    keys = func.json_each(json.dumps([json.dumps(each.opponents) for each in parts]))
-    is_wanted = meetings.c.opponents.in_(select(keys.table_valued("value")))
+    is_wanted = _is_among(each.opponents for each in parts)
     sums = LadderResults().adding([*_meetings(connection, ladder, is_wanted), *parts])
     numbers = _store(connection, ladder, sums.meetings.values())
     connection.execute(
@@ -127,6 +191,11 @@ def _add_to_meetings(connection: Connection, ladder: TournamentRow, rows: list[P
             for row, part in zip(rows, parts, strict=True)
         ],
     )
+
+
+def _is_among(wanted: Iterable[Opponents]) -> ColumnElement[bool]:
+    keys = func.json_each(json.dumps([json.dumps(each) for each in wanted]))
+    return meetings.c.opponents.in_(select(keys.table_valued("value")))
 
 
 def _add_rating_point(

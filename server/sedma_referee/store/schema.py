@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -97,6 +97,15 @@ ladder_uploads = Table(
     Column("entrant", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Index("ladder_uploads_by_revision", "tournament", "revision"),
+)
+
+ladder_archives = Table(
+    "ladder_archives",
+    metadata,
+    Column("tournament", Integer, ForeignKey("tournaments.seq"), primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("sums", Text, nullable=False),
+    Column("prior", LargeBinary, nullable=False),
 )
 
 rating_points = Table(

@@ -112,7 +112,7 @@ def entrant(request: PageRequest, caller: Caller) -> Response:
         think=charts.think_chart(counts, worst_s, tournament.clock) if any(counts) else None,
         history=None
         if line.disqualified
-        else charts.history_chart(*tournament.rating_history(), [name]),
+        else charts.history_chart(*tournament.rating_history(name), [name]),
         forfeited=[row.record for row in faults],
         has_more_faults=has_more_faults,
     )
