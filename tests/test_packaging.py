@@ -1,14 +1,17 @@
 """The referee as users install it: from a wheel, away from the checkout."""
 
+import io
 import json
 import re
 import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 
 import pytest
 
+from sedma_referee.bots.wheel import WHEEL_NAME, make_wheel
 from tests.support import ROOT, environment
 
 pytestmark = pytest.mark.xdist_group("packaging")
@@ -33,7 +36,25 @@ def installed(tmp_path_factory):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    run.home = home
     return run
+
+
+def test_the_wheel_that_a_server_offers_has_the_files_of_the_built_one(installed):
+    def contents(file):
+        with zipfile.ZipFile(file) as wheel:
+            names = wheel.namelist()
+            return {name: None if ".dist-info/" in name else wheel.read(name) for name in names}
+
+    code = (
+        "import sys, sedma_referee.bots.wheel as wheel; sys.stdout.buffer.write(wheel.make_wheel())"
+    )
+    command = [installed.home / "venv/bin/python", "-I", "-c", code]
+    from_installed = subprocess.run(command, check=True, capture_output=True).stdout
+
+    built = contents(installed.home / WHEEL_NAME)
+    assert contents(io.BytesIO(from_installed)) == built
+    assert contents(io.BytesIO(make_wheel())) == built
 
 
 def test_the_demo_plays_and_its_advice_works(installed, tmp_path):

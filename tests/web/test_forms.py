@@ -81,7 +81,7 @@ def served(tmp_path, monkeypatch, request):
             return asyncio.run_coroutine_threadsafe(work, loop).result()
 
         state.token = wait(database.write(accounts.add, "ann", {}))
-        state.access.set_accounts(wait(database.read(accounts.everyone)))
+        state.access.set_accounts(wait(database.read(accounts.everyone)), [])
         operations = {"GetSubmissionRules": lambda caller, message: state.rules}
         dispatcher = Dispatcher(state.access, ResultOperations(database), operations)
         serving = serve_pages(dispatcher, site, ("127.0.0.1", 0), None)
@@ -162,7 +162,7 @@ def test_the_sign_in_page_says_why_a_session_ended(served):
     left.post("/sign-out")
     restarted.cookies = dict.fromkeys(restarted.cookies, Sessions().start("boss"))
     revoked = Visitor(served.pages, served.token)
-    served.access.set_accounts([])
+    served.access.set_accounts([], [])
     reasons = {expired: "expired", left: "signed out", restarted: "restarted", revoked: "revoked"}
     for visitor, reason in reasons.items():
         assert visitor.get("/").status == 200

@@ -113,14 +113,19 @@ class Client(AccountClient):
         *,
         rules: Rules | None = None,
         clock: Clock | None = None,
+        hosted: bool = False,
     ) -> pb.Tournament:
-        """Play this entrant's bots that connect with SEDMA_TOURNAMENT=practice."""
+        """Play this entrant's bots that connect with SEDMA_TOURNAMENT=practice.
+
+        With `hosted`, the server plays its current upload instead.
+        """
         request = pb.StartPracticeRequest(
             against=against,
             matches=matches,
             rules=play_pb2.Rules(**asdict(rules or Rules())),
-            clock=play_pb2.Clock(**asdict(clock or Clock())),
+            clock=clock and play_pb2.Clock(**asdict(clock)),
             request_id=uuid.uuid4().hex,
+            hosted=hosted,
         )
         return self._call(self._tournaments.StartPractice, request, tries=3).tournament
 

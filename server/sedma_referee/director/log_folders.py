@@ -37,6 +37,10 @@ def pairings_with_logs(
         return pairings.among(connection, tournament.seq, numbers, name)
 
 
+def remove_logs(data: Path, tournament: str) -> None:
+    shutil.rmtree(data / "logs" / tournament, ignore_errors=True)
+
+
 def remove_old_logs(database: Database, ladder: TournamentRow, entrants: Iterable[str]) -> None:
     """Keep only the logs of each entrant's latest pairings, or a ladder would fill the disk."""
     for name in entrants:

@@ -1,5 +1,7 @@
 """An entrant's practice, which is a small tournament against a built-in bot."""
 
+import asyncio
+from dataclasses import replace
 from time import monotonic
 
 from sedma import Clock, Rules
@@ -8,26 +10,33 @@ from sedma.v1.tournaments_pb2 import StartPracticeRequest, StartPracticeResponse
 from .. import house
 from ..arena.rate_limit import RateLimit
 from ..bots.arguments import builtin_name
-from ..errors import BusyError, InputError
+from ..director.log_folders import remove_logs
+from ..errors import BusyError, ConflictError, InputError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
 from ..formats import Stage
-from ..store import Connection, tournaments
+from ..store import Connection, Database, submissions, tournaments
 from ..store.tournaments import Kind, State
+from ..submissions.check_queue import CheckTimes
 from ..text import unused_name
 from .access import Caller
+from .own_results import LATEST_PRACTICES
 from .tournaments import TournamentOperations
 
 MAX_PRACTICES_A_MINUTE = 30
 USUAL_MATCHES = 10
 MAX_MATCHES = 1000
+MAX_HOSTED_MATCHES = 100
 MAX_GAME_POINTS = 25_000
 """Matches times target: this bounds the memory and disk that one request can take."""
 MAX_LIMIT_MS = 60_000
 
 
 class PracticeOperations:
-    def __init__(self, tournament_operations: TournamentOperations) -> None:
+    def __init__(
+        self, database: Database, tournament_operations: TournamentOperations, times: CheckTimes
+    ) -> None:
+        self._database, self._check_times = database, times
         self._tournaments = tournament_operations
         self._rate = RateLimit(MAX_PRACTICES_A_MINUTE, 60)
 
@@ -35,6 +44,8 @@ class PracticeOperations:
         self, caller: Caller, request: StartPracticeRequest
     ) -> StartPracticeResponse:
         event = _practice_event(caller.name, request)
+        if request.hosted:
+            event = await self._with_upload(event, request)
         if not self._rate.allows(caller.name, monotonic()):
             raise BusyError(f"an entrant may ask for {MAX_PRACTICES_A_MINUTE} practices a minute")
 
@@ -46,7 +57,28 @@ class PracticeOperations:
             self._tournaments.start(connection, id_)
 
         practice = await self._tournaments.create(caller, event, request, replace_earlier)
+        await self._remove_old_logs(caller.name)
         return StartPracticeResponse(tournament=practice)
+
+    async def _with_upload(self, event: Event, request: StartPracticeRequest) -> Event:
+        # An upload thinks on the server's own cores, so the organiser's clock bounds it.
+        if request.HasField("clock") or request.matches > MAX_HOSTED_MATCHES:
+            raise InputError(
+                f"an upload practises for at most {MAX_HOSTED_MATCHES} matches, "
+                "and with the clock of its check"
+            )
+        own, opponent = event.entries
+        if own.source not in await self._database.read(submissions.current):
+            raise ConflictError("none of your uploads has passed its check yet")
+        entries, times = (replace(own, mode=Mode.HOSTED), opponent), self._check_times
+        return replace(event, entries=entries, clock=times.clock, startup_ms=times.startup_ms)
+
+    async def _remove_old_logs(self, entrant: str) -> None:
+        rows = await self._database.read(
+            tournaments.latest, kinds=[Kind.PRACTICE], seen_by=entrant, limit=2 * LATEST_PRACTICES
+        )
+        for row in rows[LATEST_PRACTICES:]:
+            await asyncio.to_thread(remove_logs, self._database.folder, row.id)
 
 
 def _practice_event(entrant: str, request: StartPracticeRequest) -> Event:

@@ -35,6 +35,11 @@ class PublicTournament:
     def has_only_played_since(self, earlier: PublicTournament) -> bool:
         return self._row.state == State.RUNNING and self._row.rulings == earlier._row.rulings
 
+    def name_of(self, account: str) -> str:
+        """Return the name under which an entrant of the server takes part, or else nothing."""
+        own = (e for e in self._event.entries if e.source == account and not e.mode.is_trusted)
+        return next((entry.name for entry in own), "")
+
     def summary(self) -> pb.Tournament:
         return tournament_message(self._tournament)
 

@@ -44,7 +44,7 @@ class SubmissionOperations:
     ) -> None:
         self.refusal = refusal and f"this server takes no uploads, because {refusal}"
         self._reader, self._database = reader, reader.database
-        self.limits, self._times = limits, times
+        self.limits, self.check_times = limits, times
         self.build_queue = BuildQueue(SubmissionStore(self._database.folder), arena)
         self._receiver = UploadReceiver(self._database, self.build_queue, limits)
         self._checks = CheckQueue(
@@ -84,8 +84,8 @@ class SubmissionOperations:
             limits=limits,
             machine=platform.machine(),
             python_version=platform.python_version(),
-            check_clock=Clock(**asdict(self._times.clock)),
-            check_startup_ms=self._times.startup_ms,
+            check_clock=Clock(**asdict(self.check_times.clock)),
+            check_startup_ms=self.check_times.startup_ms,
         )
 
     async def submit(

@@ -16,6 +16,7 @@ def operations_by_rpc(
     submissions: SubmissionOperations,
 ) -> dict[str, Operation]:
     organisers = OrganiserOperations(reader.database, entrants)
+    practice = PracticeOperations(reader.database, tournaments, submissions.check_times)
     return {
         "GetTournament": reader.get_tournament,
         "ListTournaments": reader.list_tournaments,
@@ -36,7 +37,7 @@ def operations_by_rpc(
         "Reinstate": tournaments.rulings.reinstate,
         "PreviewRuling": tournaments.rulings.preview_ruling,
         "ListRulings": reader.list_rulings,
-        "StartPractice": PracticeOperations(tournaments).start_practice,
+        "StartPractice": practice.start_practice,
         "AddEntrant": entrants.add_entrant,
         "ImportEntrants": entrants.import_entrants,
         "ListEntrants": entrants.list_entrants,

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .. import errors
 from ..operations import Dispatcher
 from ..text import is_loopback_address
-from . import admin, downloads, pages, replay_pages, sign_in
+from . import admin, downloads, me, pages, replay_pages, sign_in, start
 from .cache import PageCache, ReplyCache
 from .forms import SentForms
 from .page_request import Handler, PageRequest, Site, endpoint, status_of
@@ -26,7 +26,12 @@ from .sessions import Notices
 
 _ROUTES: dict[str, Handler] = {
     "/": pages.home,
-    "/start": pages.start,
+    "/start": start.start_page,
+    "/start/{starter}.zip": start.starter,
+    "/start/{wheel}": start.wheel,
+    "/me": me.own_page,
+    "/me/download": me.download,
+    "/me/logs": me.logs,
     "/tournaments/{id}": pages.tournament_page,
     "/tournaments/{id}/entrant": pages.entrant,
     "/tournaments/{id}/matches": pages.match_list,
@@ -48,6 +53,10 @@ _ROUTES: dict[str, Handler] = {
 FORMS: dict[str, Handler] = {
     "/sign-in": sign_in.sign_in,
     "/sign-out": sign_in.sign_out,
+    "/me/upload": me.upload,
+    "/me/roll-back": me.roll_back,
+    "/me/practice": me.start_practice,
+    "/me/practice/stop": me.stop_practice,
 }
 _HEADERS = {
     "content-security-policy": (

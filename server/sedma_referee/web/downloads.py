@@ -25,11 +25,11 @@ _JSON_LINES = "application/jsonl"
 _CHUNK = 100
 
 
-def _saved_as(stem: str, suffix: str) -> dict[str, str]:
+def saved_as(stem: str, suffix: str) -> dict[str, str]:
     return {"content-disposition": f'attachment; filename="{slug(stem, "sedma", 120)}{suffix}"'}
 
 
-class _Download(StreamingResponse):
+class Download(StreamingResponse):
     async def stream_response(self, send: Send) -> None:
         """After a failure the reply is left unfinished, so that no client takes it for whole."""
         try:
@@ -53,7 +53,7 @@ async def records(request: PageRequest) -> Response:
         while chunk := await request.run("StreamRecords", next_chunk):
             yield chunk
 
-    return _Download(chunks(), 200, _saved_as(tournament.id, ".jsonl"), _JSON_LINES)
+    return Download(chunks(), 200, saved_as(tournament.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetStandings")
@@ -62,13 +62,13 @@ def standings(request: PageRequest, caller: Caller) -> Response:
     response = request.reader.get_standings(caller, query)
     # Without the byte-order mark, Excel garbles every accent.
     body = standings_csv(response).encode("utf-8-sig")
-    return Response(body, 200, _saved_as(f"{response.tournament.id}-standings", ".csv"), "text/csv")
+    return Response(body, 200, saved_as(f"{response.tournament.id}-standings", ".csv"), "text/csv")
 
 
 @needs("GetRecord")
 def record(request: PageRequest, caller: Caller) -> Response:
     found = asked_record(request, caller)
-    return Response(to_json_line(found) + "\n", 200, _saved_as(found.id, ".jsonl"), _JSON_LINES)
+    return Response(to_json_line(found) + "\n", 200, saved_as(found.id, ".jsonl"), _JSON_LINES)
 
 
 @needs("GetRecord")
@@ -76,7 +76,7 @@ def turn(request: PageRequest, caller: Caller) -> Response:
     found = asked_record(request, caller)
     deal, move = request.number("deal"), request.number("move")
     text = Turn(turn_at(found, deal, move)).to_json()
-    headers = _saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
+    headers = saved_as(f"turn-{found.id[:80]}-{deal}-{move}", ".json")
     return Response(text + "\n", 200, headers, "application/json")
 
 
@@ -86,13 +86,13 @@ def contract(request: PageRequest, caller: Caller) -> Response:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(folder.rglob("*.proto")):
             archive.write(path, path.relative_to(folder))
-    return Response(packed.getvalue(), 200, _saved_as("sedma-contract", ".zip"), "application/zip")
+    return Response(packed.getvalue(), 200, saved_as("sedma-contract", ".zip"), "application/zip")
 
 
 @needs("GetTournament")
 def play_proto(request: PageRequest, caller: Caller) -> Response:
     text = (proto_folder() / "sedma/v1/play.proto").read_bytes()
-    return Response(text, 200, _saved_as("play", ".proto"), "text/plain")
+    return Response(text, 200, saved_as("play", ".proto"), "text/plain")
 
 
 async def metrics(request: PageRequest) -> Response:

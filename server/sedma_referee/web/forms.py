@@ -248,8 +248,8 @@ async def _received(request: PageRequest, caller: Caller, upload: bool) -> Async
             raise ConflictError(rules.refusal)
         if uploading[caller] >= _UPLOADS_AT_ONCE:
             raise BusyError(f"{_UPLOADS_AT_ONCE} of your uploads are on their way; let one arrive")
-        most = rules.limits.upload_mb * MB + _MAX_BYTES
-        too_large = f"the file is larger than {rules.limits.upload_mb:,} MB"
+        most = rules.limits["upload_mb"] * MB + _MAX_BYTES
+        too_large = f"the file is larger than {rules.limits['upload_mb']:,} MB"
     headers = request.http.headers
     is_multipart = headers.get("content-type", "").lower().startswith("multipart/form-data")
     most = most if is_multipart else text_bytes

@@ -116,8 +116,8 @@ class PageRequest:
     def text(self, name: str) -> str:
         return self.http.query_params.get(name, "")
 
-    def number(self, name: str, usual: int = 0) -> int:
-        return whole_number(name, self.text(name), usual, digits=15)
+    def number(self, name: str, usual: int = 0, *, digits: int = 15) -> int:
+        return whole_number(name, self.text(name), usual, digits=digits)
 
     def url(self, **changes: object) -> str:
         """Return this page's address, with some of its parameters changed."""

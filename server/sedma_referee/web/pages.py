@@ -1,4 +1,4 @@
-"""The home and start pages, and the pages of a tournament's results."""
+"""The home page, and the pages of a tournament's results."""
 
 import contextlib
 from functools import partial
@@ -8,9 +8,7 @@ from starlette.responses import Response
 
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
-from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 
-from ..bots.starters import LANGUAGES
 from ..errors import NotFoundError, SedmaError
 from ..operations import PUBLIC, Caller, ResultOperations
 from ..operations.paging import page_of
@@ -37,15 +35,6 @@ def warm_up(reader: ResultOperations) -> None:
 def home(request: PageRequest, caller: Caller) -> Response:
     query = pb.ListTournamentsRequest(page_size=20, page_token=request.text("page"))
     return request.page(caller, "home.html", listed=request.reader.list_tournaments(caller, query))
-
-
-async def start(request: PageRequest) -> Response:
-    operation, uploads = "GetSubmissionRules", None
-    if request.site.address:
-        query = GetSubmissionRulesRequest()
-        uploads = await request.dispatcher.call(operation, request.token, query)
-    page = partial(request.page, template="start.html", languages=LANGUAGES, uploads=uploads)
-    return await request.run(operation, page)
 
 
 @shared

@@ -34,7 +34,9 @@ async def sign_in(request: PageRequest, form: Form) -> Done:
         token = request.site.sessions.use_link_key(key)
         if not token:
             raise TokenError("this link has been used or has expired; sign in with the token")
-    request.dispatcher.access.admit(token or "none", "GetStandings")
+    caller = request.dispatcher.access.admit(token or "none", "GetStandings")
+    if wanted in ("", "/"):
+        wanted = "/me" if caller.name else "/admin"
     return Done(wanted if _OWN_PAGE.fullmatch(wanted) else "/", sign_in=token)
 
 

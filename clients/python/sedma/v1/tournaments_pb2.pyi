@@ -1653,12 +1653,17 @@ class StartPracticeRequest(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     CLOCK_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    HOSTED_FIELD_NUMBER: _builtins.int
     against: _builtins.str
     """A built-in bot; empty means `greedy`."""
     matches: _builtins.int
     """An even number, at most 1,000; 0 means 10."""
     request_id: _builtins.str
     """Random text of at most 128 characters. A repeat of the request returns the same practice."""
+    hosted: _builtins.bool
+    """Whether the server plays the entrant's current upload, in place of its connections. There are
+    then at most 100 matches, and the clock is that of an upload's check, and cannot be chosen.
+    """
     @_builtins.property
     def rules(self) -> _play_pb2.Rules:
         """A field left at zero takes its default. `matches` times `target` is at most 25,000."""
@@ -1675,10 +1680,11 @@ class StartPracticeRequest(_message.Message):
         rules: _play_pb2.Rules | None = ...,
         clock: _play_pb2.Clock | None = ...,
         request_id: _builtins.str = ...,
+        hosted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "clock", b"clock", "matches", b"matches", "request_id", b"request_id", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "clock", b"clock", "hosted", b"hosted", "matches", b"matches", "request_id", b"request_id", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

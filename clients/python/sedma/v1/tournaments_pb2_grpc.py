@@ -243,7 +243,7 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def StartPractice(self, request, context):
-        """Entrant. Plays its connections that are for `practice` against a built-in bot.
+        """Entrant. Plays its connections that are for `practice`, or its upload, against a built-in bot.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

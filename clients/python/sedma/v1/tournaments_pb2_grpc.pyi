@@ -82,7 +82,7 @@ class TournamentServiceStub:
     ListRulings: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListRulingsRequest, _tournaments_pb2.ListRulingsResponse]
     """Admin. Every ruling on a tournament, with its private note."""
     StartPractice: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]
-    """Entrant. Plays its connections that are for `practice` against a built-in bot."""
+    """Entrant. Plays its connections that are for `practice`, or its upload, against a built-in bot."""
 
 @_typing.type_check_only
 class TournamentServiceAsyncStub(TournamentServiceStub):
@@ -130,7 +130,7 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     ListRulings: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ListRulingsRequest, _tournaments_pb2.ListRulingsResponse]  # type: ignore[assignment]
     """Admin. Every ruling on a tournament, with its private note."""
     StartPractice: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartPracticeRequest, _tournaments_pb2.StartPracticeResponse]  # type: ignore[assignment]
-    """Entrant. Plays its connections that are for `practice` against a built-in bot."""
+    """Entrant. Plays its connections that are for `practice`, or its upload, against a built-in bot."""
 
 class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Tournaments and their standings. An entrant's practice is seen only by it and the admin."""
@@ -277,6 +277,6 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.StartPracticeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.StartPracticeResponse, _abc.Awaitable[_tournaments_pb2.StartPracticeResponse]]:
-        """Entrant. Plays its connections that are for `practice` against a built-in bot."""
+        """Entrant. Plays its connections that are for `practice`, or its upload, against a built-in bot."""
 
 def add_TournamentServiceServicer_to_server(servicer: TournamentServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

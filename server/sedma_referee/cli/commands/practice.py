@@ -7,9 +7,9 @@ import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from ...errors import SedmaError
+from ...errors import InputError, SedmaError
 from ...text import describe_status
 from .. import options
 from ..connection import connect, data_folder
@@ -19,6 +19,7 @@ from ..output.terminal import command_line, say, show, show_json
 
 if TYPE_CHECKING:
     from sedma.client import Client
+    from sedma.v1.tournaments_pb2 import Tournament
 
     from ...bots.program import Program
 
@@ -26,7 +27,13 @@ _STDERR = 2
 
 
 def practice(
-    bot: options.Bot,
+    bot: Annotated[
+        str | None,
+        Argument(metavar="[BOT]", help="A folder with a bot.toml, COMMAND or stdio:COMMAND."),
+    ] = None,
+    uploaded: Annotated[
+        bool, Option("--uploaded", help="Let the server play your current upload, in place of BOT.")
+    ] = False,
     against: Annotated[str, Option(help="The built-in bot to play against.")] = "greedy",
     matches: Annotated[
         int, Option(min=2, max=1000, help="The number of matches, which is even.")
@@ -49,18 +56,25 @@ def practice(
     from ...bots.builds import ensure_built
     from ..flags import clock_from, rules_from
 
+    if uploaded == (bot is not None):
+        raise InputError("name a BOT to run here, or else give --uploaded")
     rules = rules_from(Rules(), players, target, turning, sevens)
     clock = clock_from(Clock(), move_time, bank, increment, margin)
-    program = parse_bot(bot, Path.cwd())[1]
+    program = None if bot is None else parse_bot(bot, Path.cwd())[1]
     # Otherwise the practice would go on without its bot.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with connect(data, as_entrant=True) as client:
-        program = ensure_built(program, say)
-        id_ = client.practice(against, matches, rules=rules, clock=clock).id
-        variables = {"SEDMA_ADDRESS": client.address, "SEDMA_TOURNAMENT": "practice"}
-        if ca_file := os.environ.get("SEDMA_CA_FILE"):
-            variables["SEDMA_CA_FILE"] = "" if data_folder(data) else os.path.abspath(ca_file)
-        _play(client, id_, program, variables)
+        if program is None:
+            chosen = None if clock == Clock() else clock
+            id_ = client.practice(against, matches, rules=rules, clock=chosen, hosted=True).id
+            _require_finished(_follow(client, id_))
+        else:
+            program = ensure_built(program, say)
+            id_ = client.practice(against, matches, rules=rules, clock=clock).id
+            variables = {"SEDMA_ADDRESS": client.address, "SEDMA_TOURNAMENT": "practice"}
+            if ca_file := os.environ.get("SEDMA_CA_FILE"):
+                variables["SEDMA_CA_FILE"] = "" if data_folder(data) else os.path.abspath(ca_file)
+            _play(client, id_, program, variables)
         response = client.standings(id_)
         example = next(client.records(id_, forfeits_only=True), None) or next(client.records(id_))
     if is_json:
@@ -98,16 +112,27 @@ def _play(client: Client, id_: str, program: Program, variables: dict[str, str])
         stack.callback(bot.kill)
         # The bot ends however this block does, and so no practice is left running.
         thread.submit(bot.wait).add_done_callback(lambda _: cancel())
-        with progress_display() as update:
-            for now in client.watch(id_):
-                if now.state != "running":
-                    break
-                update(now.matches, now.expected_matches, tables.progress(now))
+        now = _follow(client, id_)
         status = bot.returncode
-    if now.state != "finished":
+    if now.state != "finished" and status is not None:
         raise SedmaError(
             f"the bot ({command}) {describe_status(status)} before the practice was over"
-            if status is not None
-            else f"{id_} was {now.state}, after {tables.progress(now)}: by the organiser, "
+        )
+    _require_finished(now)
+
+
+def _follow(client: Client, id_: str) -> Tournament:
+    with progress_display() as update:
+        for now in client.watch(id_):
+            if now.state != "running":
+                break
+            update(now.matches, now.expected_matches, tables.progress(now))
+    return now
+
+
+def _require_finished(now: Tournament) -> None:
+    if now.state != "finished":
+        raise SedmaError(
+            f"{now.id} was {now.state}, after {tables.progress(now)}: by the organiser, "
             "by a later practice with the same token, or for taking too long"
         )

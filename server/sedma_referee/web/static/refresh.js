@@ -12,7 +12,8 @@ main.addEventListener("pointermove", (event) => {
 });
 
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  // A form keeps its key, so that sending it again is still known for a repeat.
+  if (old.isEqualNode(fresh) || (old.name === "once" && fresh.name === "once")) return;
   if (old.nodeType !== Node.ELEMENT_NODE || old.nodeName !== fresh.nodeName) {
     old.replaceWith(fresh);
     return;
