@@ -50,11 +50,19 @@ _EVENT_TABLE = re.compile(rb"^\[\[(bots|stages)\]\]", re.M | re.I)
 
 def require_kind(path: str | os.PathLike[str], wanted: FileKind) -> None:
     """Refuse a file that is plainly of another kind. Any other mistake is left to its reader."""
-    found = kind_of(Path(path))
+    _require(os.fspath(path), kind_of(Path(path)), wanted)
+
+
+def require_kind_of_data(file_name: str, data: bytes, wanted: FileKind) -> None:
+    """Do as `require_kind` does, for a file that has been read or received already."""
+    _require(file_name, _kind_of_head(Path(file_name), data[:_HEAD_BYTES]), wanted)
+
+
+def _require(file_name: str, found: FileKind | None, wanted: FileKind) -> None:
     if found is not None and found is not wanted:
         name, advice = found.value
         needed = "a bot" if wanted is FileKind.PROGRAM else wanted.value[0]
-        raise InputError(printable(f"{os.fspath(path)} is {name}, not {needed}; {advice}"))
+        raise InputError(printable(f"{file_name} is {name}, not {needed}; {advice}"))
 
 
 def kind_of(path: Path) -> FileKind | None:
@@ -62,7 +70,10 @@ def kind_of(path: Path) -> FileKind | None:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return None
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        return _kind_of_head(path, file.read(_HEAD_BYTES))
+
+
+def _kind_of_head(path: Path, head: bytes) -> FileKind | None:
     suffix = path.suffix.lower()
     if head.startswith(_ARCHIVE_STARTS):
         return _ARCHIVES_BY_SUFFIX.get(suffix, FileKind.ARCHIVE)

@@ -25,6 +25,7 @@ FOR_ANYONE = {
     *("GetTournament", "ListTournaments", "WatchTournament", "ListPairings", "GetStandings"),
     *("GetRecord", "ListRecords", "StreamRecords", "GetSubmissionRules"),
 }
+FOR_THE_INVITED = {"GetInvitation", "Join"}
 FOR_ENTRANTS_ALONE = {"Play", "StartPractice"}
 FOR_ANY_TOKEN = {
     *("CancelTournament", "GetSubmission", "ListSubmissions", "DownloadSubmission"),
@@ -47,6 +48,8 @@ def first_reply(through, method, token, request=b""):
 
 
 def expected_refusal(name, role, is_private):
+    if name in FOR_THE_INVITED and role in ("public", "entrant"):
+        return None
     if role == "public":
         return None if name in FOR_ANYONE and not is_private else Code.UNAUTHENTICATED
     if role == "entrant":
@@ -65,6 +68,8 @@ def test_every_rpc_against_every_role(tmp_path, flags):
         tokens = {"public": "", "stranger": "sedma_wrong", "admin": server.admin_token}
         for role in ("entrant", "revoked", "rotated"):
             tokens[role] = server.admin.add_entrant(role).token
+        code = server.admin.create_invitation(needs_approval=True).code
+        tokens["waiting"] = server.client().join(code, "waiting").credentials.token
         server.admin.revoke("revoked"), server.admin.rotate_token("rotated")
         for method in METHODS:
             for role, token in tokens.items():

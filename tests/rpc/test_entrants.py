@@ -2,22 +2,12 @@
 
 import csv
 import json
+import re
 
 import pytest
 
-from sedma_referee.cli.roster_file import read_roster
-from sedma_referee.errors import InputError
 from tests.rpc.remote_bots import Code, begin, event, finished, presence, refused, unique
 from tests.support import sedma, wait_until
-
-ROSTER = {"Žofie": {"number": "007", "note": "a, b; c"}, "Bob": {"number": "8", "note": ""}}
-SAVED_AS = {
-    "plain": 'name,number,note\nŽofie,007,"a, b; c"\nBob,8,\n',
-    "excel": '\ufeffname;number;note\r\nŽofie;007;"a, b; c"\r\nBob;8;\r\n;;\r\n',
-    "tabs": "number\tNAME \tnote\n007\t Žofie\ta, b; c\n\n8\tBob\t\n",
-    "title": 'Class list,,\n\nName,number,note\nŽofie,007,"a, b; c"\nBob,8,',
-    "tokens": 'name,token,number,note\nŽofie,sedma_1,007,"a, b; c"\nBob,sedma_2,8,\n',
-}
 
 
 def rows(path, separator=","):
@@ -118,25 +108,21 @@ def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connec
     assert (again[0].token, presence(server, field[0]).details[0].value) == ("", "S-1")
 
 
-@pytest.mark.parametrize("text", SAVED_AS.values(), ids=SAVED_AS)
-def test_a_roster_is_read_however_it_was_saved(tmp_path, text):
-    (tmp_path / "roster.csv").write_bytes(text.encode())
-    assert read_roster(tmp_path / "roster.csv", "name")[0] == ROSTER
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("student,number\nann,1", "no column headed 'name'.*--name-column"),
-        ("name\nann\nANN", "line 3: 'ANN' is on line 2 too"),
-        ("name,number\n,1", "line 2: a name cannot be empty"),
-        ("name,number\nNovak, Jan,1", "line 2: it has more cells"),
-        ("name,Name\na,b", "two columns"),
-        ("name\n", "no entrants"),
-        ('name,note\nann,"open\nbob,shut\n', "check the quotes on line 2"),
-    ],
-)
-def test_a_bad_roster_is_explained(tmp_path, text, words):
-    (tmp_path / "roster.csv").write_text(text)
-    with pytest.raises(InputError, match=words):
-        read_roster(tmp_path / "roster.csv", "name")
+def test_a_roster_is_previewed_and_its_total_is_no_entrant(server, tmp_path):
+    ann, bob, group = unique("Ann"), unique("Bob"), unique("4A")
+    server.admin.add_entrant(bob)
+    roster = tmp_path / "class.csv"
+    roster.write_text(f"Student,Points\n{ann},3\n{bob},4\nTotal,7\n")
+    words = ("entrants", "import", roster)
+    error = sedma(*words, cwd=server.folder, status=2).stderr
+    assert re.search("no column headed 'name'.*'Student', 'Points'.*--name-column", error)
+    words += ("--name-column", "student", "--group", group)
+    shown = [
+        line.split() for line in sedma(*words, "--dry-run", cwd=server.folder).stdout.split("\n")
+    ]
+    assert shown[2:] == [[ann, "new", group, "3"], [bob, "changed", group, "4"], []]
+    assert [each for each in server.admin.entrants() if each.group == group] == []
+    assert "line 4 is left out" in sedma(*words, cwd=server.folder).stderr
+    assert [each.name for each in server.admin.entrants() if each.group == group] == [bob, ann]
+    [row] = rows(tmp_path / "class-tokens.csv")
+    assert row["personal link"] == f"{server.pages}/join#{row['token']}"

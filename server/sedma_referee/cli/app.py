@@ -11,11 +11,11 @@ from .options import new_app
 # Each is the function of that name in the file of that name under commands/.
 _COMMANDS = """
     demo match run
-    new check practice submit logs bridge
+    new check join practice submit logs bridge
     standings pairings replay view export verify disqualify void
     serve backup audit
 """
-_GROUPS = ("entrants", "organisers", "submissions", "tournaments")
+_GROUPS = ("entrants", "invitations", "organisers", "submissions", "tournaments")
 
 
 def build_app(asked: str = "") -> typer.Typer:

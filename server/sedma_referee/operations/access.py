@@ -2,7 +2,7 @@
 
 import enum
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +36,8 @@ ALLOWED = {
     "ListRecords": _ANYONE,
     "StreamRecords": _ANYONE,
     "GetSubmissionRules": _ANYONE,
+    "GetInvitation": _ANYONE,
+    "Join": _ANYONE,
     # An entrant may do these only with what is its own.
     "Submit": _WITH_TOKEN,
     "CancelTournament": _WITH_TOKEN,
@@ -57,15 +59,24 @@ ALLOWED = {
     "ListRulings": Role.ADMIN,
     "AddEntrant": Role.ADMIN,
     "ImportEntrants": Role.ADMIN,
+    "PreviewImport": Role.ADMIN,
     "ListEntrants": Role.ADMIN,
     "RotateToken": Role.ADMIN,
     "RevokeEntrant": Role.ADMIN,
     "SetGroup": Role.ADMIN,
+    "CreateInvitation": Role.ADMIN,
+    "ListInvitations": Role.ADMIN,
+    "WithdrawInvitation": Role.ADMIN,
+    "ApproveEntrants": Role.ADMIN,
+    "DeclineEntrants": Role.ADMIN,
     "ListAuditLog": Role.ADMIN,
     "ListOrganisers": Role.ADMIN,
     "AddOrganiser": Role.MAIN_ADMIN,
     "RemoveOrganiser": Role.MAIN_ADMIN,
 }
+
+# An invitation's code takes the place of a token.
+_OPEN_WHEN_PRIVATE = ("GetInvitation", "Join")
 
 _WHOSE = {
     Role.ENTRANT: "an entrant's",
@@ -101,18 +112,30 @@ class Access:
         self.is_private = is_private
         self._admin = {hash_token(admin_token): ADMIN} if admin_token else {}
         self._callers = self._admin
+        self._waiting: dict[bytes | None, str] = {}
 
-    def set_accounts(self, accounts: Iterable[Account], organisers: Iterable[Organiser]) -> None:
-        entrants = {a.token_hash: Caller(Role.ENTRANT, a.name) for a in accounts if a.token_hash}
+    def set_accounts(self, accounts: Sequence[Account], organisers: Iterable[Organiser]) -> None:
+        self._waiting = {each.token_hash: each.name for each in accounts if each.waiting}
+        approved = (each for each in accounts if not each.waiting)
+        entrants = {a.token_hash: Caller(Role.ENTRANT, a.name) for a in approved if a.token_hash}
         others = {each.token_hash: Caller(Role.ADMIN, organiser=each.name) for each in organisers}
         self._callers = entrants | others | self._admin
+
+    def why_waiting(self, token: str) -> str:
+        """Explain a token that does not work yet. For any other, return nothing."""
+        name = self._waiting.get(hash_token(token))
+        return f"the organiser has not approved {name} yet" if name else ""
 
     def admit(self, token: str, operation: str) -> Caller:
         """Return whom the token stands for, if that caller may do `operation`."""
         caller = self._callers.get(hash_token(token)) if token else PUBLIC
         if caller is None:
-            raise TokenError("the token is wrong, or has been revoked or replaced")
-        allowed = ALLOWED[operation] & ~Role.PUBLIC if self.is_private else ALLOWED[operation]
+            raise TokenError(
+                self.why_waiting(token) or "the token is wrong, or has been revoked or replaced"
+            )
+        allowed = ALLOWED[operation]
+        if self.is_private and operation not in _OPEN_WHEN_PRIVATE:
+            allowed &= ~Role.PUBLIC
         if not allowed & (Role.ADMIN | Role.MAIN_ADMIN if caller is ADMIN else caller.role):
             refusal = TokenError if caller is PUBLIC else RoleError
             raise refusal(f"this needs {_WHOSE.get(allowed, 'a')} token")

@@ -1,9 +1,8 @@
 """The operations that add, import, group and list entrants, and change their tokens."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sedma.v1 import entrants_pb2 as pb
@@ -17,6 +16,7 @@ from ..store.accounts import Account
 from ..store.tournaments import Kind
 from ..text import clean_name
 from .access import Access, Caller
+from .links import personal_link
 from .paging import page_of
 
 MAX_IMPORT = 2000
@@ -32,6 +32,8 @@ class EntrantOperations:
         self._database = database
         self._access = access
         self._lobby = arena.lobby
+        self.pages_url = ""
+        """Links begin with this, once the pages are being served."""
 
     async def load(self) -> None:
         await self.change(lambda _: None)
@@ -54,11 +56,17 @@ class EntrantOperations:
     async def import_entrants(
         self, caller: Caller, request: pb.ImportEntrantsRequest
     ) -> pb.ImportEntrantsResponse:
-        if len(request.entrants) > MAX_IMPORT:
-            raise InputError(f"a roster has at most {MAX_IMPORT:,} entrants")
         tokens = await self.change(lambda connection: _import(connection, request.entrants))
         credentials = [self.credentials(name, token) for name, token in tokens.items()]
         return pb.ImportEntrantsResponse(credentials=credentials)
+
+    def preview_import(
+        self, caller: Caller, request: pb.PreviewImportRequest
+    ) -> pb.PreviewImportResponse:
+        with self._database.reading() as connection:
+            plan = _plan_import(connection, request.entrants)
+        rows = [pb.RosterRow(name=row.name, group=row.group, effect=row.effect) for row in plan]
+        return pb.PreviewImportResponse(rows=rows)
 
     async def list_entrants(
         self, caller: Caller, request: pb.ListEntrantsRequest
@@ -89,7 +97,7 @@ class EntrantOperations:
         return pb.SetGroupResponse()
 
     def credentials(self, name: str, token: str) -> pb.Credentials:
-        return pb.Credentials(name=name, token=token)
+        return pb.Credentials(name=name, token=token, link=personal_link(self.pages_url, token))
 
     async def _set_token(self, name: str, token: str | None) -> Account:
         account = await self.change(lambda c: accounts.set_token(c, clean_name(name), token))
@@ -116,7 +124,14 @@ class EntrantOperations:
             latency_ms=presence.latency_ms,
             only_for=presence.purposes,
             group=account.group,
+            waiting=account.waiting,
         )
+
+
+def state_of(entrant: pb.Entrant) -> str:
+    if entrant.waiting or entrant.revoked:
+        return "waiting" if entrant.waiting else "revoked"
+    return "online" if entrant.online else "offline"
 
 
 def named(connection: Connection, names: Sequence[str]) -> list[Account]:
@@ -127,20 +142,39 @@ def named(connection: Connection, names: Sequence[str]) -> list[Account]:
 
 def group_named(connection: Connection, text: str) -> str:
     """Return the group as it is spelt already, so that `4b` and `4B` are one. Empty means none."""
-    if not text.strip():
-        return ""
-    try:
-        group = clean_name(text)
-    except InputError as error:
-        raise InputError(f"this is not a name for a group: {error}") from None
+    group = _clean_group(text)
     return accounts.groups(connection).get(group.casefold(), group)
 
 
-def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> dict[str, str]:
-    """Return each entrant's token by its name. It is empty for one who was there already."""
-    known, seen, tokens = accounts.by_folded_name(connection), set(), {}
-    group_of = functools.cache(functools.partial(group_named, connection))
-    replaced = {}
+def _clean_group(text: str) -> str:
+    try:
+        return text.strip() and clean_name(text)
+    except InputError as error:
+        raise InputError(f"this is not a name for a group: {error}") from None
+
+
+@dataclass(frozen=True)
+class _Row:
+    """An entrant as an import would leave it. `account` is what the store has of it now."""
+
+    name: str
+    details: dict[str, str]
+    group: str
+    account: Account | None
+
+    @property
+    def effect(self) -> str:
+        if self.account is None:
+            return "new"
+        is_same = (self.details, self.group) == (self.account.details, self.account.group)
+        return "unchanged" if is_same else "changed"
+
+
+def _plan_import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list[_Row]:
+    if len(entrants) > MAX_IMPORT:
+        raise InputError(f"a roster has at most {MAX_IMPORT:,} entrants")
+    known, groups = accounts.by_folded_name(connection), accounts.groups(connection)
+    rows: dict[str, _Row] = {}
     for entrant in entrants:
         name = clean_name(entrant.name)
         details = {detail.column: detail.value for detail in entrant.details}
@@ -150,19 +184,28 @@ def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> dict[str,
                 f"{name!r} may have at most {MAX_DETAILS} other columns, "
                 f"each of at most {MAX_DETAIL_CHARACTERS} characters"
             )
-        if name.casefold() in seen:
+        if name.casefold() in rows:
             raise InputError(f"the roster has {name!r} twice")
-        seen.add(name.casefold())
         cells = (value for column, value in details.items() if column.casefold() == GROUP_COLUMN)
-        group = group_of(entrant.group or next(cells, ""))
+        group = _clean_group(entrant.group or next(cells, ""))
+        group = groups.setdefault(group.casefold(), group)
         if account := known.get(name.casefold()):
-            merged = account.details | details
-            if merged != account.details:
-                replaced[account.name] = account.details
-            accounts.update(connection, account, details=merged, group=group or account.group)
-            tokens[account.name] = ""
-        else:
-            tokens[name] = accounts.add(connection, name, details, group=group)
+            name, details, group = account.name, account.details | details, group or account.group
+        rows[name.casefold()] = _Row(name, details, group, account)
+    return list(rows.values())
+
+
+def _import(connection: Connection, entrants: Sequence[pb.Entrant]) -> dict[str, str]:
+    """Return each entrant's token by its name. It is empty for one who was there already."""
+    tokens, replaced = {}, {}
+    for row in _plan_import(connection, entrants):
+        if row.account is None:
+            tokens[row.name] = accounts.add(connection, row.name, row.details, group=row.group)
+            continue
+        if row.details != row.account.details:
+            replaced[row.name] = row.account.details
+        accounts.update(connection, row.account, details=row.details, group=row.group)
+        tokens[row.name] = ""
     if replaced:
         _keep_for_ended_tournaments(connection, replaced)
     return tokens

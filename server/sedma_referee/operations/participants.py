@@ -149,7 +149,10 @@ def _pinned(entry: Entry, current: Mapping[str, tuple[int, str]]) -> Entry:
 
 def _checked(connection: Connection, entry: Entry) -> Entry:
     if not entry.mode.is_trusted:
-        return replace(entry, source=accounts.get(connection, entry.source).name)
+        account = accounts.get(connection, entry.source)
+        if account.waiting:
+            raise ConflictError(f"{account.name!r} waits for approval; approve it first")
+        return replace(entry, source=account.name)
     if builtin_name(entry.source) is None:
         raise InputError(
             f"on a server, run may name only a built-in bot ({', '.join(house.NAMES)}); "

@@ -35,6 +35,7 @@ from .wiring import operations_by_rpc
 class Server:
     host: Host
     dispatcher: Dispatcher
+    entrants: EntrantOperations
     play: PlayOperations
     metrics: Metrics
     scratch: Path
@@ -105,4 +106,6 @@ async def open_server(
         dispatcher = Dispatcher(access, reader, operations)
         await entrants.load()
         play, metrics, scratch = PlayOperations(arena), Metrics(runner), arena.launcher.scratch
-        yield Server(host, dispatcher, play, metrics, scratch, runner, submissions, signals)
+        yield Server(
+            host, dispatcher, entrants, play, metrics, scratch, runner, submissions, signals
+        )

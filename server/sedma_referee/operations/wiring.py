@@ -2,6 +2,7 @@
 
 from .dispatcher import Operation
 from .entrants import EntrantOperations
+from .invitations import InvitationOperations
 from .organisers import OrganiserOperations
 from .practice import PracticeOperations
 from .results import ResultOperations
@@ -15,6 +16,7 @@ def operations_by_rpc(
     entrants: EntrantOperations,
     submissions: SubmissionOperations,
 ) -> dict[str, Operation]:
+    invitations = InvitationOperations(reader.database, entrants)
     organisers = OrganiserOperations(reader.database, entrants)
     practice = PracticeOperations(reader.database, tournaments, submissions.check_times)
     return {
@@ -40,10 +42,18 @@ def operations_by_rpc(
         "StartPractice": practice.start_practice,
         "AddEntrant": entrants.add_entrant,
         "ImportEntrants": entrants.import_entrants,
+        "PreviewImport": entrants.preview_import,
         "ListEntrants": entrants.list_entrants,
         "RotateToken": entrants.rotate_token,
         "RevokeEntrant": entrants.revoke_entrant,
         "SetGroup": entrants.set_group,
+        "CreateInvitation": invitations.create_invitation,
+        "ListInvitations": invitations.list_invitations,
+        "WithdrawInvitation": invitations.withdraw_invitation,
+        "GetInvitation": invitations.get_invitation,
+        "Join": invitations.join,
+        "ApproveEntrants": invitations.approve_entrants,
+        "DeclineEntrants": invitations.decline_entrants,
         "AddOrganiser": organisers.add_organiser,
         "ListOrganisers": organisers.list_organisers,
         "RemoveOrganiser": organisers.remove_organiser,

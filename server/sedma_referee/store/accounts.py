@@ -54,6 +54,10 @@ def update(connection: Connection, account: Account, **columns: object) -> None:
     connection.execute(accounts.update().where(accounts.c.seq == account.seq).values(columns))
 
 
+def remove(connection: Connection, account: Account) -> None:
+    connection.execute(accounts.delete().where(accounts.c.seq == account.seq))
+
+
 def everyone(connection: Connection) -> list[Account]:
     """Return the entrants in the order in which they were added."""
     rows = connection.execute(select(accounts).order_by(accounts.c.seq)).mappings()

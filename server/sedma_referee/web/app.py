@@ -17,7 +17,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .. import errors
 from ..operations import Dispatcher
 from ..text import is_loopback_address
-from . import admin, downloads, me, pages, replay_pages, sign_in, start
+from . import (
+    admin,
+    admin_entrants,
+    admin_invitations,
+    admin_organisers,
+    admin_roster,
+    downloads,
+    join,
+    me,
+    pages,
+    replay_pages,
+    sign_in,
+    start,
+)
 from .cache import PageCache, ReplyCache
 from .forms import SentForms
 from .page_request import Handler, PageRequest, Site, endpoint, status_of
@@ -48,11 +61,30 @@ _ROUTES: dict[str, Handler] = {
     "/play.proto": downloads.play_proto,
     "/metrics": downloads.metrics,
     "/sign-in": sign_in.sign_in_page,
+    "/join": join.join_page,
     "/admin": admin.overview,
+    "/admin/entrants": admin_entrants.entrant_list,
+    "/admin/entrants/entrant": admin_entrants.entrant_page,
+    "/admin/invitations": admin_invitations.invitation_list,
+    "/admin/organisers": admin_organisers.organiser_list,
+    "/admin/audit": admin_organisers.audit_log,
 }
 FORMS: dict[str, Handler] = {
     "/sign-in": sign_in.sign_in,
     "/sign-out": sign_in.sign_out,
+    "/join": join.join,
+    "/join/personal": join.use_personal_link,
+    "/admin/entrants/add": admin_entrants.add,
+    "/admin/entrants/import": admin_roster.import_roster,
+    "/admin/entrants/group": admin_entrants.set_group,
+    "/admin/entrants/links": admin_entrants.give_new_links,
+    "/admin/entrants/revoke": admin_entrants.revoke,
+    "/admin/entrants/approve": admin_entrants.approve,
+    "/admin/entrants/decline": admin_entrants.decline,
+    "/admin/invitations/create": admin_invitations.create,
+    "/admin/invitations/withdraw": admin_invitations.withdraw,
+    "/admin/organisers/add": admin_organisers.add,
+    "/admin/organisers/remove": admin_organisers.remove,
     "/me/upload": me.upload,
     "/me/roll-back": me.roll_back,
     "/me/practice": me.start_practice,

@@ -73,6 +73,8 @@ class Done:
     """New tokens or links, by their labels."""
     sign_in: str = ""
     """A session is started for this token."""
+    secrets_csv: str = ""
+    """This is offered as a download beside the secrets."""
 
 
 class Form:
@@ -232,7 +234,7 @@ async def _once(request: PageRequest, form: Form, handle: FormHandler, sender: C
         redirect = _Redirect(done.url, done.sign_in and request.start_session(done.sign_in))
         if form.text("once"):
             sent.done[key] = redirect
-        return redirect.reply(request, Notice(done.notice, done.secrets))
+        return redirect.reply(request, Notice(done.notice, done.secrets, done.secrets_csv))
 
 
 @contextlib.asynccontextmanager

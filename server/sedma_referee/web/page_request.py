@@ -80,7 +80,16 @@ class PageRequest:
 
     @property
     def why_signed_out(self) -> str:
-        return self.site.sessions.why_ended(self.session) if self.session and not self.token else ""
+        if not self.session or self.token:
+            return ""
+        if why := self.why_waiting:
+            return f"Please wait: {why}."
+        return self.site.sessions.why_ended(self.session)
+
+    @property
+    def why_waiting(self) -> str:
+        """Explain a session that will work once the organiser has approved its entrant."""
+        return self.dispatcher.access.why_waiting(self.site.sessions.token(self.session))
 
     def start_session(self, token: str) -> str:
         self.site.sessions.end(self.session)

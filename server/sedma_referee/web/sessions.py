@@ -74,6 +74,7 @@ class Sessions:
 class Notice:
     text: str
     secrets: Mapping[str, str] = field(default_factory=dict)
+    secrets_csv: str = ""
 
 
 class Notices:

@@ -45,6 +45,11 @@ class EntrantServiceStub:
                 request_serializer=sedma_dot_v1_dot_entrants__pb2.ImportEntrantsRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_entrants__pb2.ImportEntrantsResponse.FromString,
                 _registered_method=True)
+        self.PreviewImport = channel.unary_unary(
+                '/sedma.v1.EntrantService/PreviewImport',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.PreviewImportRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.PreviewImportResponse.FromString,
+                _registered_method=True)
         self.ListEntrants = channel.unary_unary(
                 '/sedma.v1.EntrantService/ListEntrants',
                 request_serializer=sedma_dot_v1_dot_entrants__pb2.ListEntrantsRequest.SerializeToString,
@@ -80,6 +85,13 @@ class EntrantServiceServicer:
 
     def ImportEntrants(self, request, context):
         """Admin. Adds all or none. Those who exist already keep their tokens and get the new details.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewImport(self, request, context):
+        """Admin. Says what `ImportEntrants` would do with a roster, and changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -125,6 +137,11 @@ def add_EntrantServiceServicer_to_server(servicer, server):
                     servicer.ImportEntrants,
                     request_deserializer=sedma_dot_v1_dot_entrants__pb2.ImportEntrantsRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_entrants__pb2.ImportEntrantsResponse.SerializeToString,
+            ),
+            'PreviewImport': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewImport,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.PreviewImportRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.PreviewImportResponse.SerializeToString,
             ),
             'ListEntrants': grpc.unary_unary_rpc_method_handler(
                     servicer.ListEntrants,
@@ -202,6 +219,33 @@ class EntrantService:
             '/sedma.v1.EntrantService/ImportEntrants',
             sedma_dot_v1_dot_entrants__pb2.ImportEntrantsRequest.SerializeToString,
             sedma_dot_v1_dot_entrants__pb2.ImportEntrantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewImport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.EntrantService/PreviewImport',
+            sedma_dot_v1_dot_entrants__pb2.PreviewImportRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.PreviewImportResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -310,6 +354,346 @@ class EntrantService:
             '/sedma.v1.EntrantService/SetGroup',
             sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.SerializeToString,
             sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class InvitationServiceStub:
+    """Links with which people make themselves entrants.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.CreateInvitation = channel.unary_unary(
+                '/sedma.v1.InvitationService/CreateInvitation',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.CreateInvitationRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.CreateInvitationResponse.FromString,
+                _registered_method=True)
+        self.ListInvitations = channel.unary_unary(
+                '/sedma.v1.InvitationService/ListInvitations',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.ListInvitationsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.ListInvitationsResponse.FromString,
+                _registered_method=True)
+        self.WithdrawInvitation = channel.unary_unary(
+                '/sedma.v1.InvitationService/WithdrawInvitation',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationResponse.FromString,
+                _registered_method=True)
+        self.GetInvitation = channel.unary_unary(
+                '/sedma.v1.InvitationService/GetInvitation',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.GetInvitationRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.GetInvitationResponse.FromString,
+                _registered_method=True)
+        self.Join = channel.unary_unary(
+                '/sedma.v1.InvitationService/Join',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.JoinRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.JoinResponse.FromString,
+                _registered_method=True)
+        self.ApproveEntrants = channel.unary_unary(
+                '/sedma.v1.InvitationService/ApproveEntrants',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsResponse.FromString,
+                _registered_method=True)
+        self.DeclineEntrants = channel.unary_unary(
+                '/sedma.v1.InvitationService/DeclineEntrants',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsResponse.FromString,
+                _registered_method=True)
+
+
+class InvitationServiceServicer:
+    """Links with which people make themselves entrants.
+    """
+
+    def CreateInvitation(self, request, context):
+        """Admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListInvitations(self, request, context):
+        """Admin. Newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WithdrawInvitation(self, request, context):
+        """Admin. Nobody else can join by it. Those who have joined stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetInvitation(self, request, context):
+        """Anyone with the code, on a private server too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Join(self, request, context):
+        """Anyone with the code, on a private server too. Adds an entrant.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ApproveEntrants(self, request, context):
+        """Admin. The tokens of entrants who wait for approval begin to work.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeclineEntrants(self, request, context):
+        """Admin. Removes entrants who wait for approval, which frees their names and places.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_InvitationServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'CreateInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateInvitation,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.CreateInvitationRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.CreateInvitationResponse.SerializeToString,
+            ),
+            'ListInvitations': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListInvitations,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.ListInvitationsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.ListInvitationsResponse.SerializeToString,
+            ),
+            'WithdrawInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.WithdrawInvitation,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationResponse.SerializeToString,
+            ),
+            'GetInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetInvitation,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.GetInvitationRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.GetInvitationResponse.SerializeToString,
+            ),
+            'Join': grpc.unary_unary_rpc_method_handler(
+                    servicer.Join,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.JoinRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.JoinResponse.SerializeToString,
+            ),
+            'ApproveEntrants': grpc.unary_unary_rpc_method_handler(
+                    servicer.ApproveEntrants,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsResponse.SerializeToString,
+            ),
+            'DeclineEntrants': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeclineEntrants,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'sedma.v1.InvitationService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('sedma.v1.InvitationService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class InvitationService:
+    """Links with which people make themselves entrants.
+    """
+
+    @staticmethod
+    def CreateInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/CreateInvitation',
+            sedma_dot_v1_dot_entrants__pb2.CreateInvitationRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.CreateInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListInvitations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/ListInvitations',
+            sedma_dot_v1_dot_entrants__pb2.ListInvitationsRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.ListInvitationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WithdrawInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/WithdrawInvitation',
+            sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.WithdrawInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/GetInvitation',
+            sedma_dot_v1_dot_entrants__pb2.GetInvitationRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.GetInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Join(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/Join',
+            sedma_dot_v1_dot_entrants__pb2.JoinRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.JoinResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ApproveEntrants(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/ApproveEntrants',
+            sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.ApproveEntrantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeclineEntrants(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.InvitationService/DeclineEntrants',
+            sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.DeclineEntrantsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,8 @@ class EntrantServiceStub:
     """Admin."""
     ImportEntrants: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ImportEntrantsRequest, _entrants_pb2.ImportEntrantsResponse]
     """Admin. Adds all or none. Those who exist already keep their tokens and get the new details."""
+    PreviewImport: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.PreviewImportRequest, _entrants_pb2.PreviewImportResponse]
+    """Admin. Says what `ImportEntrants` would do with a roster, and changes nothing."""
     ListEntrants: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ListEntrantsRequest, _entrants_pb2.ListEntrantsResponse]
     """Admin. In the order in which they were added."""
     RotateToken: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.RotateTokenRequest, _entrants_pb2.RotateTokenResponse]
@@ -55,6 +57,8 @@ class EntrantServiceAsyncStub(EntrantServiceStub):
     """Admin."""
     ImportEntrants: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ImportEntrantsRequest, _entrants_pb2.ImportEntrantsResponse]  # type: ignore[assignment]
     """Admin. Adds all or none. Those who exist already keep their tokens and get the new details."""
+    PreviewImport: _aio.UnaryUnaryMultiCallable[_entrants_pb2.PreviewImportRequest, _entrants_pb2.PreviewImportResponse]  # type: ignore[assignment]
+    """Admin. Says what `ImportEntrants` would do with a roster, and changes nothing."""
     ListEntrants: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ListEntrantsRequest, _entrants_pb2.ListEntrantsResponse]  # type: ignore[assignment]
     """Admin. In the order in which they were added."""
     RotateToken: _aio.UnaryUnaryMultiCallable[_entrants_pb2.RotateTokenRequest, _entrants_pb2.RotateTokenResponse]  # type: ignore[assignment]
@@ -82,6 +86,14 @@ class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_entrants_pb2.ImportEntrantsResponse, _abc.Awaitable[_entrants_pb2.ImportEntrantsResponse]]:
         """Admin. Adds all or none. Those who exist already keep their tokens and get the new details."""
+
+    @_abc_1.abstractmethod
+    def PreviewImport(
+        self,
+        request: _entrants_pb2.PreviewImportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.PreviewImportResponse, _abc.Awaitable[_entrants_pb2.PreviewImportResponse]]:
+        """Admin. Says what `ImportEntrants` would do with a roster, and changes nothing."""
 
     @_abc_1.abstractmethod
     def ListEntrants(
@@ -116,6 +128,109 @@ class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
         """Admin. Puts entrants in a group, and so takes them out of any other."""
 
 def add_EntrantServiceServicer_to_server(servicer: EntrantServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class InvitationServiceStub:
+    """Links with which people make themselves entrants."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> InvitationServiceAsyncStub: ...
+    CreateInvitation: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.CreateInvitationRequest, _entrants_pb2.CreateInvitationResponse]
+    """Admin."""
+    ListInvitations: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ListInvitationsRequest, _entrants_pb2.ListInvitationsResponse]
+    """Admin. Newest first."""
+    WithdrawInvitation: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.WithdrawInvitationRequest, _entrants_pb2.WithdrawInvitationResponse]
+    """Admin. Nobody else can join by it. Those who have joined stay."""
+    GetInvitation: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.GetInvitationRequest, _entrants_pb2.GetInvitationResponse]
+    """Anyone with the code, on a private server too."""
+    Join: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.JoinRequest, _entrants_pb2.JoinResponse]
+    """Anyone with the code, on a private server too. Adds an entrant."""
+    ApproveEntrants: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.ApproveEntrantsRequest, _entrants_pb2.ApproveEntrantsResponse]
+    """Admin. The tokens of entrants who wait for approval begin to work."""
+    DeclineEntrants: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.DeclineEntrantsRequest, _entrants_pb2.DeclineEntrantsResponse]
+    """Admin. Removes entrants who wait for approval, which frees their names and places."""
+
+@_typing.type_check_only
+class InvitationServiceAsyncStub(InvitationServiceStub):
+    """Links with which people make themselves entrants."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    CreateInvitation: _aio.UnaryUnaryMultiCallable[_entrants_pb2.CreateInvitationRequest, _entrants_pb2.CreateInvitationResponse]  # type: ignore[assignment]
+    """Admin."""
+    ListInvitations: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ListInvitationsRequest, _entrants_pb2.ListInvitationsResponse]  # type: ignore[assignment]
+    """Admin. Newest first."""
+    WithdrawInvitation: _aio.UnaryUnaryMultiCallable[_entrants_pb2.WithdrawInvitationRequest, _entrants_pb2.WithdrawInvitationResponse]  # type: ignore[assignment]
+    """Admin. Nobody else can join by it. Those who have joined stay."""
+    GetInvitation: _aio.UnaryUnaryMultiCallable[_entrants_pb2.GetInvitationRequest, _entrants_pb2.GetInvitationResponse]  # type: ignore[assignment]
+    """Anyone with the code, on a private server too."""
+    Join: _aio.UnaryUnaryMultiCallable[_entrants_pb2.JoinRequest, _entrants_pb2.JoinResponse]  # type: ignore[assignment]
+    """Anyone with the code, on a private server too. Adds an entrant."""
+    ApproveEntrants: _aio.UnaryUnaryMultiCallable[_entrants_pb2.ApproveEntrantsRequest, _entrants_pb2.ApproveEntrantsResponse]  # type: ignore[assignment]
+    """Admin. The tokens of entrants who wait for approval begin to work."""
+    DeclineEntrants: _aio.UnaryUnaryMultiCallable[_entrants_pb2.DeclineEntrantsRequest, _entrants_pb2.DeclineEntrantsResponse]  # type: ignore[assignment]
+    """Admin. Removes entrants who wait for approval, which frees their names and places."""
+
+class InvitationServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Links with which people make themselves entrants."""
+
+    @_abc_1.abstractmethod
+    def CreateInvitation(
+        self,
+        request: _entrants_pb2.CreateInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.CreateInvitationResponse, _abc.Awaitable[_entrants_pb2.CreateInvitationResponse]]:
+        """Admin."""
+
+    @_abc_1.abstractmethod
+    def ListInvitations(
+        self,
+        request: _entrants_pb2.ListInvitationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.ListInvitationsResponse, _abc.Awaitable[_entrants_pb2.ListInvitationsResponse]]:
+        """Admin. Newest first."""
+
+    @_abc_1.abstractmethod
+    def WithdrawInvitation(
+        self,
+        request: _entrants_pb2.WithdrawInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.WithdrawInvitationResponse, _abc.Awaitable[_entrants_pb2.WithdrawInvitationResponse]]:
+        """Admin. Nobody else can join by it. Those who have joined stay."""
+
+    @_abc_1.abstractmethod
+    def GetInvitation(
+        self,
+        request: _entrants_pb2.GetInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.GetInvitationResponse, _abc.Awaitable[_entrants_pb2.GetInvitationResponse]]:
+        """Anyone with the code, on a private server too."""
+
+    @_abc_1.abstractmethod
+    def Join(
+        self,
+        request: _entrants_pb2.JoinRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.JoinResponse, _abc.Awaitable[_entrants_pb2.JoinResponse]]:
+        """Anyone with the code, on a private server too. Adds an entrant."""
+
+    @_abc_1.abstractmethod
+    def ApproveEntrants(
+        self,
+        request: _entrants_pb2.ApproveEntrantsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.ApproveEntrantsResponse, _abc.Awaitable[_entrants_pb2.ApproveEntrantsResponse]]:
+        """Admin. The tokens of entrants who wait for approval begin to work."""
+
+    @_abc_1.abstractmethod
+    def DeclineEntrants(
+        self,
+        request: _entrants_pb2.DeclineEntrantsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.DeclineEntrantsResponse, _abc.Awaitable[_entrants_pb2.DeclineEntrantsResponse]]:
+        """Admin. Removes entrants who wait for approval, which frees their names and places."""
+
+def add_InvitationServiceServicer_to_server(servicer: InvitationServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class OrganiserServiceStub:
     """Co-organisers, and who did what. A co-organiser may make every call that is marked "Admin"."""

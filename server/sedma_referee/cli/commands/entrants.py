@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,10 +13,10 @@ from ...text import count
 from .. import options
 from ..connection import connect
 from ..options import DataOrServer, Json
-from ..output.terminal import say, show, show_json, show_table, written_to
+from ..output.terminal import agrees, can_ask, say, show, show_json, show_table, warn, written_to
 
 if TYPE_CHECKING:
-    from sedma.v1.entrants_pb2 import Credentials
+    from sedma.v1.entrants_pb2 import Credentials, RosterRow
 
 app = options.new_app("Manage a server's entrants and their tokens.")
 
@@ -45,35 +46,73 @@ def import_(
             help="A new file for the tokens. [default: ROSTER-tokens.csv]",
         ),
     ] = None,
-    name_column: Annotated[str, Option(help="The heading of the names.")] = "name",
+    name_column: Annotated[
+        list[str] | None,
+        Option(help="The heading of the names. Give it twice to join two columns. [default: name]"),
+    ] = None,
+    group: Annotated[
+        str, Option(metavar="NAME", help="A group for all. [default: the column headed group]")
+    ] = "",
+    skip: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave out this row. May be repeated.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Take this row, though it looks like a total or a note."),
+    ] = None,
+    is_dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be imported, and change nothing.")
+    ] = False,
+    is_sure: Annotated[bool, Option("--yes", help="Do not ask first at a terminal.")] = False,
     data: DataOrServer = None,
 ) -> None:
-    """Add the entrants of a spreadsheet, and write their tokens to another."""
-    from ...operations.spreadsheets import to_csv
-    from ..roster_file import read_roster
+    """Add the entrants of a spreadsheet, and write their tokens and links to another."""
+    from ...operations.roster_file import NameColumnError, read_roster, tokens_csv
 
-    entrants, separator = read_roster(roster, name_column)
+    try:
+        read = read_roster(roster, name_column or ["name"])
+    except NameColumnError as error:
+        raise InputError(f"{error}. Choose one with --name-column, or add a header") from None
+    read = read.choosing(keep=keep or [], skip=skip or [])
+    for row in read.rows:
+        if row.left_out:
+            advice = f"; --keep {shlex.quote(row.name)} takes it" if row.name else ""
+            warn(f"line {row.line} is left out, since {row.left_out}{advice}")
+    entrants = read.entrants
     tokens = tokens or roster.with_name(f"{roster.stem}-tokens.csv")
-    try:
-        # Made first, since the tokens are shown only once.
-        tokens.touch(0o600, exist_ok=False)
-    except OSError as error:
-        raise InputError(f"cannot make {tokens}: {error.strerror}; use --tokens FILE") from None
-    try:
-        with connect(data) as client:
-            new = [each for each in client.import_entrants(entrants) if each.token]
-        columns = list(dict.fromkeys(column for row in entrants.values() for column in row))
-        rows = [[e.name, e.token, *map(entrants[e.name].get, columns)] for e in new]
-        if new:
-            # A spreadsheet that saves with semicolons would open commas as one column.
-            text = to_csv([["name", "token", *columns], *rows], separator)
-            _write_tokens(tokens, text)
-    finally:
-        if not tokens.stat().st_size:
-            tokens.unlink()
+    with connect(data) as client:
+        if is_dry_run or (can_ask() and not is_sure):
+            _show_preview(client.preview_import(entrants, group), entrants)
+            if is_dry_run:
+                return
+            if not agrees(f"Import {count(len(entrants), 'row')}?"):
+                raise SedmaError("nothing was imported")
+        try:
+            # Made first, since the tokens are shown only once.
+            tokens.touch(0o600, exist_ok=False)
+        except OSError as error:
+            raise InputError(f"cannot make {tokens}: {error.strerror}; use --tokens FILE") from None
+        try:
+            if new := [each for each in client.import_entrants(entrants, group) if each.token]:
+                # A spreadsheet that saves with semicolons would open commas as one column.
+                _write_tokens(tokens, tokens_csv(new, entrants, read.separator))
+        finally:
+            if not tokens.stat().st_size:
+                tokens.unlink()
     show(f"Added {count(len(new), 'entrant')}." + f" Their tokens are in {tokens}." * bool(new))
     if len(new) < len(entrants):
         show(f"Already there, with the same tokens as before: {len(entrants) - len(new):,}.")
+
+
+def _show_preview(rows: list[RosterRow], entrants: dict[str, dict[str, str]]) -> None:
+    from ...operations.roster_file import columns_of
+
+    columns = columns_of(entrants.values())
+    lines = [
+        (row.name, row.effect, row.group, *(cells.get(column, "") for column in columns))
+        for row, cells in zip(rows, entrants.values(), strict=True)
+    ]
+    show_table(["Entrant", "Import", "Group", *columns], lines)
 
 
 def _write_tokens(path: Path, text: str) -> None:
@@ -88,6 +127,8 @@ def _write_tokens(path: Path, text: str) -> None:
 @app.command("list")
 def list_(is_json: Json = False, data: DataOrServer = None) -> None:
     """List the entrants, and who is connected."""
+    from ...operations.entrants import state_of
+
     with connect(data) as client:
         entrants = list(client.entrants())
     if is_json:
@@ -97,7 +138,7 @@ def list_(is_json: Json = False, data: DataOrServer = None) -> None:
         (
             each.name,
             each.group,
-            "revoked" if each.revoked else "online" if each.online else "offline",
+            state_of(each),
             each.connections,
             each.tables,
             f"{each.latency_ms:.1f} ms" if each.HasField("latency_ms") else "",
@@ -122,8 +163,24 @@ def group(
 
 
 @app.command()
+def approve(names: _Names, data: DataOrServer = None) -> None:
+    """Let in entrants who have joined by an invitation and wait for approval."""
+    with connect(data) as client:
+        client.approve(names)
+    show(f"Approved {count(len(names), 'entrant')}.")
+
+
+@app.command()
+def decline(names: _Names, data: DataOrServer = None) -> None:
+    """Remove entrants who wait for approval."""
+    with connect(data) as client:
+        client.decline(names)
+    show(f"Declined {count(len(names), 'entrant')}.")
+
+
+@app.command()
 def rotate(name: options.EntrantName, is_json: Json = False, data: DataOrServer = None) -> None:
-    """Give an entrant a new token. The old one stops working at once."""
+    """Give an entrant a new token and link. The old ones stop working at once."""
     with connect(data) as client:
         show_token(client.rotate_token(name), is_json)
 
@@ -137,7 +194,9 @@ def revoke(name: options.EntrantName, data: DataOrServer = None) -> None:
 
 def show_token(credentials: Credentials, is_json: bool) -> None:
     if is_json:
-        show_json(credentials)
+        show_json({"name": credentials.name, "token": credentials.token})
     else:
         say(f"The token of {credentials.name}, for SEDMA_TOKEN. It is shown only now:")
         show(credentials.token)
+        if credentials.link:
+            say(f"This link signs in with it: {credentials.link}")

@@ -163,6 +163,7 @@ async def _serve(
     await rpc.start()
     try:
         async with serve_pages(server.dispatcher, site, web_address, tls_files) as url:
+            server.entrants.pages_url = public_url or url.rstrip("/")
             await server.run(local_address, greet, rpc.announce_drain, drain_s)
     finally:
         await rpc.stop()

@@ -35,3 +35,13 @@ document.addEventListener("submit", ({ target: form }) => {
     offset.value = (minutes < 0 ? "-" : "+") + size;
   }
 });
+
+// The box in a table's heading ticks all of its rows.
+for (const all of document.querySelectorAll("[data-tick-all]")) {
+  all.hidden = false;
+  all.addEventListener("change", () => {
+    for (const box of all.closest("table").querySelectorAll("tbody [type=checkbox]")) {
+      box.checked = all.checked;
+    }
+  });
+}
