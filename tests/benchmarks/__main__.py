@@ -15,6 +15,7 @@ OTHERS = (
     "ladder",
     "thousand_bots",
     "sandbox_cost",
+    "deadline_rush",
     "cluster_cost",
 )
 

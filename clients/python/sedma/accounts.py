@@ -66,6 +66,17 @@ class AccountClient(UploadClient):
         request = entrants_pb2.RevokeEntrantRequest(name=name)
         return self._call(self._entrants.RevokeEntrant, request).entrant
 
+    def rename_entrant(self, name: str, new_name: str) -> str:
+        request = entrants_pb2.RenameEntrantRequest(name=name, new_name=new_name)
+        return self._call(self._entrants.RenameEntrant, request, timeout=None).name
+
+    def erase_entrant(
+        self, name: str, *, dry_run: bool = False
+    ) -> entrants_pb2.EraseEntrantResponse:
+        """Erase an entrant for good. The reply says what that cannot reach."""
+        request = entrants_pb2.EraseEntrantRequest(name=name, dry_run=dry_run)
+        return self._call(self._entrants.EraseEntrant, request, timeout=None)
+
     def set_group(self, group: str, names: Iterable[str]) -> None:
         """Put entrants in a group, or in none if `group` is empty."""
         self._call(self._entrants.SetGroup, entrants_pb2.SetGroupRequest(names=names, group=group))

@@ -90,13 +90,15 @@ class BaseClient:
             if not request.page_token:
                 return
 
-    def _stream(self, method: Callable[..., Iterable[_Reply]], request: object) -> Iterator[_Reply]:
+    def _stream(
+        self, method: Callable[..., Iterable[_Reply]], request: object, *, can_resume: bool = True
+    ) -> Iterator[_Reply]:
         """Yield a stream's replies. After a break, resend `request`, which the caller updates."""
         patience_s = 0.0
         while True:
             call: Any = method(request, metadata=self._metadata)
             try:
-                if call.initial_metadata():
+                if can_resume and call.initial_metadata():
                     patience_s = self._patience_s
                 yield from call
                 return

@@ -71,6 +71,10 @@ class Client(AccountClient):
         request = pb.CancelTournamentRequest(id=tournament)
         return self._call(self._tournaments.CancelTournament, request).tournament
 
+    def delete_tournament(self, id_: str, /, *, dry_run: bool = False) -> None:
+        request = pb.DeleteTournamentRequest(id=id_, dry_run=dry_run)
+        self._call(self._tournaments.DeleteTournament, request, timeout=None)
+
     def disqualify(
         self, tournament: str, entrant: str, reason: str, *, note: str = ""
     ) -> pb.Tournament:

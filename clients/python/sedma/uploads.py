@@ -77,6 +77,17 @@ class UploadClient(BaseClient):
         for reply in self._stream(self._submissions.DownloadSubmission, request):
             request.offset += archive.write(reply.chunk)
 
+    def hand_ins(self, group: str = "") -> Iterator[pb.HandIn]:
+        """Yield what each entrant has handed in, if anything."""
+        for page in self._pages(self._submissions.ListHandIns, pb.ListHandInsRequest(group=group)):
+            yield from page.hand_ins
+
+    def download_hand_ins(self, file: IO[bytes], group: str = "") -> None:
+        """Write a .zip with a folder for each entrant that has uploaded anything."""
+        request = pb.DownloadHandInsRequest(group=group)
+        for reply in self._stream(self._submissions.DownloadHandIns, request, can_resume=False):
+            file.write(reply.chunk)
+
     def roll_back(self, version: int, entrant: str = "") -> pb.Submission:
         request = pb.RollBackRequest(entrant=entrant, version=version)
         return self._call(self._submissions.RollBack, request).submission

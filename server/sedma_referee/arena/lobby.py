@@ -155,13 +155,14 @@ class Lobby:
         ]
         self._notify(account)
 
-    def expel(self, account: str) -> None:
-        """Close an entrant's streams: the token that opened them is no longer valid."""
+    def expel(self, account: str, *, may_return: bool = False) -> None:
+        """Close an entrant's streams: the token that opened them no longer stands for that name."""
         for visitor in self._visitors:
             visitor.is_revoked |= visitor.account == account
-        self._close(
-            account, Refusal(grpc.StatusCode.UNAUTHENTICATED, "the token is no longer valid")
-        )
+        reason = Refusal(grpc.StatusCode.UNAUTHENTICATED, "the token is no longer valid")
+        if may_return:
+            reason = Refusal(grpc.StatusCode.UNAVAILABLE, "the entrant has been renamed")
+        self._close(account, reason)
 
     def close(self) -> None:
         """Send every bot away with a status that makes it come back."""

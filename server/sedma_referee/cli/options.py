@@ -68,6 +68,7 @@ Bot = Annotated[
 Entrant = Annotated[
     str, Option(metavar="NAME", help="The entrant, if you are the organiser.", show_default=False)
 ]
+Yes = Annotated[bool, Option("--yes", help="Do it without asking. It cannot be undone.")]
 PairingKey = Annotated[str, Argument(metavar="PAIRING", help="Its key, such as r2-p1.")]
 Reason = Annotated[str, Option(help="The reason for the ruling. Everyone can read it.")]
 RulingNote = Annotated[

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..store import Database, pairings
+from ..store import Connection, Database, pairings
 from ..store.pairings import PairingRow
 from ..store.tournaments import TournamentRow
 
@@ -46,7 +46,18 @@ def remove_old_logs(database: Database, ladder: TournamentRow, entrants: Iterabl
     for name in entrants:
         for row in pairings_with_logs(database, ladder, name)[:-KEPT_LOGS]:
             folder = log_folder(database.folder, ladder.id, row)
-            for logs in folder.glob(f"{row.pairing.entrants.index(name) + 1}-*"):
+            for logs in _own_folders(folder, row, name):
                 shutil.rmtree(logs, ignore_errors=True)
             with contextlib.suppress(OSError):  # The opponent's may still be there.
                 folder.rmdir()
+
+
+def remove_logs_of(connection: Connection, data: Path, row: TournamentRow, name: str) -> None:
+    """Remove all of an entrant's logs in a tournament."""
+    for pairing in pairings.each(connection, row.seq, pairings.has_entrant(name)):
+        for logs in _own_folders(log_folder(data, row.id, pairing), pairing, name):
+            shutil.rmtree(logs)
+
+
+def _own_folders(folder: Path, pairing: PairingRow, name: str) -> Iterable[Path]:
+    return folder.glob(f"{pairing.pairing.entrants.index(name) + 1}-*")

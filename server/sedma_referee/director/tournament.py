@@ -40,7 +40,7 @@ class Tournament:
     def load(connection: Connection, id_: str, earlier: Tournament | None = None) -> Tournament:
         """Only what has changed since `earlier` is read."""
         row = tournaments.get(connection, id_)
-        if earlier is None or earlier.row.seq != row.seq or earlier.row.revision > row.revision:
+        if earlier is None or not earlier._leads_to(row):
             earlier = Tournament(replace(row, revision=0), stored_event(row), {})
         elif earlier.row.revision == row.revision:
             return earlier
@@ -64,6 +64,14 @@ class Tournament:
         event, rows = stored_event(row), pairings.changed_since(connection, row.seq, 0)
         _require_consistent(row, event, rows)
         return Tournament(row, event, {each.seq: each for each in rows})
+
+    def _leads_to(self, row: TournamentRow) -> bool:
+        """A new tournament can take a deleted one's number, and a renaming changes the past."""
+        own = self.row
+        if (own.seq, own.created_at) != (row.seq, row.created_at) or own.revision > row.revision:
+            return False
+        names = self.event.names
+        return own.event == row.event or stored_event(row).names[: len(names)] == names
 
     @property
     def id(self) -> str:

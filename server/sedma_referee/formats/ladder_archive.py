@@ -4,7 +4,8 @@ A version is frozen some time after it has been replaced. Its matches then count
 versions through one set of sums each, and through a prior on their ratings.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..ratings import Totals
@@ -61,3 +62,11 @@ class Archive:
     last_round: int = 0
     rated: list[tuple[str, ...]] = field(default_factory=list)
     """The versions that the prior is of, in its order."""
+
+    def renamed(self, names: Mapping[str, str]) -> "Archive":
+        return replace(
+            self,
+            frozen=[replace(each, name=names.get(each.name, each.name)) for each in self.frozen],
+            sums=[replace(each, name=names.get(each.name, each.name)) for each in self.sums],
+            rated=[(names.get(name, name), digest) for name, digest in self.rated],
+        )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..ratings import Prior, Rating, RatingFit, Standing, Tally, Totals, add_up, summarise
 from .ladder_archive import Archive, BotVersion, EarlierVersion, VersionSums
-from .model import Played
+from .model import Pairing, Played
 
 KEPT_VERSIONS = 8
 """The replaced versions that played last are not frozen, since their ratings still move most."""
@@ -46,6 +46,14 @@ class Meeting:
             reversed_sums = tally.pairs[::-1], tally.singles[::-1], tally.totals[::-1]
             tally = Tally(tally.entrants[::-1], tally.matches, *reversed_sums)
         return Meeting((first, second), tally, think, 1, played.pairing.round)
+
+    def renamed(self, names: Mapping[str, str]) -> Meeting:
+        """Return the same sums with other names, which may put the two in the other order."""
+        entrants = tuple(names.get(each.name, each.name) for each in self.opponents)
+        pairing = Pairing("", 0, self.last_round, entrants, 0)
+        played = Played(pairing, replace(self.tally, entrants=entrants))
+        meeting = Meeting.of(played, [each.digest for each in self.opponents], self.think)
+        return replace(meeting, pairings=self.pairings)
 
     def emptied(self) -> Meeting:
         """Return what a void leaves. The round is kept, so that no key is used twice."""

@@ -132,6 +132,9 @@ def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, 
 
 async def _bot(entry: Entry, program_of: Callable[[str], Awaitable[Program | None]]) -> Bot | None:
     """Return the bot as its mode has it played, or None for an upload that has no program yet."""
+    if not entry.source:
+        # The entrant was erased. If a ruling has it play again, it forfeits as one who is absent.
+        return Bot(entry.name, Mode.REMOTE)
     match entry.mode:
         case Mode.REMOTE:
             return Bot(entry.name, entry.mode, account=entry.source)

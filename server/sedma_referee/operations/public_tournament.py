@@ -29,6 +29,7 @@ class PublicTournament:
         self._tournament = tournament = reader.tournament(caller, id_)
         self._row, self._event = row, event = tournament.row, tournament.event
         self.id, self.name, self.revision, self.state = row.id, row.name, row.revision, row.state
+        self.created_at = row.created_at
         self.has_ended, self.has_places = row.has_ended, event.format.is_known
         self.clock, self.disqualified = event.clock, tournament.disqualified
 

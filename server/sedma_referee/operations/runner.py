@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING
 
 from ..arena import MAX_TABLES, Arena
@@ -44,6 +45,7 @@ class TournamentRunner:
         self._changed: set[str] = set()
         self._practices = asyncio.Semaphore(max(PRACTICES_AT_ONCE, arena.concurrency))
         self._is_stopping = False
+        self._suspension = asyncio.Lock()
 
     async def play(
         self, tournament: Tournament, max_tables: int | None = None, watch: FileWatch | None = None
@@ -75,8 +77,26 @@ class TournamentRunner:
         self._changed.add(id_)
         if id_ in self.directors:
             self.directors[id_].wake()
-        if id_ not in self._tasks:
+        if id_ not in self._tasks and not self._suspension.locked():
             self._tasks[id_] = asyncio.create_task(self._keep_playing(id_))
+
+    @contextlib.asynccontextmanager
+    async def suspended(self, is_affected: Callable[[Tournament], bool]) -> AsyncIterator[None]:
+        """Stop these tournaments as a restart would, and begin no other, until the block ends."""
+        try:
+            async with self._suspension:
+                playing = self.directors.items()
+                spared = {id_ for id_, director in playing if not is_affected(director.tournament)}
+                tasks = {id_: task for id_, task in self._tasks.items() if id_ not in spared}
+                for task in tasks.values():
+                    task.cancel()
+                await asyncio.gather(*tasks.values(), return_exceptions=True)
+                for id_ in tasks:
+                    self._tasks.pop(id_, None)  # One that had not begun could not do this itself.
+                    self._troubles.pop(id_, None)
+                yield
+        finally:
+            await self.resume()
 
     def wind_down(self, id_: str) -> None:
         """Begin no more of its matches, without waiting for its director to read of a pause."""

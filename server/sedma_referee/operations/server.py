@@ -18,6 +18,7 @@ from ..submissions.check_queue import CheckTimes
 from .access import Access, admin_token
 from .dispatcher import Dispatcher
 from .entrants import EntrantOperations
+from .erasure import ErasureOperations
 from .event_loop import on_stop_signal
 from .host import Host, tested_sandbox
 from .metrics import Metrics
@@ -102,9 +103,11 @@ async def open_server(
         participants = Participants(database, submissions)
         runner = TournamentRunner(database, arena, participants.bots_for, reader.troubles, cluster)
         tournaments = TournamentOperations(reader, runner, participants)
-        operations = operations_by_rpc(reader, tournaments, entrants, submissions)
+        erasure = ErasureOperations(database, runner, entrants, submissions)
+        operations = operations_by_rpc(reader, tournaments, entrants, submissions, erasure)
         dispatcher = Dispatcher(access, reader, operations)
         await entrants.load()
+        await erasure.resume()
         play, metrics, scratch = PlayOperations(arena), Metrics(runner), arena.launcher.scratch
         yield Server(
             host, dispatcher, entrants, play, metrics, scratch, runner, submissions, signals

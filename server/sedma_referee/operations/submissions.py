@@ -1,6 +1,7 @@
 """The operations on uploads, and who may ask for whose."""
 
 import asyncio
+import contextlib
 import platform
 import re
 from collections.abc import AsyncIterator
@@ -12,7 +13,7 @@ from sedma.v1.play_pb2 import Clock
 
 from ..arena import Arena
 from ..bots.archives import MB
-from ..errors import ConflictError, InputError, NotFoundError, RoleError
+from ..errors import BusyError, ConflictError, InputError, NotFoundError, RoleError
 from ..launch.sandbox import Limits
 from ..logs import log
 from ..store import Connection, accounts, submissions
@@ -60,6 +61,25 @@ class SubmissionOperations:
         await self._checks.close()
         await self.build_queue.close()
 
+    @contextlib.asynccontextmanager
+    async def suspended(self, entrant: str) -> AsyncIterator[None]:
+        """Store no upload, and check none of this entrant's, until the block ends."""
+        async with self._receiver.lock:
+            if self._receiver.is_receiving(entrant):
+                raise BusyError(f"an upload of {entrant} is arriving; try again in a moment")
+            await self._checks.cancel(await self._database.read(submissions.kept, entrant))
+            try:
+                yield
+            finally:
+                if not self.refusal:
+                    await self._checks.resume()
+
+    async def remove_files(self, digests: set[str]) -> None:
+        """Remove these uploads and their builds, unless another entrant has the same files."""
+        await self.build_queue.release(digests)
+        async with self._receiver.lock:
+            await self._receiver.remove_unused()
+
     def awaiting_check(self, connection: Connection) -> set[str]:
         """List the entrants with an unchecked upload that would be current if it passed."""
         current = submissions.current(connection)
@@ -100,7 +120,9 @@ class SubmissionOperations:
         )
         log.info("an upload was received", entrant=row.entrant, version=row.version)
         self._checks.add(row)
-        return pb.SubmitResponse(submission=_message(row, False, queue=self._checks.queued))
+        return pb.SubmitResponse(
+            submission=submission_message(row, False, queue=self._checks.queued)
+        )
 
     def get_submission(
         self, caller: Caller, request: pb.GetSubmissionRequest
@@ -110,7 +132,9 @@ class SubmissionOperations:
             row = self._with_unstored_verdict(_version_for(connection, caller, request))
             has_passed = row.state == SubmissionState.PASSED
             is_current = has_passed and row == submissions.get(connection, row.entrant)
-        return pb.GetSubmissionResponse(submission=_message(row, is_current, row.report, queue))
+        return pb.GetSubmissionResponse(
+            submission=submission_message(row, is_current, row.report, queue)
+        )
 
     def list_submissions(
         self, caller: Caller, request: pb.ListSubmissionsRequest
@@ -123,7 +147,9 @@ class SubmissionOperations:
             current = submissions.current(connection)
         return pb.ListSubmissionsResponse(
             submissions=[
-                _message(row, current.get(row.entrant) == (row.version, row.digest), queue=queue)
+                submission_message(
+                    row, current.get(row.entrant) == (row.version, row.digest), queue=queue
+                )
                 for row in map(self._with_unstored_verdict, rows[:size])
             ],
             next_page_token=str(rows[size - 1].seq) if len(rows) > size else "",
@@ -142,7 +168,7 @@ class SubmissionOperations:
         received_at = timestamp()
         async with self._receiver.lock:
             row = await self._database.write(_roll_back, caller, request, received_at)
-        return pb.RollBackResponse(submission=_message(row, True, row.report))
+        return pb.RollBackResponse(submission=submission_message(row, True, row.report))
 
     async def set_deadline(
         self, caller: Caller, request: pb.SetDeadlineRequest
@@ -226,7 +252,7 @@ def _deadlines(caller: Caller, times: dict[str, str]) -> list[pb.Deadline]:
     ]
 
 
-def _message(
+def submission_message(
     row: Version, is_current: bool, report: str = "", queue: tuple[int, ...] = ()
 ) -> pb.Submission:
     values = asdict(replace(row, report=report))

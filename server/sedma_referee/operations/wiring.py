@@ -2,6 +2,8 @@
 
 from .dispatcher import Operation
 from .entrants import EntrantOperations
+from .erasure import ErasureOperations
+from .hand_ins import HandInOperations
 from .invitations import InvitationOperations
 from .organisers import OrganiserOperations
 from .practice import PracticeOperations
@@ -15,10 +17,12 @@ def operations_by_rpc(
     tournaments: TournamentOperations,
     entrants: EntrantOperations,
     submissions: SubmissionOperations,
+    erasure: ErasureOperations,
 ) -> dict[str, Operation]:
     invitations = InvitationOperations(reader.database, entrants)
     organisers = OrganiserOperations(reader.database, entrants)
     practice = PracticeOperations(reader.database, tournaments, submissions.check_times)
+    hand_ins = HandInOperations(reader.database, submissions.build_queue.files)
     return {
         "GetTournament": reader.get_tournament,
         "ListTournaments": reader.list_tournaments,
@@ -64,6 +68,11 @@ def operations_by_rpc(
         "ListSubmissions": submissions.list_submissions,
         "DownloadSubmission": submissions.download_submission,
         "RollBack": submissions.roll_back,
+        "ListHandIns": hand_ins.list_hand_ins,
+        "DownloadHandIns": hand_ins.download_hand_ins,
+        "RenameEntrant": erasure.rename_entrant,
+        "EraseEntrant": erasure.erase_entrant,
+        "DeleteTournament": erasure.delete_tournament,
         "SetDeadline": submissions.set_deadline,
         "ReadLogs": submissions.read_logs,
     }

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, RowMapping, select
 from ..errors import DamagedStoreError, NotFoundError
 from ..text import did_you_mean, timestamp
 from .damage import damaged_column
-from .schema import accounts, invitations
+from .schema import accounts, deadlines, invitations, submissions
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,13 @@ def update(connection: Connection, account: Account, **columns: object) -> None:
 
 def remove(connection: Connection, account: Account) -> None:
     connection.execute(accounts.delete().where(accounts.c.seq == account.seq))
+
+
+def rename(connection: Connection, name: str, new: str) -> None:
+    """Its uploads and its extension go with it."""
+    connection.exec_driver_sql("PRAGMA defer_foreign_keys = ON")
+    for column in (accounts.c.name, submissions.c.entrant, deadlines.c.entrant):
+        connection.execute(column.table.update().where(column == name).values({column: new}))
 
 
 def everyone(connection: Connection) -> list[Account]:

@@ -1,11 +1,12 @@
 """The audit log. It refers to entrants by their rows, and so follows a renaming or an erasure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
 from ..text import timestamp
-from .schema import accounts, audit_log
+from .schema import accounts, audit_log, tournaments
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,21 @@ def add(connection: Connection, *, by_entrant: str, entrant: int | None, **colum
     actor = select(accounts.c.seq).where(accounts.c.name == by_entrant).scalar_subquery()
     values = {"time": timestamp(), "by_entrant": actor, "entrant": entrant, **columns}
     connection.execute(audit_log.insert().values(values))
+
+
+def rewrite_details(connection: Connection, change: Callable[[str], str]) -> None:
+    log = audit_log.c
+    for seq, text in connection.execute(select(log.seq, log.details)).all():
+        if text and (new := change(text)) != text:
+            connection.execute(audit_log.update().where(log.seq == seq).values(details=new))
+
+
+def forget_deleted_tournaments(connection: Connection, is_wanted: Callable[[str], bool]) -> None:
+    """Drop these ids from the entries about tournaments that are no longer stored."""
+    named = audit_log.c.tournament
+    gone = select(named).distinct().where(named.not_in(select(tournaments.c.id)))
+    ids = list(filter(is_wanted, connection.scalars(gone)))
+    connection.execute(audit_log.update().where(named.in_(ids)).values(tournament=""))
 
 
 def latest(connection: Connection, before: int, limit: int) -> list[AuditEntry]:

@@ -113,6 +113,17 @@ class Database:
 
         return await asyncio.get_running_loop().run_in_executor(self._writer, run)
 
+    async def compact(self) -> None:
+        """Rewrite the file and empty its log, so that neither holds anything that was deleted."""
+
+        def run() -> None:
+            with self._connection("compact") as connection:
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise SedmaError(f"another process keeps reading {self.path}")
+
+        await asyncio.get_running_loop().run_in_executor(self._writer, run)
+
     def copy_to(self, path: Path) -> None:
         """Write the store as it is at one moment into a new file, while others go on using it."""
         with replacing(path, 0o600) as draft, self._connection("copy") as connection:

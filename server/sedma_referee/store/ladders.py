@@ -166,6 +166,26 @@ def recount(connection: Connection, ladder: TournamentRow, row: PairingRow) -> N
         refit(connection, ladder)
 
 
+def rename(connection: Connection, ladder: TournamentRow, names: Mapping[str, str]) -> None:
+    """Replace names in the sums and the history. The pairings must have the new ones already."""
+    is_own = meetings.c.tournament == ladder.seq
+    for old in _meetings(connection, ladder):
+        if names.keys() & {version.name for version in old.opponents}:
+            new = _columns(old.renamed(names))
+            is_it = meetings.c.opponents == json.dumps(old.opponents)
+            connection.execute(meetings.update().where(is_own, is_it).values(new))
+    if archived := _archive(connection, ladder, 0):
+        renamed = archived.archive.renamed(names)
+        _store_archive(connection, ladder, replace(archived, archive=renamed))
+    for name, new_name in names.items():
+        statement = ladder_uploads.update().filter_by(tournament=ladder.seq, entrant=name)
+        connection.execute(statement.values(entrant=new_name))
+    for point in rating_history(connection, ladder):
+        ratings = {names.get(name, name): elo for name, elo in point.ratings.items()}
+        statement = rating_points.update().filter_by(tournament=ladder.seq, round=point.round)
+        connection.execute(statement.values(ratings=json.dumps(ratings)))
+
+
 def require_true_sums(connection: Connection, ladder: TournamentRow) -> None:
     """Read all of a ladder's past, and compare the meetings with the pairings that they sum."""
     rating_history(connection, ladder)

@@ -103,9 +103,10 @@ def add(
 
 def rewrite(connection: Connection, row: MatchRow) -> None:
     """Store a changed record in place of the old one. Its result must be the same."""
-    connection.execute(
-        matches.update().where(matches.c.seq == row.seq), {"record": _packed(row.record)}
-    )
+    record = row.record
+    offender = record.seats[record.faults[0].seat] if record.forfeit else None
+    values = {"record": _packed(record), "offender": offender}
+    connection.execute(matches.update().where(matches.c.seq == row.seq), values)
 
 
 def _packed(record: MatchRecord) -> bytes:

@@ -5,11 +5,21 @@ from __future__ import annotations
 import json
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, func, literal, select, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Text,
+    func,
+    literal,
+    or_,
+    select,
+    type_coerce,
+)
 
 from ..errors import DamagedStoreError
 from ..formats import Pairing, Played
@@ -157,6 +167,11 @@ def among(
 def has_entrant(name: str) -> ColumnElement[bool]:
     names = func.json_each(pairings.c.entrants).table_valued("value")
     return select(literal(1)).where(names.c.value == name).exists()
+
+
+def names_or_has_text(names: Iterable[str]) -> ColumnElement[bool]:
+    """Select the pairings of any of these entrants, and those whose free text could name one."""
+    return or_(pairings.c.void_reason != "", pairings.c.held != "", *map(has_entrant, names))
 
 
 def page(

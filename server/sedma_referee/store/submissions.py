@@ -74,6 +74,21 @@ def latest(connection: Connection, entrant: str, before: int, limit: int) -> lis
     return _select(connection, *conditions, *[_columns.seq < before] * bool(before), limit=limit)
 
 
+def newest_of_each(connection: Connection, *, has_passed: bool = False) -> dict[str, Version]:
+    newest = select(func.max(_columns.seq)).group_by(_columns.entrant)
+    if has_passed:
+        newest = newest.where(_columns.state == SubmissionState.PASSED)
+    return {row.entrant: row for row in _select(connection, _columns.seq.in_(newest))}
+
+
+def remove_all(connection: Connection, entrant: str) -> list[Version]:
+    """Remove an entrant's versions and its extension, and return the versions."""
+    rows = _select(connection, _columns.entrant == entrant)
+    connection.execute(submissions.delete().where(_columns.entrant == entrant))
+    set_deadline(connection, entrant, None)
+    return rows
+
+
 def undecided(connection: Connection) -> list[Version]:
     return _select(connection, _columns.state.in_(UNDECIDED), ~_columns.expired)
 

@@ -13,7 +13,7 @@ from ..stored_forms import from_stored
 from ..text import did_you_mean, slug, timestamp
 from .damage import damaged_column, parsing
 from .origins import CommandOrigin, FileOrigin, Origin, RequestOrigin
-from .schema import tournaments
+from .schema import metadata, tournaments
 
 
 class Kind(enum.StrEnum):
@@ -252,6 +252,15 @@ def update(connection: Connection, seq: int, /, *, is_ruling: bool = False, **va
         **values,
     )
     return int(connection.execute(statement.returning(tournaments.c.revision)).scalar_one())
+
+
+def delete(connection: Connection, seq: int) -> None:
+    """Remove a tournament, and every row that refers to it."""
+    for table in reversed(metadata.sorted_tables):
+        for key in table.foreign_keys:
+            if key.references(tournaments):
+                connection.execute(table.delete().where(key.parent == seq))
+    connection.execute(tournaments.delete().where(tournaments.c.seq == seq))
 
 
 def set_origin(connection: Connection, row: TournamentRow, origin: Origin) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import weakref
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
 from ..arena import Arena
@@ -52,6 +53,13 @@ class BuildQueue:
         if wait := self._failures.pop(digest, None):
             wait.cancel()
             del self._tasks[digest]
+
+    async def release(self, digests: Collection[str]) -> None:
+        """Wait for any builds of these uploads, and then stop counting them as in use."""
+        if builds := [task for digest, task in self._tasks.items() if digest in digests]:
+            await asyncio.wait(builds)
+        for digest in digests:
+            self._programs.pop(digest, None)
 
     async def close(self) -> None:
         if self.arena.sandbox is not None:

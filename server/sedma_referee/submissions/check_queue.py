@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 
 from sedma import Clock
@@ -53,8 +53,9 @@ class CheckQueue:
         """States and reports that a store on a full disk did not take, by `seq`."""
 
     async def resume(self) -> None:
+        checking = set(self._tasks)  # One of these may get its verdict during the read.
         for row in reversed(await self._database.read(submissions.undecided)):
-            if row.seq not in self._tasks:
+            if row.seq not in checking and row.seq not in self._tasks:
                 await self._set_state(row, SubmissionState.QUEUED)
                 self.add(row)
 
@@ -62,6 +63,17 @@ class CheckQueue:
         if not self._is_closed and row.seq not in self._tasks:
             self._tasks[row.seq] = task = asyncio.create_task(self._check_with_retries(row))
             task.add_done_callback(lambda _: self._tasks.pop(row.seq))
+
+    async def cancel(self, rows: Iterable[Version]) -> None:
+        """Stop checking these uploads. `resume` begins again with those that are still stored."""
+        numbers = {row.seq for row in rows}
+        tasks = [task for seq, task in self._tasks.items() if seq in numbers]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        self.queued = tuple(seq for seq in self.queued if seq not in numbers)
+        for seq in numbers:
+            self.unstored.pop(seq, None)
 
     async def close(self) -> None:
         self._is_closed = True

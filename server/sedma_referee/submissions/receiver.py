@@ -15,7 +15,7 @@ from ..bots.upload_formats import standard_archive
 from ..errors import BusyError, ConflictError, InputError, SedmaError
 from ..launch.sandbox import Limits
 from ..logs import log
-from ..store import Connection, Database, submissions
+from ..store import Connection, Database, accounts, submissions
 from ..store.submissions import WAITING, SubmissionState, Version
 from ..text import timestamp
 from . import deadlines, disk, quota
@@ -105,6 +105,17 @@ class UploadReceiver:
         finally:
             self._arriving[entrant] -= 1
 
+    def is_receiving(self, entrant: str) -> bool:
+        return self._arriving[entrant] > 0
+
+    async def remove_unused(self) -> None:
+        """Hold `lock` while calling this."""
+        kept = await self._database.read(submissions.kept_digests)
+        builds = {digest for digest, state in kept if state != SubmissionState.FAILED}
+        builds |= self._build_queue.in_use()
+        archives = {digest for digest, _ in kept}
+        await asyncio.to_thread(self._files.remove_unused, archives, builds)
+
     async def remove_old(self, entrant: str) -> None:
         try:
             async with self.lock:
@@ -119,6 +130,7 @@ class UploadReceiver:
         self.unnumbered[entrant] += 1
         try:
             async with self.lock:
+                await self._database.read(accounts.get, entrant)  # It may just have been erased.
                 if has_deadline:
                     await self._database.read(deadlines.require_open, entrant, upload.arrived_at)
                 archive = await asyncio.to_thread(
@@ -147,11 +159,7 @@ class UploadReceiver:
     async def _make_room(self, entrant: str, new_bytes: int) -> bool:
         most, in_use = self._limits.stored_mb * MB, self._build_queue.in_use()
         fits = await self._database.write(quota.make_room, entrant, most, new_bytes, in_use)
-        kept = await self._database.read(submissions.kept_digests)
-        builds = {digest for digest, state in kept if state != SubmissionState.FAILED}
-        builds |= self._build_queue.in_use()
-        archives = {digest for digest, _ in kept}
-        await asyncio.to_thread(self._files.remove_unused, archives, builds)
+        await self.remove_unused()
         return fits
 
 

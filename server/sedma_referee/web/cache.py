@@ -33,7 +33,7 @@ class PageCache:
 
         During play that may be an earlier revision: the costlier the work, the longer it is kept.
         """
-        key = (make, tournament.id, more)
+        key = (make, tournament.id, tournament.created_at, more)  # A deleted one's id is reused.
         with self._lock:
             kept = self._kept.get(key)
         if kept:

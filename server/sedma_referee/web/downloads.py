@@ -9,6 +9,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Send
 
 from sedma import Turn
+from sedma.v1.submissions_pb2 import DownloadHandInsRequest
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
 from ..bots.starters import proto_folder
@@ -54,6 +55,20 @@ async def records(request: PageRequest) -> Response:
             yield chunk
 
     return Download(chunks(), 200, saved_as(tournament.id, ".jsonl"), _JSON_LINES)
+
+
+async def hand_ins(request: PageRequest) -> Response:
+    wanted = DownloadHandInsRequest(group=request.text("group"))
+    request.admit("DownloadHandIns")
+    replies = request.dispatcher.stream("DownloadHandIns", request.token, wanted)
+    first = await anext(replies)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        yield first.chunk
+        async for reply in replies:
+            yield reply.chunk
+
+    return Download(chunks(), 200, saved_as(f"uploads {wanted.group}", ".zip"), "application/zip")
 
 
 @needs("GetStandings")

@@ -344,6 +344,108 @@ class ListEntrantsResponse(_message.Message):
 Global___ListEntrantsResponse: _TypeAlias = ListEntrantsResponse  # noqa: Y015
 
 @_typing.final
+class RenameEntrantRequest(_message.Message):
+    """Gives an entrant another name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    NEW_NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name now."""
+    new_name: _builtins.str
+    """A name that no other entrant has."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        new_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "new_name", b"new_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameEntrantRequest: _TypeAlias = RenameEntrantRequest  # noqa: Y015
+
+@_typing.final
+class RenameEntrantResponse(_message.Message):
+    """The entrant that was renamed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its new name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameEntrantResponse: _TypeAlias = RenameEntrantResponse  # noqa: Y015
+
+@_typing.final
+class EraseEntrantRequest(_message.Message):
+    """Names the entrant to erase."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name."""
+    dry_run: _builtins.bool
+    """Whether to change nothing, and only say what would come of it."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        dry_run: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseEntrantRequest: _TypeAlias = EraseEntrantRequest  # noqa: Y015
+
+@_typing.final
+class EraseEntrantResponse(_message.Message):
+    """What an erasure leaves."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    OUT_OF_REACH_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The entrant's name, as it was spelt."""
+    @_builtins.property
+    def out_of_reach(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A sentence for each place that may still have the name."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        out_of_reach: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "out_of_reach", b"out_of_reach"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseEntrantResponse: _TypeAlias = EraseEntrantResponse  # noqa: Y015
+
+@_typing.final
 class RotateTokenRequest(_message.Message):
     """Names the entrant who needs a new token."""
 

@@ -70,6 +70,16 @@ class EntrantServiceStub:
                 request_serializer=sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.FromString,
                 _registered_method=True)
+        self.RenameEntrant = channel.unary_unary(
+                '/sedma.v1.EntrantService/RenameEntrant',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.RenameEntrantRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.RenameEntrantResponse.FromString,
+                _registered_method=True)
+        self.EraseEntrant = channel.unary_unary(
+                '/sedma.v1.EntrantService/EraseEntrant',
+                request_serializer=sedma_dot_v1_dot_entrants__pb2.EraseEntrantRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_entrants__pb2.EraseEntrantResponse.FromString,
+                _registered_method=True)
 
 
 class EntrantServiceServicer:
@@ -125,6 +135,20 @@ class EntrantServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RenameEntrant(self, request, context):
+        """Admin. Changes the name in standings and records too. The token stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseEntrant(self, request, context):
+        """Admin. Leaves nothing of the entrant in the data folder but its matches, which lose its name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EntrantServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -162,6 +186,16 @@ def add_EntrantServiceServicer_to_server(servicer, server):
                     servicer.SetGroup,
                     request_deserializer=sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.SerializeToString,
+            ),
+            'RenameEntrant': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameEntrant,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.RenameEntrantRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.RenameEntrantResponse.SerializeToString,
+            ),
+            'EraseEntrant': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseEntrant,
+                    request_deserializer=sedma_dot_v1_dot_entrants__pb2.EraseEntrantRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_entrants__pb2.EraseEntrantResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -354,6 +388,60 @@ class EntrantService:
             '/sedma.v1.EntrantService/SetGroup',
             sedma_dot_v1_dot_entrants__pb2.SetGroupRequest.SerializeToString,
             sedma_dot_v1_dot_entrants__pb2.SetGroupResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenameEntrant(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.EntrantService/RenameEntrant',
+            sedma_dot_v1_dot_entrants__pb2.RenameEntrantRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.RenameEntrantResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseEntrant(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.EntrantService/EraseEntrant',
+            sedma_dot_v1_dot_entrants__pb2.EraseEntrantRequest.SerializeToString,
+            sedma_dot_v1_dot_entrants__pb2.EraseEntrantResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,10 @@ class EntrantServiceStub:
     """Admin. Leaves the entrant with no token, and closes its streams. Its results stay."""
     SetGroup: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.SetGroupRequest, _entrants_pb2.SetGroupResponse]
     """Admin. Puts entrants in a group, and so takes them out of any other."""
+    RenameEntrant: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.RenameEntrantRequest, _entrants_pb2.RenameEntrantResponse]
+    """Admin. Changes the name in standings and records too. The token stays."""
+    EraseEntrant: _grpc.UnaryUnaryMultiCallable[_entrants_pb2.EraseEntrantRequest, _entrants_pb2.EraseEntrantResponse]
+    """Admin. Leaves nothing of the entrant in the data folder but its matches, which lose its name."""
 
 @_typing.type_check_only
 class EntrantServiceAsyncStub(EntrantServiceStub):
@@ -67,6 +71,10 @@ class EntrantServiceAsyncStub(EntrantServiceStub):
     """Admin. Leaves the entrant with no token, and closes its streams. Its results stay."""
     SetGroup: _aio.UnaryUnaryMultiCallable[_entrants_pb2.SetGroupRequest, _entrants_pb2.SetGroupResponse]  # type: ignore[assignment]
     """Admin. Puts entrants in a group, and so takes them out of any other."""
+    RenameEntrant: _aio.UnaryUnaryMultiCallable[_entrants_pb2.RenameEntrantRequest, _entrants_pb2.RenameEntrantResponse]  # type: ignore[assignment]
+    """Admin. Changes the name in standings and records too. The token stays."""
+    EraseEntrant: _aio.UnaryUnaryMultiCallable[_entrants_pb2.EraseEntrantRequest, _entrants_pb2.EraseEntrantResponse]  # type: ignore[assignment]
+    """Admin. Leaves nothing of the entrant in the data folder but its matches, which lose its name."""
 
 class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
     """Entrants and their tokens. The server keeps only a token's hash, so each is shown once."""
@@ -126,6 +134,22 @@ class EntrantServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_entrants_pb2.SetGroupResponse, _abc.Awaitable[_entrants_pb2.SetGroupResponse]]:
         """Admin. Puts entrants in a group, and so takes them out of any other."""
+
+    @_abc_1.abstractmethod
+    def RenameEntrant(
+        self,
+        request: _entrants_pb2.RenameEntrantRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.RenameEntrantResponse, _abc.Awaitable[_entrants_pb2.RenameEntrantResponse]]:
+        """Admin. Changes the name in standings and records too. The token stays."""
+
+    @_abc_1.abstractmethod
+    def EraseEntrant(
+        self,
+        request: _entrants_pb2.EraseEntrantRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_entrants_pb2.EraseEntrantResponse, _abc.Awaitable[_entrants_pb2.EraseEntrantResponse]]:
+        """Admin. Leaves nothing of the entrant in the data folder but its matches, which lose its name."""
 
 def add_EntrantServiceServicer_to_server(servicer: EntrantServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 

@@ -75,6 +75,16 @@ class SubmissionServiceStub:
                 request_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.FromString,
                 _registered_method=True)
+        self.ListHandIns = channel.unary_unary(
+                '/sedma.v1.SubmissionService/ListHandIns',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.FromString,
+                _registered_method=True)
+        self.DownloadHandIns = channel.unary_stream(
+                '/sedma.v1.SubmissionService/DownloadHandIns',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.FromString,
+                _registered_method=True)
 
 
 class SubmissionServiceServicer:
@@ -138,6 +148,20 @@ class SubmissionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListHandIns(self, request, context):
+        """Admin. What each entrant has handed in, if anything, in the order of the roster.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DownloadHandIns(self, request, context):
+        """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SubmissionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -180,6 +204,16 @@ def add_SubmissionServiceServicer_to_server(servicer, server):
                     servicer.ReadLogs,
                     request_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.SerializeToString,
+            ),
+            'ListHandIns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHandIns,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.SerializeToString,
+            ),
+            'DownloadHandIns': grpc.unary_stream_rpc_method_handler(
+                    servicer.DownloadHandIns,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -399,6 +433,60 @@ class SubmissionService:
             '/sedma.v1.SubmissionService/ReadLogs',
             sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.SerializeToString,
             sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListHandIns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/ListHandIns',
+            sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DownloadHandIns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/sedma.v1.SubmissionService/DownloadHandIns',
+            sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -54,6 +54,10 @@ class SubmissionServiceStub:
     """Admin. Sets or removes the deadline, or one entrant's extension of it."""
     ReadLogs: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ReadLogsRequest, _submissions_pb2.ReadLogsResponse]
     """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
+    ListHandIns: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ListHandInsRequest, _submissions_pb2.ListHandInsResponse]
+    """Admin. What each entrant has handed in, if anything, in the order of the roster."""
+    DownloadHandIns: _grpc.UnaryStreamMultiCallable[_submissions_pb2.DownloadHandInsRequest, _submissions_pb2.DownloadHandInsResponse]
+    """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 @_typing.type_check_only
 class SubmissionServiceAsyncStub(SubmissionServiceStub):
@@ -78,6 +82,10 @@ class SubmissionServiceAsyncStub(SubmissionServiceStub):
     """Admin. Sets or removes the deadline, or one entrant's extension of it."""
     ReadLogs: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ReadLogsRequest, _submissions_pb2.ReadLogsResponse]  # type: ignore[assignment]
     """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
+    ListHandIns: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ListHandInsRequest, _submissions_pb2.ListHandInsResponse]  # type: ignore[assignment]
+    """Admin. What each entrant has handed in, if anything, in the order of the roster."""
+    DownloadHandIns: _aio.UnaryStreamMultiCallable[_submissions_pb2.DownloadHandInsRequest, _submissions_pb2.DownloadHandInsResponse]  # type: ignore[assignment]
+    """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 class SubmissionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Uploads, their checks, the deadline, and the output of hosted bots."""
@@ -147,5 +155,21 @@ class SubmissionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_submissions_pb2.ReadLogsResponse, _abc.Awaitable[_submissions_pb2.ReadLogsResponse]]:
         """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
+
+    @_abc_1.abstractmethod
+    def ListHandIns(
+        self,
+        request: _submissions_pb2.ListHandInsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_submissions_pb2.ListHandInsResponse, _abc.Awaitable[_submissions_pb2.ListHandInsResponse]]:
+        """Admin. What each entrant has handed in, if anything, in the order of the roster."""
+
+    @_abc_1.abstractmethod
+    def DownloadHandIns(
+        self,
+        request: _submissions_pb2.DownloadHandInsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_submissions_pb2.DownloadHandInsResponse], _abc.AsyncIterator[_submissions_pb2.DownloadHandInsResponse]]:
+        """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 def add_SubmissionServiceServicer_to_server(servicer: SubmissionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -961,6 +961,54 @@ class CancelTournamentResponse(_message.Message):
 Global___CancelTournamentResponse: _TypeAlias = CancelTournamentResponse  # noqa: Y015
 
 @_typing.final
+class DeleteTournamentRequest(_message.Message):
+    """Names the tournament to delete."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Its id. Its name will not do."""
+    dry_run: _builtins.bool
+    """Whether only to check that it could be deleted."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        dry_run: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTournamentRequest: _TypeAlias = DeleteTournamentRequest  # noqa: Y015
+
+@_typing.final
+class DeleteTournamentResponse(_message.Message):
+    """The tournament that was deleted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTournamentResponse: _TypeAlias = DeleteTournamentResponse  # noqa: Y015
+
+@_typing.final
 class GetTournamentRequest(_message.Message):
     """Names a tournament."""
 

@@ -65,6 +65,11 @@ class TournamentServiceStub:
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.FromString,
                 _registered_method=True)
+        self.DeleteTournament = channel.unary_unary(
+                '/sedma.v1.TournamentService/DeleteTournament',
+                request_serializer=sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.FromString,
+                _registered_method=True)
         self.GetTournament = channel.unary_unary(
                 '/sedma.v1.TournamentService/GetTournament',
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.GetTournamentRequest.SerializeToString,
@@ -164,6 +169,13 @@ class TournamentServiceServicer:
     def CancelTournament(self, request, context):
         """Admin, or the entrant whose practice it is. Ends it for good, which is also how a ladder ends.
         Matches in progress get no result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteTournament(self, request, context):
+        """Admin. Removes a tournament that is not running, with its records and logs.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -281,6 +293,11 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.CancelTournament,
                     request_deserializer=sedma_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.SerializeToString,
+            ),
+            'DeleteTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteTournament,
+                    request_deserializer=sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.SerializeToString,
             ),
             'GetTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTournament,
@@ -501,6 +518,33 @@ class TournamentService:
             '/sedma.v1.TournamentService/CancelTournament',
             sedma_dot_v1_dot_tournaments__pb2.CancelTournamentRequest.SerializeToString,
             sedma_dot_v1_dot_tournaments__pb2.CancelTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.TournamentService/DeleteTournament',
+            sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.SerializeToString,
+            sedma_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,6 +55,8 @@ class TournamentServiceStub:
     """Admin, or the entrant whose practice it is. Ends it for good, which is also how a ladder ends.
     Matches in progress get no result.
     """
+    DeleteTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.DeleteTournamentRequest, _tournaments_pb2.DeleteTournamentResponse]
+    """Admin. Removes a tournament that is not running, with its records and logs."""
     GetTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]
     """Anyone."""
     ListTournaments: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListTournamentsRequest, _tournaments_pb2.ListTournamentsResponse]
@@ -103,6 +105,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Admin, or the entrant whose practice it is. Ends it for good, which is also how a ladder ends.
     Matches in progress get no result.
     """
+    DeleteTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.DeleteTournamentRequest, _tournaments_pb2.DeleteTournamentResponse]  # type: ignore[assignment]
+    """Admin. Removes a tournament that is not running, with its records and logs."""
     GetTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]  # type: ignore[assignment]
     """Anyone."""
     ListTournaments: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ListTournamentsRequest, _tournaments_pb2.ListTournamentsResponse]  # type: ignore[assignment]
@@ -184,6 +188,14 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Admin, or the entrant whose practice it is. Ends it for good, which is also how a ladder ends.
         Matches in progress get no result.
         """
+
+    @_abc_1.abstractmethod
+    def DeleteTournament(
+        self,
+        request: _tournaments_pb2.DeleteTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.DeleteTournamentResponse, _abc.Awaitable[_tournaments_pb2.DeleteTournamentResponse]]:
+        """Admin. Removes a tournament that is not running, with its records and logs."""
 
     @_abc_1.abstractmethod
     def GetTournament(

@@ -13,7 +13,17 @@ from ...text import count
 from .. import options
 from ..connection import connect
 from ..options import DataOrServer, Json
-from ..output.terminal import agrees, can_ask, say, show, show_json, show_table, warn, written_to
+from ..output.terminal import (
+    agrees,
+    can_ask,
+    require_consent,
+    say,
+    show,
+    show_json,
+    show_table,
+    warn,
+    written_to,
+)
 
 if TYPE_CHECKING:
     from sedma.v1.entrants_pb2 import Credentials, RosterRow
@@ -190,6 +200,29 @@ def revoke(name: options.EntrantName, data: DataOrServer = None) -> None:
     """Take an entrant's token away, and close its streams."""
     with connect(data) as client:
         show(f"{client.revoke(name).name} has no token now. Rotate gives it a new one.")
+
+
+@app.command()
+def rename(
+    name: options.EntrantName,
+    new_name: Annotated[str, Argument(metavar="NEW", help="Its new name.")],
+    data: DataOrServer = None,
+) -> None:
+    """Change an entrant's name, in standings and records too. Its token stays."""
+    with connect(data) as client:
+        show(f"The entrant is now called {client.rename_entrant(name, new_name)}.")
+
+
+@app.command()
+def erase(name: options.EntrantName, yes: options.Yes = False, data: DataOrServer = None) -> None:
+    """Erase an entrant's name, roster columns, uploads, logs and notes. All results stand."""
+    with connect(data) as client:
+        if not yes:
+            require_consent(f"Erase {client.erase_entrant(name, dry_run=True).name} for good?")
+        erased = client.erase_entrant(name)
+    show(f"{erased.name} is erased. These were out of reach:")
+    for line in erased.out_of_reach:
+        show(f"- {line}")
 
 
 def show_token(credentials: Credentials, is_json: bool) -> None:

@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from ...errors import InputError
+from ...errors import InputError, SedmaError
 from ...text import count, format_duration, slug
 from .. import options
 from ..connection import connect_as_token_holder
 from ..options import DataOrServer, Json
 from ..output import tables
-from ..output.terminal import show, show_json, show_lines, show_table
+from ..output.terminal import require_writable, show, show_json, show_lines, show_table
 
 if TYPE_CHECKING:
     from sedma.v1.submissions_pb2 import Deadline, Submission
 
 app = options.new_app("List uploads; or show, download or roll back one; or set the deadline.")
 
+_Group = Annotated[str, Option(metavar="NAME", help="Only this group.", show_default=False)]
 _LARGEST_VERSION = 2**32 - 1
 Version = Annotated[int, Argument(min=1, max=_LARGEST_VERSION, help="Its number in the list.")]
 VersionOrCurrent = Annotated[
@@ -101,6 +102,41 @@ def download(
         client.download(archive, found.version, entrant)
         write_folder(archive, folder)
     show(f"Wrote {count(found.files, 'file')} of version {found.version} into {folder}.")
+
+
+@app.command("download-all")
+def download_all(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The .zip to write.")
+    ] = Path("uploads.zip"),
+    group: _Group = "",
+    data: DataOrServer = None,
+) -> None:
+    """Write each entrant's current version, or else its latest, into a .zip. For the organiser."""
+    from ...files import replacing
+
+    require_writable(output)
+    with connect_as_token_holder(data) as client:
+        try:
+            with replacing(output) as draft, draft.open("wb") as file:
+                client.download_hand_ins(file, group)
+        except OSError as error:
+            raise SedmaError(f"cannot write {output}: {error.strerror}") from None
+    show(f"Wrote {output}. Its uploads.csv says whose each folder is.")
+
+
+@app.command()
+def missing(group: _Group = "", is_json: Json = False, data: DataOrServer = None) -> None:
+    """List the entrants who have no upload that has passed. For the organiser."""
+    with connect_as_token_holder(data) as client:
+        found = [each for each in client.hand_ins(group) if not each.HasField("current")]
+    if is_json:
+        show_json({"hand_ins": found})
+    elif found:
+        rows = [(e.entrant, e.group, e.latest.state or "none", e.extension) for e in found]
+        show_table(["Entrant", "Group", "Latest upload", "Extension"], rows)
+    else:
+        show("Nobody is missing.")
 
 
 @app.command()

@@ -6,14 +6,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from ...errors import DamagedStoreError, InputError, SedmaError
 from .. import options
 from ..connection import connect, open_server_or_store, open_source
 from ..options import DataOrServer, Json, NewestTournament, TournamentId
 from ..output.tables import progress, report_tournament, show_dry_run, show_with_commitments
-from ..output.terminal import agrees, can_ask, command_line, say, show_json, show_table, warn
+from ..output.terminal import (
+    agrees,
+    can_ask,
+    command_line,
+    require_consent,
+    say,
+    show,
+    show_json,
+    show_table,
+    warn,
+)
 
 if TYPE_CHECKING:
     from sedma.client import Client
@@ -187,6 +197,21 @@ def void(
     rule(
         "void", tournament, pairing, reason, note, data, is_json, dry_run, on_server=True, wait=wait
     )
+
+
+@app.command()
+def delete(
+    tournament: Annotated[str, Argument(metavar="TOURNAMENT", help="Its id.")],
+    yes: options.Yes = False,
+    data: DataOrServer = None,
+) -> None:
+    """Delete a tournament that is not running, with its records and logs."""
+    with connect(data) as client:
+        if not yes:
+            client.delete_tournament(tournament, dry_run=True)
+            require_consent(f"Delete {tournament} for good?")
+        client.delete_tournament(tournament)
+    show(f"{tournament} is deleted.")
 
 
 @app.command()

@@ -46,6 +46,12 @@ def agrees(question: str) -> bool:
         return False
 
 
+def require_consent(question: str) -> None:
+    """Ask before something that cannot be undone, for a command that was given no --yes."""
+    if not (can_ask() and agrees(question)):
+        raise InputError("nothing was done; this cannot be undone, so confirm it with --yes")
+
+
 def show(text: str = "") -> None:
     """Print a line of a command's result."""
     print(printable(text), flush=True)
