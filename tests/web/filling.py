@@ -5,6 +5,7 @@ from functools import cache
 
 from sedma import Rules
 from sedma.v1.records_pb2 import MatchRecord
+from sedma_referee.director.locks import only_process
 from sedma_referee.director.results import new_match
 from sedma_referee.director.tournament import Tournament
 from sedma_referee.events.event import Entry, Event
@@ -68,6 +69,14 @@ class Filler:
         with self.database.writing() as connection:
             tournaments.set_state(connection, tournaments.get(connection, self.row.id), state)
 
+    def held(self):
+        """Hold the lock that a command would, without which the pages soon say it is paused."""
+        return only_process(self.database.folder, self.row.id, "it is held already")
+
+    def rule(self, ruling, *details):
+        with self.database.writing() as connection:
+            ruling(connection, self.row.id, *details)
+
     def play_all(self):
         while self.play_planned():
             pass
@@ -109,20 +118,20 @@ class Filler:
         numbers = range(row.played.tally.matches // 2, up_to // 2)
         for start in range(0, len(numbers), 500):
             labels = {
-                number: [self._match(row.pairing, number, leg) for leg in (0, 1)]
+                number: [self._match(row, number, leg) for leg in (0, 1)]
                 for number in numbers[start : start + 500]
             }
             matches.add(connection, row.seq, labels, closes=up_to > row.pairing.matches)
         tournaments.update(connection, self.row.seq, pace_s=0.5)
 
-    def _match(self, pairing, number, leg):
-        names = pairing.entrants
+    def _match(self, row, number, leg):
+        pairing, names = row.pairing, row.pairing.entrants
         seats = tuple(names[(seat + leg) % len(names)] for seat in range(self.rules.players))
         winner = int(self.chance.random() > expected_score(self.elo[seats[0]] - self.elo[seats[1]]))
         sample = samples(self.rules)[self.chance.random() < FORFEIT_SHARE, winner]
         record, was = MatchRecord(), sample.outcome
         record.CopyFrom(sample.record)
-        stem = f"{self.row.id}.{pairing.key}.{number}"
+        stem = f"{self.row.id}.{row.prefix}.{number}"
         record.id, record.other_leg = stem + "ab"[leg], stem + "ba"[leg]
         record.tournament, record.pairing, record.seats[:] = self.row.id, pairing.key, seats
         outcome = MatchOutcome(seats, winner, was.score, was.offender, was.fault, was.think)

@@ -10,11 +10,14 @@ import pytest
 from playwright.sync_api import expect
 
 from sedma import Rules
+from sedma_referee.director.rulings import disqualify
 from sedma_referee.formats import Stage
 from sedma_referee.operations import PUBLIC, ResultOperations
 from sedma_referee.records import from_json_line, to_json_line
+from sedma_referee.store.tournaments import State
 from tests.support import ROOT
 from tests.table.playing import SECRET
+from tests.web import filling
 from tests.web.filling import Filler
 from tests.web.viewing import MARKUP, ODD_NAMES, get
 
@@ -29,11 +32,15 @@ def stored(shown, id_):
 
 def test_standings_change_without_a_reload(shown, page):
     filler = Filler(shown.database, "live", [Stage("round_robin", 10)], NAMES[:3])
-    page.goto(f"{shown.pages}/tournaments/live")
-    page.evaluate("window.isTheSameLoad = true")
-    expect(page.locator(".progress")).to_contain_text("0 of 30 matches")
-    filler.play_planned(most=1)
-    expect(page.locator(".progress")).to_contain_text("10 of 30 matches, about 10 s left")
+    with filler.held():
+        filler.set_state(State.RUNNING)
+        page.goto(f"{shown.pages}/tournaments/live")
+        page.evaluate("window.isTheSameLoad = true")
+        expect(page.locator(".progress")).to_contain_text("0 of 30 matches")
+        filler.play_planned(most=1)
+        expect(page.locator(".progress")).to_contain_text("10 of 30 matches, about 10 s left")
+    # The lock has gone, as after a kill.
+    expect(page.locator("h1 .badge")).to_have_text("paused")
     assert SECRET.hex() not in page.content()
     expect(page.locator("#standings")).to_contain_text("Provisional")
     assert b"Provisional" in get(f"{shown.pages}/tournaments/live/entrant?name=bot-0").body
@@ -115,6 +122,51 @@ def test_a_phone_shows_the_end_of_a_name_and_both_partners(shown, page):
         assert links.evaluate_all(f"(all) => all.map({is_whole})") == [True] * 4, path
 
 
+PHONE_FAULTS = """() => {
+  const seen = [...document.querySelectorAll("body *")].filter(
+    (each) => each.getBoundingClientRect().width && !each.closest(".pack"));
+  const hasText = (each) => [...each.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
+  const faults = {
+    small: (each) => hasText(each) && parseFloat(getComputedStyle(each).fontSize) < 12,
+    low: (each) => each.matches("a, button") && each.getBoundingClientRect().height < 24,
+    cut: (each) => each.matches(".name") && each.scrollWidth > each.clientWidth + 1,
+    off: (each) => !each.closest(".cross") && each.getBoundingClientRect().right > innerWidth,
+  };
+  return Object.entries(faults).flatMap(
+    ([kind, has]) => seen.filter(has).slice(0, 3).map((it) => kind + it.outerHTML.slice(0, 99)));
+}"""
+
+
+def test_on_a_phone_all_is_readable_and_reachable_even_with_the_longest_names(
+    shown, page, monkeypatch
+):
+    monkeypatch.setattr(filling, "FORFEIT_SHARE", 0.2)
+    names = [f"{'W' * 62}{number:02}" for number in range(26)]
+    stages = [Stage("swiss", 2, rounds=1, advance=16), Stage("knockout", 2)]
+    filler = Filler(shown.database, "m" * 64, stages, names)
+    filler.play_all()
+    filler.rule(disqualify, names[3], "W" * 100)
+    match = next(each.id for each in stored(shown, filler.row.id).records(shown.database))
+    home = f"/tournaments/{filler.row.id}"
+    page.set_viewport_size({"width": 360, "height": 700})
+    paths = [home + each for each in ("/matches", "/pairings", f"/entrant?name={names[0]}")]
+    for path in ("/", *paths, f"/replay?match={match}&move=5", home):
+        page.goto(shown.pages + path)
+        page.wait_for_selector(".plate" if "replay" in path else "h1")
+        assert page.evaluate(PHONE_FAULTS) == [], path
+    expect(page.locator(".round:last-child .box")).to_be_in_viewport()
+    forfeiters = sum(bool(line.forfeits) for line in stored(shown, filler.row.id).standings)
+    assert page.locator("#standings a.bad:visible").count() == forfeiters > 0
+
+
+def test_matches_and_pairings_follow_play(shown, page):
+    filler = Filler(shown.database, "followed", [Stage("round_robin", 2)], NAMES[:3])
+    for path, played in (("matches", 2), ("pairings", 2)):
+        page.goto(f"{shown.pages}/tournaments/followed/{path}")
+        filler.play_planned(most=1)
+        expect(page.locator(".score > a")).to_have_count(played)
+
+
 def test_a_page_outlasts_the_server_and_explains_results_that_have_gone(shown, page):
     page.foreseen = "Failed to load resource"
     filler = Filler(shown.database, "away", [Stage("round_robin", 2)], NAMES[:2])
@@ -138,6 +190,14 @@ def test_a_ladder_draws_ratings_over_time_and_pages_its_standings(shown):
     assert first.count("<polyline") == 64
     ranks = [re.findall(r'class="rank[^>]*>(\d+)<', text) for text in (first, second)]
     assert ranks == [list(map(str, range(1, 65))), list(map(str, range(65, 71)))]
+    beyond = get(f"{shown.pages}/tournaments/ladder", page=999).text
+    assert re.findall(r'class="rank[^>]*>(\d+)<', beyond) == ranks[1]
+
+    order = [line.name for line in stored(shown, "ladder").standings]
+    for name, lines in ((order[2], 8), (order[11], 9), (order[67], 9)):
+        text = get(f"{shown.pages}/tournaments/ladder/entrant", name=name).text
+        assert re.findall(r'<polyline class="line-own"[^>]*><title>([^<]*)', text) == [name]
+        assert text.count("<polyline") == lines
 
 
 def test_the_list_of_matches_is_paged_without_gaps(shown):
@@ -184,6 +244,10 @@ def test_downloads(shown):
         ("/tournaments/odds", 404, "did you mean"),
         ("/tournaments/odd/entrant?name=%3Cb%3E", 404, "&lt;b&gt;&#39; is not an entrant"),
         ("/tournaments/odd/matches?page=x", 400, "page token"),
+        ("/tournaments/odd/matches?page=1", 404, "no such page"),
+        ("/tournaments/odd/pairings?page=999", 404, "no such page"),
+        ("/tournaments/odd/entrant?name=..&page=999", 404, "no such page"),
+        ("/?page=1", 404, "no such page"),
         ("/tournaments/odd?round=-1", 400, "whole number"),
         ("/tournaments/%00%ff", 404, "no tournament"),
         ("/replay", 404, "No match"),

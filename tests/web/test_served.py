@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from sedma_referee.formats import Stage
+from sedma_referee.store import Database
 from tests.support import Server, wait_until
+from tests.web.filling import Filler
 from tests.web.viewing import get
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -131,6 +134,37 @@ def test_practice_is_seen_by_its_owner_who_signs_in(server, page):
     page.goto(f"{server.pages}/start")  # A page that polls could ask once more, and be refused.
     page.get_by_text("Sign out cyd").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+
+
+def test_practices_do_not_push_the_events_off_the_home_page(server):
+    server.admin.create_tournament(event("exam", "", "", 'run = "random"', 'run = "greedy"'))
+    tokens = {name: server.admin.add_entrant(name).token for name in ("eva", "fay", "gus")}
+    ids = {name: [server.client(t).practice().id for _ in range(7)] for name, t in tokens.items()}
+
+    def home(token, **query):
+        return get(f"{server.pages}/", headers={"authorization": f"Bearer {token}"}, **query).text
+
+    events, practices = home(server.admin_token).split('id="practices"')
+    assert "/tournaments/exam" in events and "practice-" not in events
+    assert practices.count("7 practices") == 3
+    assert all(f'/tournaments/{each[-1]}"' in practices for each in ids.values())
+    for token in (server.admin_token, tokens["eva"]):
+        listed = home(token, practices="eva")
+        assert re.findall(r'href="/tournaments/([^"]+)', listed) == ids["eva"][::-1]
+    assert "eva" not in home(tokens["fay"]) + home("")
+    assert "practice-" not in home(tokens["fay"], practices="eva") + home("", practices="eva")
+
+
+def test_an_entrant_who_is_signed_in_finds_its_own_line(server):
+    token = server.admin.add_entrant("hal").token
+    with Database(server.folder / "sedma-data") as database:
+        Filler(database, "climb", [Stage("ladder", 2)], [*"abcdefghijk", "hal"]).play_ladder(60)
+    own, others = (
+        get(f"{server.pages}/tournaments/climb", headers={"authorization": f"Bearer {each}"}).text
+        for each in (token, "")
+    )
+    assert re.findall(r'<polyline class="line-own"[^>]*><title>([^<]*)', own) == ["hal"]
+    assert "line-own" not in others and others.count("<polyline") == 12
 
 
 def test_a_private_server_shows_nothing_without_a_token(tmp_path):

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from sedma.v1 import tournaments_pb2 as pb
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
+from ..director.schedule import SUPERSEDED
 from ..formats.ladder_results import sum_counts
 from ..rules import commitment
 from ..store import ladders
 from ..store.origins import FileOrigin
+from ..store.pairings import PairingRow
 from ..store.tournaments import State
 from .access import Caller
 from .exports import export
@@ -19,6 +23,13 @@ from .results import ResultOperations
 from .tournament_messages import standings_message, tournament_message
 
 _UPLOADS = 64
+
+
+class VoidedPairing(NamedTuple):
+    pairing: formats.Pairing
+    reason: str
+    is_awaited: bool
+    """Whether it has yet to be played again."""
 
 
 class PublicTournament:
@@ -32,6 +43,7 @@ class PublicTournament:
         self.created_at = row.created_at
         self.has_ended, self.has_places = row.has_ended, event.format.is_known
         self.clock, self.disqualified = event.clock, tournament.disqualified
+        self.entrant_count = len(event.entries)
 
     def has_only_played_since(self, earlier: PublicTournament) -> bool:
         return self._row.state == State.RUNNING and self._row.rulings == earlier._row.rulings
@@ -51,9 +63,43 @@ class PublicTournament:
             response.tournament.secret = file.secret
         return response
 
+    def ranking(self) -> list[str]:
+        """Return the entrants who are not disqualified, best first."""
+        return [line.name for line in self._tournament.standings if not line.disqualified]
+
     @property
     def stages(self) -> formats.Stages:
         return self._tournament.stages
+
+    def is_struck(self, key: str, entrants: Iterable[str]) -> bool:
+        """Whether a disqualification has taken a pairing's results out of the standings."""
+        if self.disqualified.keys().isdisjoint(entrants):
+            return False
+        row = self._tournament.current.get(key)
+        return bool(self._tournament.ladder) or not row or not self._counts(row)
+
+    def voided_pairings(self) -> list[VoidedPairing]:
+        """Return those that the organiser set aside, latest first. A ladder's are left out."""
+        tournament, found = self._tournament, []
+        for row in () if tournament.ladder else tournament.pairings.values():
+            if row.void_reason and row.void_reason != SUPERSEDED:
+                again = tournament.current.get(row.pairing.key)
+                is_due = again and not (again.played.complete or again.is_ruled_out(self._row))
+                is_awaited = bool(is_due) and not self.has_ended
+                found.append(VoidedPairing(row.pairing, row.void_reason, is_awaited))
+        return found[::-1]
+
+    def waiting_pairings(self) -> list[formats.Pairing]:
+        """Return those that were played, and whose entrants a ruling has put in doubt again."""
+        rows = self._tournament.waiting.values()
+        return [row.pairing for row in rows if row.played.tally.matches]
+
+    def _counts(self, row: PairingRow) -> bool:
+        return id(row.played.tally) in self._counted_tally_ids
+
+    @cached_property
+    def _counted_tally_ids(self) -> set[int]:
+        return set(map(id, self._tournament.counted_tallies))
 
     def rating_history(
         self, entrant: str = ""
@@ -85,11 +131,10 @@ class PublicTournament:
         """Count the entrant's turns in the standings, by the bit length of their microseconds."""
         if self._tournament.ladder:
             return self._tournament.ladder.think_counts(entrant)
-        counted = set(map(id, self._tournament.counted_tallies))
         spreads = [
             row.think[row.pairing.entrants.index(entrant)]
             for row in self._tournament.current.values()
-            if entrant in row.pairing.entrants and id(row.played.tally) in counted
+            if entrant in row.pairing.entrants and self._counts(row)
         ]
         return sum_counts(spreads)
 

@@ -1,6 +1,7 @@
 """The operations that read tournaments, pairings, standings and records from the store."""
 
 import asyncio
+import contextlib
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +13,9 @@ from cachetools import LRUCache
 from sedma.v1 import records_pb2
 from sedma.v1 import tournaments_pb2 as pb
 
+from ..director.locks import pause_abandoned
 from ..director.tournament import Tournament
-from ..errors import DamagedStoreError, InputError, NotFoundError
+from ..errors import DamagedStoreError, InputError, NotFoundError, SedmaError
 from ..store import Connection, Database, accounts, matches, pairings, tournaments
 from ..store.matches import MatchRow
 from ..store.pairings import PairingRow
@@ -29,6 +31,8 @@ from .tournament_messages import (
 
 _PAGE_BYTES = 2 << 20
 FOLLOW_S = 0.5
+_ABANDONED_CHECK_S = 2.0
+_EVENT_KINDS = [kind for kind in Kind if kind != Kind.PRACTICE]
 
 _T = TypeVar("_T")
 
@@ -69,14 +73,42 @@ class ResultOperations:
     def list_tournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
+        return self._list(caller, request, (), caller.seen_by)
+
+    def list_events(
+        self, caller: Caller, request: pb.ListTournamentsRequest
+    ) -> pb.ListTournamentsResponse:
+        """List the tournaments that are not practices."""
+        return self._list(caller, request, _EVENT_KINDS, caller.seen_by)
+
+    def list_practices(
+        self, caller: Caller, request: pb.ListTournamentsRequest, owner: str
+    ) -> pb.ListTournamentsResponse:
+        if not caller.may_see(owner):
+            return pb.ListTournamentsResponse()
+        return self._list(caller, request, [Kind.PRACTICE], owner)
+
+    def practices_by_owner(self, caller: Caller) -> list[tuple[str, int, str]]:
+        """Return each owner whose practices the caller may see, their number, and the latest."""
+        with self.database.reading() as connection:
+            return tournaments.practices_by_owner(connection, caller.seen_by)
+
+    def _list(
+        self,
+        caller: Caller,
+        request: pb.ListTournamentsRequest,
+        kinds: Sequence[Kind],
+        seen_by: str | None,
+    ) -> pb.ListTournamentsResponse:
         size, state = page_size(request), request.state.lower()
         if state and state not in list(State):
             raise InputError(f"the state must be one of {', '.join(State)}")
         with self.database.reading() as connection:
             rows = tournaments.latest(
                 connection,
+                kinds=kinds,
                 state=state,
-                seen_by=caller.seen_by,
+                seen_by=seen_by,
                 before=page_start(request.page_token),
                 limit=size + 1,
             )
@@ -161,8 +193,14 @@ class ResultOperations:
         beyond: int,
         size: int,
         newest_first: bool = False,
+        *,
+        any_offender: bool = False,
     ) -> tuple[list[MatchRow], bool]:
-        """Return a page of published records, and whether there are more."""
+        """Return a page of published records, and whether there are more.
+
+        With `any_offender`, an entrant's forfeits include those of the others at its table.
+        """
+        is_own = wanted.forfeits_only and not any_offender
         with self.database.reading() as connection:
             named = wanted.tournament and self._visible(connection, caller, wanted.tournament)
             narrowed = matches.Filter(
@@ -171,6 +209,7 @@ class ResultOperations:
                 entrant=wanted.entrant,
                 opponent=wanted.opponent,
                 forfeits_only=wanted.forfeits_only,
+                offender=wanted.entrant if is_own else "",
                 seen_by=caller.seen_by,
             )
             rows = matches.find(
@@ -225,6 +264,14 @@ class ResultOperations:
                 await asyncio.sleep(FOLLOW_S)
                 yield None
 
+    async def keep_pausing_abandoned(self) -> None:
+        """Notice, for as long as this runs, when a command that was playing has been killed."""
+        while True:
+            await asyncio.sleep(_ABANDONED_CHECK_S)
+            # Whoever asks for a page is told of a store that cannot be read.
+            with contextlib.suppress(SedmaError):
+                await asyncio.to_thread(pause_abandoned, self.database)
+
     def all_tournaments(self) -> list[pb.Tournament]:
         """List every tournament for the organiser, newest first."""
         with self.database.reading() as connection:
@@ -260,7 +307,7 @@ class ResultOperations:
         if id_:
             return self._load(connection, tournaments.get(connection, id_, caller.seen_by).id)
         # An entrant's newest may be its practice; the organiser's is never someone else's.
-        kinds = [kind for kind in Kind if kind != Kind.PRACTICE or caller.role is Role.ENTRANT]
+        kinds = () if caller.role is Role.ENTRANT else _EVENT_KINDS
         for row in tournaments.latest(connection, kinds=kinds, seen_by=caller.seen_by, limit=1):
             return self._load(connection, row.id)
         raise NotFoundError("no tournament is stored yet")

@@ -59,7 +59,8 @@ class Filter:
     entrant: str = ""
     opponent: str = ""
     forfeits_only: bool = False
-    """With `entrant`, only that entrant's own forfeits are wanted."""
+    offender: str = ""
+    """With `forfeits_only`, only this entrant's own forfeits are wanted."""
     seen_by: str | None = None
 
 
@@ -157,7 +158,7 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.pairing_key:
         of_pairings.append(pairings.c.key == wanted.pairing_key)
     # An offender is always an entrant of its pairing, and has an index.
-    for name in filter(None, ("" if wanted.forfeits_only else wanted.entrant, wanted.opponent)):
+    for name in {wanted.entrant, wanted.opponent} - {"", wanted.offender}:
         of_pairings.append(stored_pairings.has_entrant(name))
     if wanted.tournament and (wanted.forfeits_only or not of_pairings):
         conditions.append(matches.c.tournament == wanted.tournament)
@@ -167,7 +168,7 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         conditions.append(matches.c.pairing.in_(select(pairings.c.seq).where(*of_pairings)))
     if wanted.forfeits_only:
         offender = matches.c.offender
-        conditions.append(offender == wanted.entrant if wanted.entrant else offender.is_not(None))
+        conditions.append(offender == wanted.offender if wanted.offender else offender.is_not(None))
     if wanted.seen_by is not None and not wanted.tournament:
         visible = select(tournaments.c.seq).where(visible_to(wanted.seen_by))
         conditions.append(matches.c.tournament.in_(visible))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, or_, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, or_, select
 
 from ..errors import DamagedStoreError, NotFoundError
 from ..stored_forms import from_stored
@@ -231,6 +231,17 @@ def latest(
     if before:
         conditions.append(tournaments.c.seq < before)
     return _select(connection, conditions, limit)
+
+
+def practices_by_owner(connection: Connection, seen_by: str | None) -> list[tuple[str, int, str]]:
+    """Return each entrant who has practised, how often, and the id of its latest practice."""
+    columns = tournaments.c
+    # In SQLite a bare column comes from the row that has the maximum.
+    query = select(columns.owner, func.count(), columns.id, func.max(columns.seq))
+    query = query.where(columns.owner != "").group_by(columns.owner).order_by(columns.owner)
+    if seen_by is not None:
+        query = query.where(visible_to(seen_by))
+    return [(owner, number, id_) for owner, number, id_, _ in connection.execute(query)]
 
 
 def visible_to(entrant: str) -> ColumnElement[bool]:

@@ -60,14 +60,16 @@ def cross_rows(
     Nothing needs escaping, since a name appears only percent-encoded.
     """
     quoted = {line.name: quote(line.name, safe="") for line in lines}
+    out = {line.name for line in lines if line.disqualified}
     for line in lines:
         cells = dict.fromkeys(quoted, "<td></td>")
         url = f"{matches_url}?entrant={quoted[line.name]}&amp;opponent="
         for each in line.opponents:
             if each.name in quoted:
                 score = f"{each.wins}–{each.losses}"
+                style = "out" if line.disqualified or each.name in out else f"s{_shade(each)}"
                 cells[each.name] = (
-                    f'<td class="s{_shade(each)}"><a href="{url}{quoted[each.name]}" '
+                    f'<td class="{style}"><a href="{url}{quoted[each.name]}" '
                     f'title="{score}">{each.wins if is_dense else score}</a></td>'
                 )
         yield line, Markup("".join(cells.values()))
@@ -80,7 +82,8 @@ class Line(NamedTuple):
     """Places are in percent from the top left."""
 
     name: str
-    points: list[Point]
+    points: str
+    """These are as an SVG polyline takes them."""
     uploads: list[tuple[float, float, str]]
     """The place and the digest of each upload."""
 
@@ -89,30 +92,45 @@ class History(NamedTuple):
     matches: Scale
     elo: Scale
     lines: list[Line]
+    """The best comes first."""
+
+    def drawn(self, own: str) -> list[tuple[Line, str]]:
+        """Return the best lines and that of `own`, each with its style, the topmost last."""
+        others = [
+            (line, str(place) if place <= NAMED_LINES else "other")
+            for place, line in enumerate(self.lines[:_MOST_LINES], 1)
+            if line.name != own
+        ]
+        return [*reversed(others), *((line, "own") for line in self.lines if line.name == own)]
 
 
 def history_chart(
     history: Sequence[RatingPoint], uploads: Sequence[Upload], ranking: Sequence[str]
 ) -> History | None:
-    """Return a line for each of the best of `ranking`, unless there is nothing to draw yet."""
+    """Return a line for each entrant of `ranking`, unless there is nothing to draw yet."""
     series = {
         name: points
-        for name in ranking[:_MOST_LINES]
+        for name in ranking
         if (points := [(at.matches, at.ratings[name]) for at in history if name in at.ratings])
     }
     if len(history) < 2 or not series:
         return None
     x = Scale(0, history[-1].matches)
     y = _around([elo for points in series.values() for _, elo in points])
-    lines = {
-        name: Line(name, [(x(matches), round(100 - y(elo), 2)) for matches, elo in points], [])
+    paths = {
+        name: [(x(matches), round(100 - y(elo), 2)) for matches, elo in points]
         for name, points in series.items()
+    }
+    # The last point is given twice, so that a line of one point is drawn as a dot.
+    lines = {
+        name: Line(name, " ".join(f"{left},{top}" for left, top in [*path, path[-1]]), [])
+        for name, path in paths.items()
     }
     places = [(0, 0.0), *((at.round, x(at.matches)) for at in history)]
     for round_, name, digest in uploads:
         if line := lines.get(name):
-            left = max(_interpolate(places, round_ - 1), line.points[0][0])
-            line.uploads.append((left, _interpolate(line.points, left), digest))
+            left = max(_interpolate(places, round_ - 1), paths[name][0][0])
+            line.uploads.append((left, _interpolate(paths[name], left), digest))
     return History(x, y, list(lines.values()))
 
 

@@ -61,6 +61,7 @@ async def serve_pages(
         await asyncio.to_thread(warm_up, dispatcher.reader)
         server = _Server(config)
         serving = asyncio.create_task(server.serve([listener]))
+        pausing = asyncio.create_task(dispatcher.reader.keep_pausing_abandoned())
         named = f"[{host}]" if bound.version == 6 else host
         if bound.is_unspecified:
             named = socket.gethostname()
@@ -69,6 +70,7 @@ async def serve_pages(
         try:
             yield f"{'https' if tls else 'http'}://{named}:{port}/"
         finally:
+            pausing.cancel()
             server.should_exit = True
             await serving
 

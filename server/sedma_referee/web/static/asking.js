@@ -4,6 +4,7 @@ const PATIENCE_MS = 30_000;
 // The session has ended, or the server has come back with other results. A page explains it.
 const GONE = [401, 404];
 
+export const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The reply, or null if there was none to use. */

@@ -1,6 +1,6 @@
 // The replay's controls. A place is a deal and the number of its moves that have been made.
 
-import { askJson, askLive, pause, repeat } from "./asking.js";
+import { address, askJson, askLive, pause, repeat } from "./asking.js";
 import { Table } from "./table.js";
 
 const RETRY_MS = 1000;
@@ -21,7 +21,6 @@ let addressTimer = null;
 let clickedMenu = null;
 let queue = Promise.resolve();
 
-const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
 const lastMove = () => Math.max(...legs.map((leg) => leg.deal.moves.length));
 const isAtEnd = () => place.deal === lastDeal && place.move === lastMove();
 
