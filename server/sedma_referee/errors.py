@@ -21,6 +21,16 @@ class OpenExtensionError(ConflictError):
     """An event would start while one of its entrants may still upload."""
 
 
+class WithheldError(ConflictError):
+    """The request would show decks that other pairings have still to play."""
+
+    def __init__(self, tournament: str) -> None:
+        super().__init__(
+            f"every pairing of {tournament} has the same decks, so its records and logs are "
+            "withheld; ask again when it has ended"
+        )
+
+
 class ExistsError(InputError):
     """The user wants to make something that is already there."""
 

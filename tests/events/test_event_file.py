@@ -172,13 +172,14 @@ def test_an_unreadable_file(tmp_path):
 
 def test_the_manuals_examples_are_events():
     page = (ROOT / "docs/reference/events.md").read_text(encoding="utf-8")
+    page += (ROOT / "docs/reference/grades.md").read_text(encoding="utf-8")
     page += (ROOT / "docs/organisers.md").read_text(encoding="utf-8")
     events = [parse_event(text, "x") for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
     formats = {stage.format for event in events for stage in event.stages}
     assert formats == {"round_robin", "gauntlet", "swiss", "knockout", "ladder"}
 
 
-@pytest.mark.parametrize("name", ["round-robin", "cup"])
+@pytest.mark.parametrize("name", ["round-robin", "cup", "class"])
 def test_the_example_events_name_bots_that_exist(name):
     event = read_event(ROOT / f"examples/{name}.toml")
     kinds = {parse_bot(entry.source, ROOT / "examples")[1].kind for entry in event.entries}

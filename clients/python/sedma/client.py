@@ -159,6 +159,10 @@ class Client(AccountClient):
         request = pb.GetStandingsRequest(tournament=tournament)
         return self._call(self._tournaments.GetStandings, request)
 
+    def grades(self, tournament: str = "") -> pb.GetGradesResponse:
+        """Return a row for everyone on the roster, whether or not it played."""
+        return self._call(self._tournaments.GetGrades, pb.GetGradesRequest(tournament=tournament))
+
     def record(self, match: str) -> records_pb2.MatchRecord:
         return self._call(self._records.GetRecord, records_pb2.GetRecordRequest(id=match)).record
 

@@ -117,9 +117,10 @@ class Arena(ArenaResources):
         return "\n".join(filter(None, lines))
 
     def public_tables(self, tournament: str, most: int) -> list[PublicTable]:
-        """Matches in progress. A duplicate leg is never one: it would show the other's cards."""
-        jobs = [r for r in self._runs if r.job.tournament == tournament and not r.job.duplicate]
-        return [match.public() for match in [m for run in jobs for m in run.matches][:most]]
+        """Return matches in progress, but none whose decks another match shares."""
+        own = (run for run in self._runs if run.job.tournament == tournament)
+        runs = (run for run in own if not (run.job.duplicate or run.job.same_decks))
+        return [match.public() for match in [m for run in runs for m in run.matches][:most]]
 
     def match_count(self) -> int:
         return sum(len(run.matches) for run in self._runs)

@@ -66,6 +66,8 @@ class Job:
     """Remote bots that have already been waited for in vain."""
     fixed_label: str = ""
     """The label of a recorded match whose decks are to be played again."""
+    same_decks: bool = False
+    """Whether every other pairing of the tournament has these decks too."""
 
     def __repr__(self) -> str:
         return f"Job({self.tournament}.{self.prefix})"  # Never the secret.
@@ -76,7 +78,7 @@ class Job:
         return None if self.clock.unlimited else self.startup_ms / 1000
 
     def label(self, number: int) -> str:
-        return self.fixed_label or f"{self.prefix}.{number}"
+        return self.fixed_label or f"{'all' if self.same_decks else self.prefix}.{number}"
 
     def match_id(self, number: int, leg: int) -> str:
         return f"{self.tournament}.{self.prefix}.{number}{'ab'[leg] if self.duplicate else ''}"

@@ -52,6 +52,11 @@ Json = Annotated[bool, Option("--json", help="Print only JSON on standard output
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", parser=_path, help="Write to this file.")
 ]
+Csv = Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")]
+CsvOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", parser=_path, help="Write CSV to this file."),
+]
 TournamentId = Annotated[str, Argument(metavar="TOURNAMENT", help="Its id or name.")]
 NewestTournament = Annotated[
     str,

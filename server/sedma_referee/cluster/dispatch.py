@@ -245,4 +245,5 @@ class PairingInParts:
                     bot = next(bot for bot in self._job.lineup if bot.name == name)
                     folder = log_folder(self._job, bot)
                     where = str(folder) if folder.exists() else ""
-                    self._log.warning(fault.explanation, entrant=name, match=record.id, log=where)
+                    story = "a match was forfeited" if self._job.same_decks else fault.explanation
+                    self._log.warning(story, entrant=name, match=record.id, log=where)

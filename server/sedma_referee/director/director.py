@@ -180,4 +180,5 @@ class Director:
             is_practice=self._is_practice,
             no_shows=no_shows,
             fixed_label=event.label,
+            same_decks=event.same_decks,
         )

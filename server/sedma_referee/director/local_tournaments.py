@@ -52,6 +52,7 @@ def create(
         kind=kind,
         event=event.to_json(),
         secret=secret,
+        same_decks=event.same_decks,
         origin=origin,
     )
     return Tournament.load(connection, row.id)
@@ -134,7 +135,7 @@ def _changes(row: TournamentRow, event: Event, origin: CommandOrigin) -> Iterato
 
 def _settings(event: Event) -> dict[str, object]:
     flat = asdict(replace(event, entries=(), seed=None))
-    for table in ("rules", "clock", "sprt"):
+    for table in ("rules", "clock", "sprt", "pass_mark"):
         flat |= flat.pop(table) or {}
     del flat["unlimited"]
     stages = flat["stages"]

@@ -133,7 +133,9 @@ def _renamed_event(
         replace(stage, challengers=tuple(names.get(name, name) for name in stage.challengers))
         for stage in event.stages
     )
-    return replace(event, entries=entries, stages=stages)
+    if mark := event.pass_mark:
+        mark = replace(mark, opponent=names.get(mark.opponent, mark.opponent))
+    return replace(event, entries=entries, stages=stages, pass_mark=mark)
 
 
 def _rename_in_records(

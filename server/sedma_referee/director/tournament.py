@@ -10,7 +10,7 @@ from math import inf
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import formats
-from ..errors import DamagedStoreError
+from ..errors import DamagedStoreError, WithheldError
 from ..events.event import Event
 from ..formats import LadderResults, Played
 from ..ratings import Standing, Tally
@@ -230,6 +230,10 @@ class Tournament:
             yield from (row for row in page if row.pairing.round <= self.ladder.last_round)
             after = page[-1].seq
 
+    def refuse_if_withheld(self) -> None:
+        if self.row.withholds_records:
+            raise WithheldError(self.id)
+
     def published(
         self, connection: Connection, stored: MatchRow, notes_of: str | None = ""
     ) -> MatchRecord:
@@ -237,6 +241,7 @@ class Tournament:
 
         It has only the notes of the account `notes_of`, or everyone's if that is None.
         """
+        self.refuse_if_withheld()
         pairing = self.pairings.get(stored.pairing)
         pairing = pairing or pairings.get(connection, stored.pairing, may_be_damaged=True)
         return self._published(stored.record, pairing, notes_of)
@@ -263,6 +268,15 @@ class Tournament:
 
         Damage is raised at the end, after every record that is still good.
         """
+        self.refuse_if_withheld()
+        return self._records(database, notes_of)
+
+    def check_records(self, database: Database) -> None:
+        """Read every record, withheld ones too, and raise any damage."""
+        for _ in self._records(database, None):
+            pass
+
+    def _records(self, database: Database, notes_of: str | None) -> Iterator[MatchRecord]:
         damage = []
         for pairing in self.all_pairings(database):
             if pairing.damage:

@@ -32,6 +32,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class PassMark:
+    """An entrant passes by winning at least `percent` of its matches against `opponent`."""
+
+    opponent: str
+    percent: float
+
+
+@dataclass(frozen=True)
 class Event:
     name: str
     stages: tuple[Stage, ...]
@@ -55,6 +63,9 @@ class Event:
     sprt: AnySprt | None = None
     label: str = ""
     """The label of a recorded match whose decks are played again."""
+    same_decks: bool = False
+    """Whether every pairing plays the same decks, which are then withheld until the end."""
+    pass_mark: PassMark | None = None
 
     @property
     def names(self) -> list[str]:

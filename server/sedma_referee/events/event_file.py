@@ -11,8 +11,9 @@ from ..errors import InputError
 from ..file_kinds import FileKind, require_kind
 from ..formats import Stage, StageError, check_stages
 from ..text import did_you_mean, name_from, unused_name
-from .event import Entry, Event
+from .event import Entry, Event, PassMark
 from .event_keys import BotTable, EventTable, StageTable
+from .grading_checks import grading_problems
 from .mode import Mode
 from .toml_file import Place, TomlFile, read_text
 
@@ -63,11 +64,23 @@ def parse_event(text: str, source: str, name_bot: BotNamer, base: Path | None = 
         group=top.group or "",
         testing=top.testing,
         seed=top.seed,
+        same_decks=top.same_decks,
+        pass_mark=_pass_mark(file, top, names),
     )
     if not clock.move_time and not clock.bank:
         raise file.error(("clock", "move_time"), "move_time and bank are both 0: no bot could move")
     _check(file, top, event)
+    for place, message in grading_problems(event):
+        raise file.error(place, message)
     return event
+
+
+def _pass_mark(file: TomlFile, top: EventTable, names: dict[str, str]) -> PassMark | None:
+    if "pass_mark" not in top.model_fields_set:
+        return None
+    if not (opponent := top.pass_mark.opponent):
+        raise file.error(("pass_mark",), 'a pass mark needs an opponent, as in opponent = "greedy"')
+    return PassMark(names.get(opponent, opponent), top.pass_mark.percent)
 
 
 def _stage_keys(file: TomlFile, top: EventTable) -> list[dict[str, Any]]:

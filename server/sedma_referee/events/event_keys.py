@@ -29,6 +29,17 @@ def _players(value: int) -> int:
     return value
 
 
+def _percent(value: object) -> float:
+    try:
+        number = float(str(value)[:60].strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        number = 0
+    # Whoever writes 0.55 or 1 means a share, not a percentage.
+    if not 1 < number <= 100:
+        raise ValueError(f"must be above 1 and at most 100, such as 55, not {quote_value(value)}")
+    return number
+
+
 _Duration = Annotated[int, BeforeValidator(checked(lambda v: parse_duration_ms(str(v)[:60]), "="))]
 _Number = Annotated[int, BeforeValidator(_refuse_boolean)]
 _Names = Annotated[list[Name], Field(max_length=MAX_BOTS), ONE_OR_MANY]
@@ -49,6 +60,11 @@ class ClockTable(TomlTable):
     margin: _Duration = Clock().margin_ms
     startup_time: _Duration = Field(default=Event.startup_ms, gt=0)
     no_show: _Duration = Event.no_show_ms
+
+
+class PassMarkTable(TomlTable):
+    opponent: Name | None = None
+    percent: Annotated[float, BeforeValidator(_percent)] = 50
 
 
 class BotTable(TomlTable):
@@ -78,6 +94,7 @@ class EventTable(_StageKeys):
     name: Name | None = None
     stages: list[StageTable] = Field([], max_length=MAX_STAGES)
     duplicate: bool = True
+    same_decks: bool = False
     seed: str | None = Field(None, min_length=1)
     testing: bool = False
     entrants: _All | None = None
@@ -85,4 +102,5 @@ class EventTable(_StageKeys):
     group: Name | None = None
     rules: RulesTable = RulesTable()
     clock: ClockTable = ClockTable()
+    pass_mark: PassMarkTable = PassMarkTable()
     bots: list[BotTable] = Field([], max_length=MAX_BOTS)

@@ -62,6 +62,7 @@ ALLOWED = {
     "VoidPairing": Role.ADMIN,
     "PreviewRuling": Role.ADMIN,
     "ListRulings": Role.ADMIN,
+    "GetGrades": Role.ADMIN,
     "AddEntrant": Role.ADMIN,
     "ImportEntrants": Role.ADMIN,
     "PreviewImport": Role.ADMIN,

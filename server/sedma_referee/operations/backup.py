@@ -52,5 +52,4 @@ def _read_everything(data: Path) -> None:
                 tournament = Tournament.load(connection, id_)
                 if tournament.ladder:
                     ladders.require_true_sums(connection, tournament.row)
-            for _ in tournament.records(database):
-                pass
+            tournament.check_records(database)

@@ -116,6 +116,7 @@ def _files(
 def _pairings_over(
     database: Database, tournament: Tournament, name: str, key: str
 ) -> list[PairingRow]:
+    tournament.refuse_if_withheld()
     if key:
         with database.reading() as connection:
             rows = pairings.with_key(connection, tournament.row.seq, key)

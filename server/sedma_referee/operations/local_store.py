@@ -19,7 +19,8 @@ from ..director.comparison import compare
 from ..director.locks import pause_abandoned
 from ..director.log_folders import tournament_logs
 from ..director.tournament import Tournament
-from ..errors import DamagedStoreError
+from ..errors import DamagedStoreError, WithheldError
+from ..logs import log
 from ..records import to_json_line
 from ..store import Database, matches
 from ..store.database import FILE_NAME
@@ -27,6 +28,7 @@ from ..store.origins import CommandOrigin
 from . import audit, bot_logs
 from .access import ADMIN
 from .exports import with_summary
+from .grades import get_grades
 from .results import ResultOperations
 from .rulings import apply_ruling, preview_ruling
 from .tournament_messages import pairing_messages, standings_message, tournament_message
@@ -57,6 +59,8 @@ class Summary:
         tally = self.head_to_head
         if tally is None or not tally.matches or self._stored.disqualified:
             return None
+        if self.tournament.records_withheld:
+            return None
         return compare(tally, self._stored.records(self._database))
 
     def log_folder(self) -> Path | None:
@@ -85,6 +89,9 @@ class LocalStore:
 
     def standings(self, tournament: str = "") -> pb.GetStandingsResponse:
         return self.reader.get_standings(ADMIN, pb.GetStandingsRequest(tournament=tournament))
+
+    def grades(self, tournament: str = "") -> pb.GetGradesResponse:
+        return get_grades(self.reader, ADMIN, pb.GetGradesRequest(tournament=tournament))
 
     def pairings(self, tournament: str = "") -> Iterator[pb.Pairing]:
         found = self.reader.tournament(ADMIN, tournament)
@@ -132,8 +139,8 @@ class LocalStore:
         return preview_ruling(self.reader.database, ADMIN, request, on_server=False)
 
     def rulings(self, tournament: str = "") -> Iterator[pb.Ruling]:
-        log = self.reader.tournament(ADMIN, tournament).row.ruling_log
-        return (pb.Ruling(**asdict(ruling)) for ruling in log)
+        made = self.reader.tournament(ADMIN, tournament).row.ruling_log
+        return (pb.Ruling(**asdict(ruling)) for ruling in made)
 
     def _rule(self, tournament: str, ruling: Callable[..., None], *details: str) -> pb.Tournament:
         with self.reader.database.writing() as connection:
@@ -153,6 +160,10 @@ def export_lines(source: LocalStore | Client, tournament: str) -> Iterator[str]:
             yield from (to_json_line(record) + "\n" for record in _exported(source, id_))
         except DamagedStoreError as error:
             failure = failure or error
+        except WithheldError as error:
+            if tournament:
+                raise
+            log.warning(str(error))
     if failure:
         raise failure
 
@@ -162,6 +173,8 @@ def _exported(source: LocalStore | Client, id_: str) -> Iterator[records_pb2.Mat
         found = source.tournament(id_)
     except DamagedStoreError:
         return source.records(id_)  # A damaged tally costs only the summary.
+    if found.records_withheld:
+        raise WithheldError(found.id)  # A server would only list none.
     return with_summary(found, partial(source.pairings, found.id), source.records(found.id))
 
 

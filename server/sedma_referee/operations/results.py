@@ -211,6 +211,7 @@ class ResultOperations:
                 forfeits_only=wanted.forfeits_only,
                 offender=wanted.entrant if is_own else "",
                 seen_by=caller.seen_by,
+                without_withheld=True,
             )
             rows = matches.find(
                 connection, narrowed, beyond=beyond, limit=size + 1, newest_first=newest_first

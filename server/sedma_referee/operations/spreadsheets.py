@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 from sedma.v1.tournaments_pb2 import GetStandingsResponse
@@ -14,12 +15,15 @@ _FIELDS = (
     *("points", "buchholz", "byes", "disqualified", "on_honour"),
 )
 _LAST_FIELDS = ("decided_by", "disqualified_reason", "provisional")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A spreadsheet that expects another separator begins a new cell in the middle of ours.
+_FORMULA_START = re.compile(r"^(?=[\t\r\n]| *[=+\-@])|(?<=[,;\t\r\n])(?=[=+\-@])")
 
 
 def to_csv(rows: Iterable[Sequence[object]], separator: str = ",") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
+    """Semicolons come with decimal commas, as a spreadsheet that expects the one does the other."""
+    text, decimal_mark = io.StringIO(), "," if separator == ";" else "."
+    cells = ([_cell(value, decimal_mark) for value in row] for row in rows)
+    csv.writer(text, delimiter=separator).writerows(cells)
     return text.getvalue()
 
 
@@ -47,7 +51,7 @@ def standings_csv(response: GetStandingsResponse) -> str:
     return to_csv(rows)
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return round(value, 3) if isinstance(value, float) else value
+def _cell(value: object, decimal_mark: str) -> object:
+    if isinstance(value, str):
+        return _FORMULA_START.sub("'", value)
+    return str(round(value, 3)).replace(".", decimal_mark) if isinstance(value, float) else value

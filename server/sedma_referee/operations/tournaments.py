@@ -126,6 +126,7 @@ class TournamentOperations:
                 kind=Kind.PRACTICE if caller.name else Kind.SERVED,
                 event=resolved.to_json(),
                 secret=new_secret(event),
+                same_decks=event.same_decks,
                 origin=RequestOrigin(request=digest, asked=event.to_json(), warnings=warnings),
                 owner=caller.name,
                 request_id=request_id,
@@ -170,6 +171,10 @@ def _require_enough_entrants(event: Event) -> None:
         check_stages(event.stages, event.names, event.rules.players)
     except StageError as error:
         raise ConflictError(f"with the entrants that there are now, {error.message}") from None
+    if event.pass_mark and event.pass_mark.opponent not in event.names:
+        raise ConflictError(
+            f"{event.pass_mark.opponent}, the opponent of the pass mark, has no upload to play with"
+        )
 
 
 def _open_extensions(connection: Connection, id_: str) -> list[str]:

@@ -1,8 +1,11 @@
 """The operation that answers each RPC. `access.ALLOWED` says who may call it."""
 
+from functools import partial
+
 from .dispatcher import Operation
 from .entrants import EntrantOperations
 from .erasure import ErasureOperations
+from .grades import get_grades
 from .hand_ins import HandInOperations
 from .invitations import InvitationOperations
 from .organisers import OrganiserOperations
@@ -43,6 +46,7 @@ def operations_by_rpc(
         "Reinstate": tournaments.rulings.reinstate,
         "PreviewRuling": tournaments.rulings.preview_ruling,
         "ListRulings": reader.list_rulings,
+        "GetGrades": partial(get_grades, reader),
         "StartPractice": practice.start_practice,
         "AddEntrant": entrants.add_entrant,
         "ImportEntrants": entrants.import_entrants,

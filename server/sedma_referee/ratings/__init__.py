@@ -6,6 +6,7 @@ from .points import MAX_DEAL_POINTS, PointSums
 from .sprt import AnySprt, PointsSprt, Sprt
 from .standing import HeadToHead, Standing, cross_table, summarise
 from .tally import MatchOutcome, Tally, Think, Totals, add_up
+from .win_share import WinShare, win_share
 
 __all__ = [
     "MAX_DEAL_POINTS",
@@ -24,6 +25,7 @@ __all__ = [
     "Tally",
     "Think",
     "Totals",
+    "WinShare",
     "add_up",
     "cross_table",
     "difference",
@@ -31,4 +33,5 @@ __all__ = [
     "expected_score",
     "fit_ratings",
     "summarise",
+    "win_share",
 ]

@@ -62,6 +62,7 @@ class Filter:
     offender: str = ""
     """With `forfeits_only`, only this entrant's own forfeits are wanted."""
     seen_by: str | None = None
+    without_withheld: bool = False
 
 
 def add(
@@ -172,6 +173,11 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.seen_by is not None and not wanted.tournament:
         visible = select(tournaments.c.seq).where(visible_to(wanted.seen_by))
         conditions.append(matches.c.tournament.in_(visible))
+    if wanted.without_withheld:
+        withheld = select(tournaments.c.seq).where(
+            tournaments.c.same_decks, ~tournaments.c.revealed
+        )
+        conditions.append(matches.c.tournament.not_in(withheld))
     return conditions
 
 

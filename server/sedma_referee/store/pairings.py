@@ -103,6 +103,8 @@ def add(
     keys = _values([pairing.key for pairing in new])
     earlier = earlier.where(pairings.c.tournament == tournament.seq, pairings.c.key.in_(keys))
     dealings = dict(connection.execute(earlier).all())
+    # With the same decks, a replay must have them too. Its bots were pinned before they came out.
+    own_secrets = own_secrets or (tournament.revealed and not tournament.same_decks)
     rows = [
         {
             "tournament": tournament.seq,
@@ -117,7 +119,7 @@ def add(
             "think": [[] for _ in pairing.entrants],
             "dealing": dealings.get(pairing.key, -1) + 1,
             "dealt": False,
-            "secret": secrets.token_bytes(32) if own_secrets or tournament.revealed else None,
+            "secret": secrets.token_bytes(32) if own_secrets else None,
             "void_reason": "",
             "held": "",
             "digests": [digests.get(name, "") for name in pairing.entrants] if digests else [],

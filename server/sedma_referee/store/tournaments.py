@@ -110,6 +110,11 @@ class TournamentRow:
     def has_ended(self) -> bool:
         return self.state in ENDED
 
+    @property
+    def withholds_records(self) -> bool:
+        """Whether its records and logs would show decks that other pairings have still to play."""
+        return self.same_decks and not self.revealed
+
     def origin_as(self, kind: type[_O]) -> _O:
         """Return the origin, for a caller that knows what made the tournament."""
         assert isinstance(self.origin, kind)

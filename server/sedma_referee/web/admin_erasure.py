@@ -11,7 +11,7 @@ from .forms import Done, Form, posted
 from .page_request import PageRequest
 
 _ENTRANTS = "/admin/entrants"
-_EVENTS = "/admin"
+_EVENTS = "/admin/events"
 
 
 async def rename_page(request: PageRequest) -> Response:

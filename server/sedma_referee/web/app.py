@@ -21,9 +21,12 @@ from . import (
     admin,
     admin_entrants,
     admin_erasure,
+    admin_events,
+    admin_grades,
     admin_invitations,
     admin_organisers,
     admin_roster,
+    admin_rulings,
     admin_uploads,
     downloads,
     join,
@@ -76,6 +79,11 @@ _ROUTES: dict[str, Handler] = {
     "/admin/entrants/rename": admin_erasure.rename_page,
     "/admin/entrants/erase": admin_erasure.erase_page,
     "/admin/events/{id}/delete": admin_erasure.delete_page,
+    "/admin/events": admin_events.event_list,
+    "/admin/events/{id}": admin_events.event_page,
+    "/admin/events/{id}/rulings": admin_rulings.rulings_page,
+    "/admin/events/{id}/grades": admin_grades.grades_page,
+    "/admin/events/{id}/grades.csv": admin_grades.grades_file,
 }
 FORMS: dict[str, Handler] = {
     "/sign-in": sign_in.sign_in,
@@ -103,6 +111,12 @@ FORMS: dict[str, Handler] = {
     "/me/roll-back": me.roll_back,
     "/me/practice": me.start_practice,
     "/me/practice/stop": me.stop_practice,
+    "/admin/events": admin_events.create,
+    "/admin/events/{id}/start": admin_events.start,
+    "/admin/events/{id}/pause": admin_events.pause,
+    "/admin/events/{id}/resume": admin_events.resume,
+    "/admin/events/{id}/cancel": admin_events.cancel,
+    "/admin/events/{id}/rulings": admin_rulings.rule,
 }
 _HEADERS = {
     "content-security-policy": (

@@ -75,9 +75,12 @@ async def hand_ins(request: PageRequest) -> Response:
 def standings(request: PageRequest, caller: Caller) -> Response:
     query = GetStandingsRequest(tournament=request.http.path_params["id"])
     response = request.reader.get_standings(caller, query)
+    return spreadsheet(f"{response.tournament.id}-standings", standings_csv(response))
+
+
+def spreadsheet(stem: str, csv: str) -> Response:
     # Without the byte-order mark, Excel garbles every accent.
-    body = standings_csv(response).encode("utf-8-sig")
-    return Response(body, 200, saved_as(f"{response.tournament.id}-standings", ".csv"), "text/csv")
+    return Response(csv.encode("utf-8-sig"), 200, saved_as(stem, ".csv"), "text/csv")
 
 
 @needs("GetRecord")

@@ -329,7 +329,9 @@ class Shuffle(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     label: _builtins.str
-    """Shared by the two legs of a duplicate pair, and by no other match of the tournament."""
+    """Shared by the two legs of a duplicate pair, and by no other match of the tournament unless
+    it has `same_decks`.
+    """
     commitment: _builtins.str
     """The SHA-256 of the secret, in hex. It is published before play."""
     secret: _builtins.str

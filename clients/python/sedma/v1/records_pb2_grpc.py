@@ -27,7 +27,8 @@ if _version_not_supported:
 
 class RecordServiceStub:
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     def __init__(self, channel):
@@ -55,7 +56,8 @@ class RecordServiceStub:
 
 class RecordServiceServicer:
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     def GetRecord(self, request, context):
@@ -107,7 +109,8 @@ def add_RecordServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class RecordService:
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     @staticmethod

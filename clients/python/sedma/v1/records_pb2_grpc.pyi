@@ -33,7 +33,8 @@ GRPC_VERSION: str
 
 class RecordServiceStub:
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     @_typing.overload
@@ -50,7 +51,8 @@ class RecordServiceStub:
 @_typing.type_check_only
 class RecordServiceAsyncStub(RecordServiceStub):
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -63,7 +65,8 @@ class RecordServiceAsyncStub(RecordServiceStub):
 
 class RecordServiceServicer(metaclass=_abc_1.ABCMeta):
     """Stored matches. A match is here once it is committed, and the legs of a pair are committed
-    together. Tokens and errors are as in tournaments.proto.
+    together. With `same_decks`, it is here only once its tournament has ended.
+    Tokens and errors are as in tournaments.proto.
     """
 
     @_abc_1.abstractmethod

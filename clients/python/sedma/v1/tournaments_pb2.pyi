@@ -53,6 +53,9 @@ class Tournament(_message.Message):
     ENDED_AT_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     RULINGS_FIELD_NUMBER: _builtins.int
+    SAME_DECKS_FIELD_NUMBER: _builtins.int
+    RECORDS_WITHHELD_FIELD_NUMBER: _builtins.int
+    PASS_MARK_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names it in requests, in records and in SEDMA_TOURNAMENT."""
     name: _builtins.str
@@ -81,6 +84,12 @@ class Tournament(_message.Message):
     """When it was started."""
     ended_at: _builtins.str
     """When it ended."""
+    same_decks: _builtins.bool
+    """Whether every pairing plays the same decks."""
+    records_withheld: _builtins.bool
+    """True with `same_decks` until it has ended. Lists then leave its records out, and a request for
+    one of them, or for its logs, is refused.
+    """
     @_builtins.property
     def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stage]:
         """Its parts, in order."""
@@ -105,6 +114,10 @@ class Tournament(_message.Message):
     def rulings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ruling]:
         """Its latest 100 rulings, oldest first, without their notes."""
 
+    @_builtins.property
+    def pass_mark(self) -> Global___PassMark:
+        """Absent if it has none."""
+
     def __init__(
         self,
         *,
@@ -128,14 +141,43 @@ class Tournament(_message.Message):
         ended_at: _builtins.str = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         rulings: _abc.Iterable[Global___Ruling] | None = ...,
+        same_decks: _builtins.bool = ...,
+        records_withheld: _builtins.bool = ...,
+        pass_mark: Global___PassMark | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "rules", b"rules"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "pass_mark", b"pass_mark", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "created_at", b"created_at", "duplicate", b"duplicate", "ended_at", b"ended_at", "entrants", b"entrants", "expected_matches", b"expected_matches", "id", b"id", "kind", b"kind", "matches", b"matches", "name", b"name", "revision", b"revision", "rules", b"rules", "rulings", b"rulings", "seconds_left", b"seconds_left", "secret", b"secret", "stages", b"stages", "started_at", b"started_at", "state", b"state", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "created_at", b"created_at", "duplicate", b"duplicate", "ended_at", b"ended_at", "entrants", b"entrants", "expected_matches", b"expected_matches", "id", b"id", "kind", b"kind", "matches", b"matches", "name", b"name", "pass_mark", b"pass_mark", "records_withheld", b"records_withheld", "revision", b"revision", "rules", b"rules", "rulings", b"rulings", "same_decks", b"same_decks", "seconds_left", b"seconds_left", "secret", b"secret", "stages", b"stages", "started_at", b"started_at", "state", b"state", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Tournament: _TypeAlias = Tournament  # noqa: Y015
+
+@_typing.final
+class PassMark(_message.Message):
+    """What an entrant must win in order to pass."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    PERCENT_FIELD_NUMBER: _builtins.int
+    opponent: _builtins.str
+    """The entrant whose matches count for it."""
+    percent: _builtins.float
+    """The least share of those matches, from 1 to 100."""
+    def __init__(
+        self,
+        *,
+        opponent: _builtins.str = ...,
+        percent: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["opponent", b"opponent", "percent", b"percent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PassMark: _TypeAlias = PassMark  # noqa: Y015
 
 @_typing.final
 class Ruling(_message.Message):
@@ -1281,6 +1323,195 @@ class GetStandingsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStandingsResponse: _TypeAlias = GetStandingsResponse  # noqa: Y015
+
+@_typing.final
+class GetGradesRequest(_message.Message):
+    """Names a tournament that has started."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """Its id; empty for the newest."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetGradesRequest: _TypeAlias = GetGradesRequest  # noqa: Y015
+
+@_typing.final
+class GetGradesResponse(_message.Message):
+    """The grades at one revision."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    GRADES_FIELD_NUMBER: _builtins.int
+    OPPONENTS_FIELD_NUMBER: _builtins.int
+    PROVISIONAL_FIELD_NUMBER: _builtins.int
+    provisional: _builtins.bool
+    """Whether it has matches that were not played, or not yet."""
+    @_builtins.property
+    def tournament(self) -> Global___Tournament:
+        """The tournament at that revision."""
+
+    @_builtins.property
+    def grades(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grade]:
+        """In the order of the roster. A tournament of `sedma run` has one for each bot."""
+
+    @_builtins.property
+    def opponents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those against whom results are also given apart: the pass mark's opponent, and a gauntlet's
+        challengers.
+        """
+
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+        grades: _abc.Iterable[Global___Grade] | None = ...,
+        opponents: _abc.Iterable[_builtins.str] | None = ...,
+        provisional: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grades", b"grades", "opponents", b"opponents", "provisional", b"provisional", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetGradesResponse: _TypeAlias = GetGradesResponse  # noqa: Y015
+
+@_typing.final
+class Grade(_message.Message):
+    """One row of the grades."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class AgainstEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___WinShare: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___WinShare | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PASSED_FIELD_NUMBER: _builtins.int
+    RANK_FIELD_NUMBER: _builtins.int
+    FORFEITS_FIELD_NUMBER: _builtins.int
+    OVERALL_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name on the roster."""
+    group: _builtins.str
+    """Its group, if it has one."""
+    status: _builtins.str
+    """`played`, `disqualified`, `no_upload`, `failed_check`, `late_upload` or `not_entered`."""
+    version: _builtins.int
+    """The version of its upload that played; 0 if none did, and on a ladder."""
+    passed: _builtins.bool
+    """Absent without a pass mark, for its opponent, and until the matches against that are played."""
+    rank: _builtins.int
+    """Its place in the standings, from 1; 0 if it has none."""
+    forfeits: _builtins.int
+    """Matches lost by its own fault."""
+    @_builtins.property
+    def details(self) -> _containers.RepeatedCompositeFieldContainer[Global___Detail]:
+        """The roster's other columns."""
+
+    @_builtins.property
+    def overall(self) -> Global___WinShare:
+        """All its matches that count. Absent if there are none."""
+
+    @_builtins.property
+    def against(self) -> _containers.MessageMap[_builtins.str, Global___WinShare]:
+        """The same against each of `opponents` that it has met, by name."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        group: _builtins.str = ...,
+        details: _abc.Iterable[Global___Detail] | None = ...,
+        status: _builtins.str = ...,
+        version: _builtins.int = ...,
+        passed: _builtins.bool | None = ...,
+        rank: _builtins.int = ...,
+        forfeits: _builtins.int = ...,
+        overall: Global___WinShare | None = ...,
+        against: _abc.Mapping[_builtins.str, Global___WinShare] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_passed", b"_passed", "overall", b"overall", "passed", b"passed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_passed", b"_passed", "against", b"against", "details", b"details", "forfeits", b"forfeits", "group", b"group", "name", b"name", "overall", b"overall", "passed", b"passed", "rank", b"rank", "status", b"status", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__passed: _TypeAlias = _typing.Literal["passed"]  # noqa: Y015
+    _WhichOneofArgType__passed: _TypeAlias = _typing.Literal["_passed", b"_passed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__passed) -> _WhichOneofReturnType__passed | None: ...
+
+Global___Grade: _TypeAlias = Grade  # noqa: Y015
+
+@_typing.final
+class WinShare(_message.Message):
+    """The share of some matches that an entrant won."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHES_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    PERCENT_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    matches: _builtins.int
+    """Matches won and lost."""
+    wins: _builtins.int
+    """Matches won."""
+    percent: _builtins.float
+    """The share, from 0 to 100."""
+    low: _builtins.float
+    """The lower end of its 95% interval."""
+    high: _builtins.float
+    """The upper end of its 95% interval."""
+    def __init__(
+        self,
+        *,
+        matches: _builtins.int = ...,
+        wins: _builtins.int = ...,
+        percent: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "matches", b"matches", "percent", b"percent", "wins", b"wins"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WinShare: _TypeAlias = WinShare  # noqa: Y015
 
 @_typing.final
 class DisqualifyRequest(_message.Message):

@@ -95,6 +95,11 @@ class TournamentServiceStub:
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.GetStandingsRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_tournaments__pb2.GetStandingsResponse.FromString,
                 _registered_method=True)
+        self.GetGrades = channel.unary_unary(
+                '/sedma.v1.TournamentService/GetGrades',
+                request_serializer=sedma_dot_v1_dot_tournaments__pb2.GetGradesRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_tournaments__pb2.GetGradesResponse.FromString,
+                _registered_method=True)
         self.Disqualify = channel.unary_unary(
                 '/sedma.v1.TournamentService/Disqualify',
                 request_serializer=sedma_dot_v1_dot_tournaments__pb2.DisqualifyRequest.SerializeToString,
@@ -217,6 +222,13 @@ class TournamentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetGrades(self, request, context):
+        """Admin. A row for everyone on the roster, whether or not it played.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Disqualify(self, request, context):
         """Admin. The entrant plays no more and is ranked last. Its records stay, marked.
         """
@@ -233,8 +245,8 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def VoidPairing(self, request, context):
-        """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
-        tournament refuses this, unless it is a ladder.
+        """Admin. The pairing is played again, on new decks unless `same_decks` is set. Its records stay,
+        marked. A cancelled tournament refuses this, unless it is a ladder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -323,6 +335,11 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.GetStandings,
                     request_deserializer=sedma_dot_v1_dot_tournaments__pb2.GetStandingsRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_tournaments__pb2.GetStandingsResponse.SerializeToString,
+            ),
+            'GetGrades': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetGrades,
+                    request_deserializer=sedma_dot_v1_dot_tournaments__pb2.GetGradesRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_tournaments__pb2.GetGradesResponse.SerializeToString,
             ),
             'Disqualify': grpc.unary_unary_rpc_method_handler(
                     servicer.Disqualify,
@@ -680,6 +697,33 @@ class TournamentService:
             '/sedma.v1.TournamentService/GetStandings',
             sedma_dot_v1_dot_tournaments__pb2.GetStandingsRequest.SerializeToString,
             sedma_dot_v1_dot_tournaments__pb2.GetStandingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetGrades(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/sedma.v1.TournamentService/GetGrades',
+            sedma_dot_v1_dot_tournaments__pb2.GetGradesRequest.SerializeToString,
+            sedma_dot_v1_dot_tournaments__pb2.GetGradesResponse.FromString,
             options,
             channel_credentials,
             insecure,

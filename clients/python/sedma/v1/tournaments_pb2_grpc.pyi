@@ -69,6 +69,8 @@ class TournamentServiceStub:
     """Anyone. In the order of the schedule, void ones too."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.GetStandingsRequest, _tournaments_pb2.GetStandingsResponse]
     """Anyone."""
+    GetGrades: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.GetGradesRequest, _tournaments_pb2.GetGradesResponse]
+    """Admin. A row for everyone on the roster, whether or not it played."""
     Disqualify: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
     Reinstate: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ReinstateRequest, _tournaments_pb2.ReinstateResponse]
@@ -76,8 +78,8 @@ class TournamentServiceStub:
     played.
     """
     VoidPairing: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]
-    """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
-    tournament refuses this, unless it is a ladder.
+    """Admin. The pairing is played again, on new decks unless `same_decks` is set. Its records stay,
+    marked. A cancelled tournament refuses this, unless it is a ladder.
     """
     PreviewRuling: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.PreviewRulingRequest, _tournaments_pb2.PreviewRulingResponse]
     """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored."""
@@ -119,6 +121,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Anyone. In the order of the schedule, void ones too."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.GetStandingsRequest, _tournaments_pb2.GetStandingsResponse]  # type: ignore[assignment]
     """Anyone."""
+    GetGrades: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.GetGradesRequest, _tournaments_pb2.GetGradesResponse]  # type: ignore[assignment]
+    """Admin. A row for everyone on the roster, whether or not it played."""
     Disqualify: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.DisqualifyRequest, _tournaments_pb2.DisqualifyResponse]  # type: ignore[assignment]
     """Admin. The entrant plays no more and is ranked last. Its records stay, marked."""
     Reinstate: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ReinstateRequest, _tournaments_pb2.ReinstateResponse]  # type: ignore[assignment]
@@ -126,8 +130,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     played.
     """
     VoidPairing: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.VoidPairingRequest, _tournaments_pb2.VoidPairingResponse]  # type: ignore[assignment]
-    """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
-    tournament refuses this, unless it is a ladder.
+    """Admin. The pairing is played again, on new decks unless `same_decks` is set. Its records stay,
+    marked. A cancelled tournament refuses this, unless it is a ladder.
     """
     PreviewRuling: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.PreviewRulingRequest, _tournaments_pb2.PreviewRulingResponse]  # type: ignore[assignment]
     """Admin. Says what a ruling would change, or refuses as the ruling would. Nothing is stored."""
@@ -240,6 +244,14 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Anyone."""
 
     @_abc_1.abstractmethod
+    def GetGrades(
+        self,
+        request: _tournaments_pb2.GetGradesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.GetGradesResponse, _abc.Awaitable[_tournaments_pb2.GetGradesResponse]]:
+        """Admin. A row for everyone on the roster, whether or not it played."""
+
+    @_abc_1.abstractmethod
     def Disqualify(
         self,
         request: _tournaments_pb2.DisqualifyRequest,
@@ -263,8 +275,8 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.VoidPairingRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.VoidPairingResponse, _abc.Awaitable[_tournaments_pb2.VoidPairingResponse]]:
-        """Admin. The pairing is played again on new decks. Its records stay, marked. A cancelled
-        tournament refuses this, unless it is a ladder.
+        """Admin. The pairing is played again, on new decks unless `same_decks` is set. Its records stay,
+        marked. A cancelled tournament refuses this, unless it is a ladder.
         """
 
     @_abc_1.abstractmethod

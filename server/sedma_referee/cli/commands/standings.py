@@ -2,10 +2,6 @@ import contextlib
 import gc
 import os
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from ...errors import InputError
 from .. import options
@@ -17,10 +13,8 @@ from ..output.terminal import show, show_json, written_to
 def standings(
     tournament: options.NewestTournament = "",
     is_json: options.Json = False,
-    is_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write CSV to this file.")
-    ] = None,
+    is_csv: options.Csv = False,
+    output: options.CsvOutput = None,
     data: options.DataOrServer = None,
 ) -> None:
     """Show a tournament's standings."""
