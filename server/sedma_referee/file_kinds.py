@@ -16,6 +16,7 @@ class FileKind(enum.Enum):
 
     EVENT = "an event file", "sedma run plays it"
     RECORDS = "a records file", "sedma verify, sedma replay and sedma view read it"
+    POSITIONS = "a file of positions", "sedma ask BOT FILE tests a bot with it"
     ROSTER = "a CSV file", "sedma entrants import reads a roster"
     MANIFEST = "a bot's bot.toml", "sedma match and sedma check take its folder"
     PROGRAM = "a program", "sedma match and sedma check take a bot"
@@ -46,6 +47,7 @@ _TEXTS_BY_SUFFIX = {
 }
 _RECORD = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{(?=.*"format" ?:)(?=.*"(seats|deals)" ?:)', re.M)
 _EVENT_TABLE = re.compile(rb"^\[\[(bots|stages)\]\]", re.M | re.I)
+_POSITION_TABLE = re.compile(rb"^(?:\xef\xbb\xbf)?\[\[positions\]\]", re.M | re.I)
 
 
 def require_kind(path: str | os.PathLike[str], wanted: FileKind) -> None:
@@ -85,6 +87,8 @@ def _kind_of_head(path: Path, head: bytes) -> FileKind | None:
         return by_suffix
     if _RECORD.search(head):
         return FileKind.RECORDS
+    if _POSITION_TABLE.search(head):
+        return FileKind.POSITIONS
     if _EVENT_TABLE.search(head):
         return FileKind.EVENT
     return FileKind.MANIFEST if path.name == "bot.toml" else by_suffix

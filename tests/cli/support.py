@@ -19,6 +19,20 @@ def bot(name, *options):
     return python_command(ROOT / "tests" / "bots" / f"{name}.py", *options)
 
 
+def counter(name, answer):
+    return f"{name}=stdio:{bot('counts_cards', answer)}"
+
+
+FIRST, LAST = counter("first", 0), counter("last", -1)
+QUICK = ("--concurrency", 1, *PATIENT)
+MATCH = "match-1.r1-p1.0a"
+
+
+def note_at(record, deal, move):
+    [note] = (n for n in record["notes"]["entries"] if (n["deal"], n["move"]) == (deal, move))
+    return note["text"]
+
+
 def held(built_in):
     """A bot that heeds the `hold_at` of `started`."""
     return python_command(ROOT / "tests" / "cli" / "held_bot.py", built_in)

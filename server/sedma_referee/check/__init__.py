@@ -1,4 +1,4 @@
-"""Walks a bot through the protocol."""
+"""Walks a bot through the protocol, or asks it about positions."""
 
 from .report import Report, Step, StepStatus, ThinkTimes
 from .steps import check_bot, log_file

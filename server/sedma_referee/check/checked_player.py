@@ -23,7 +23,7 @@ from ..text import describe_status
 from . import advice
 from .advice import Failure
 from .children import children_of, survivors
-from .games import Game
+from .games import BotSeat
 
 RECONNECT_S = 10.0
 EXIT_S = 5.0
@@ -64,7 +64,7 @@ class CheckedPlayer(LaunchedPlayer):
         await self._until(lambda: self.has_started)
         return self.start_s
 
-    async def ask(self, games: Sequence[Game]) -> None:
+    async def ask(self, games: Sequence[BotSeat]) -> None:
         """Send each game's turn in one frame, and wait until each has an answer or a fault."""
         self.waiting += games
         self.frame_queue.wake()
@@ -160,6 +160,7 @@ class CheckedPlayer(LaunchedPlayer):
 
     def _rule(self, trouble: Fault) -> None:
         self.has_dialled = not self._arena.revoke_token(self._token)
+        self.cause = trouble.explanation
         fix = _FIXES.get(trouble.explanation) or _FIXES.get(trouble.kind, "")
         self._fail(Failure(trouble.explanation, fix))
         self.give_up(trouble)

@@ -27,11 +27,43 @@ def deck_with_hand(ranks: Sequence[Rank], players: int) -> list[Card]:
     return deck
 
 
-class Game:
-    """One match, always at the bot's turn or over. The same `label` deals the same cards.
+class BotSeat:
+    """The bot's place at a table. The player leaves its `answer` here, and makes no move."""
 
-    The player leaves its `answer` here, for the dealer to judge.
-    """
+    def __init__(self, table: Table, seat: int) -> None:
+        self.table = table
+        self.is_over = False
+        # Waiting a little longer tells a slow bot from a silent one.
+        self.allowed_us: Callable[[], int | None] = lambda: self.limit_us() + _EXTRA_US
+        self.answer: Move | Fault | None = None
+        self.used_us = 0
+        self._seat = seat
+        self._news: list[bytes] = []
+
+    def limit_us(self) -> int:
+        return self.table.allowed_us() or LARGEST_NUMBER * 1000
+
+    def take_news(self) -> bytes:
+        news, self._news = self._news, []
+        return b"".join(news)
+
+    def play(self, move: Move, used_us: int) -> None:
+        self.answer, self.used_us = move, used_us
+
+    def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
+        self.answer, self.used_us = fault, used_us or 0
+
+    def advance(self, move: Move, used_us: int) -> None:
+        """Make any seat's move, and keep the news of it for the bot."""
+        if self.table.play(move, used_us):
+            self._news.append(self.table.deal_notices[self._seat])
+            self.is_over = self.table.winner is not None
+            if self.is_over:
+                self._news.append(self.table.final_notices(self._seat))
+
+
+class Game(BotSeat):
+    """One match, always at the bot's turn or over. The same `label` deals the same cards."""
 
     def __init__(
         self,
@@ -43,23 +75,9 @@ class Game:
         deck: Sequence[Card] | None = None,
     ) -> None:
         decks = None if deck is None else lambda _: deck
-        self.table = Table(rules, clock, _SECRET, label, table_ids, decks)
-        self.is_over = False
-        # Waiting a little longer tells a slow bot from a silent one.
-        self.allowed_us: Callable[[], int | None] = lambda: self.limit_us() + _EXTRA_US
-        self.answer: Move | Fault | None = None
-        self.used_us = 0
-        self._seat = seat
+        super().__init__(Table(rules, clock, _SECRET, label, table_ids, decks), seat)
         self._random = random.Random(label)
-        self._news: list[bytes] = []
         self._play_others()
-
-    def limit_us(self) -> int:
-        return self.table.allowed_us() or LARGEST_NUMBER * 1000
-
-    def take_news(self) -> bytes:
-        news, self._news = self._news, []
-        return b"".join(news)
 
     def kind(self) -> str:
         """Which of `advice.POSITIONS` the turn is."""
@@ -78,16 +96,10 @@ class Game:
             f"may_stop {str(deal.may_stop).lower()}"
         )
 
-    def play(self, move: Move, used_us: int) -> None:
-        self.answer, self.used_us = move, used_us
-
-    def forfeit(self, fault: Fault, used_us: int | None = None) -> None:
-        self.answer = fault
-
     def make_move(self, move: Move) -> None:
         """Make the bot's move, or raise `Failure`."""
         try:
-            self._play(move, self.used_us)
+            self.advance(move, self.used_us)
         except IllegalMoveError as error:
             raise Failure(f"played {move}, but {error}") from None
         self._play_others()
@@ -99,14 +111,7 @@ class Game:
 
     def _play_others(self) -> None:
         while not self.is_over and (deal := self.table.match.deal).seat != self._seat:
-            self._play(self._random.choice(deal.legal_moves()), 0)
-
-    def _play(self, move: Move, used_us: int) -> None:
-        if self.table.play(move, used_us):
-            self._news.append(self.table.deal_notices[self._seat])
-            self.is_over = self.table.winner is not None
-            if self.is_over:
-                self._news.append(self.table.final_notices(self._seat))
+            self.advance(self._random.choice(deal.legal_moves()), 0)
 
 
 def _text(cards: Iterable[Card]) -> str:

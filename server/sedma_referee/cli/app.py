@@ -11,7 +11,7 @@ from .options import new_app
 # Each is the function of that name in the file of that name under commands/.
 _COMMANDS = """
     demo match run
-    new check join practice submit logs bridge
+    new check ask diff join practice submit logs bridge
     standings grades pairings replay view export verify disqualify void
     serve backup audit
 """

@@ -1,8 +1,9 @@
 """Turning the text of flags into addresses, rules, clocks and the other parts of an event."""
 
+import math
 import re
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sedma import Clock, Rules
 
@@ -12,6 +13,9 @@ from ..events.toml_file import spelling
 from ..formats import Stage
 from ..ratings import AnySprt, PointsSprt, Sprt
 from ..text import is_loopback_address, parse_duration_ms
+
+if TYPE_CHECKING:
+    from ..check.recorded_play import RecordedPlay
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,20 @@ def startup_from(text: str | None, flag: str = "--startup-time", base: int = STA
     if startup_ms := duration_ms(flag, text, base):
         return startup_ms
     raise InputError(f"{flag} must be more than 0")
+
+
+def startup_seconds(text: str | None, no_clock: bool) -> float:
+    return math.inf if no_clock else startup_from(text) / 1000
+
+
+def with_clock_flags(
+    play: "RecordedPlay", move_time: str | None, bank: str | None, no_clock: bool
+) -> "RecordedPlay":
+    """Keep the recorded clock, unless a flag changes it."""
+    if move_time is None and bank is None and not no_clock:
+        return play
+    clock = clock_from(Clock() if play.clock.unlimited else play.clock, move_time, bank, None, None)
+    return replace(play, clock=replace(clock, unlimited=no_clock))
 
 
 def duration_ms(flag: str, text: str | None, otherwise: int) -> int:

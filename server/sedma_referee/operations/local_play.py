@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -149,13 +150,21 @@ def check(
     make_data_folder(host.data)
     logs = host.data / "logs" / "check"
 
-    async def walk() -> Report:
+    walk = partial(
+        check_bot, bot=bot, logs=logs, clock=clock, startup_ms=startup_ms, on_step=on_step
+    )
+    return run_in_arena(host, walk), log_file(logs, bot)
+
+
+def run_in_arena(host: Host, work: Callable[[Arena], Coroutine[Any, Any, _T]]) -> _T:
+    """Do work that stores nothing, so that an interruption simply ends it."""
+
+    async def run() -> _T:
         async with host.open() as (arena, _):
-            work = check_bot(arena, bot, logs, clock=clock, startup_ms=startup_ms, on_step=on_step)
-            return await _interruptible(arena, work)
+            return await _interruptible(arena, work(arena))
 
     try:
-        return run_referee(walk()), log_file(logs, bot)
+        return run_referee(run())
     except asyncio.CancelledError:
         raise SedmaError("interrupted") from None
 

@@ -105,6 +105,13 @@ class Table:
         self.match = Match(rules, partial(_kept_deck, decks, self._unrecorded_decks))
         self._begin_deal()
 
+    def begin_at(self, number: int, deck: Sequence[Card], score: tuple[int, int]) -> None:
+        """Skip to deal `number`, to ask about its turns. The record is then of no use."""
+        match = self.match
+        match.deal_number, match.score = number, score
+        match.deal = Deal(match.rules, deck, number % match.rules.players)
+        self._begin_deal()
+
     def turn(self, turn_id: int) -> bytes:
         """The turn of the seat to move, as one entry of `PlayResponse.turns`."""
         deal = self.match.deal

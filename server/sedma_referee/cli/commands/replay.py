@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +6,7 @@ from ...errors import InputError, NotFoundError
 from .. import options
 from ..connection import open_source
 from ..output.terminal import written_to
+from ..stored_matches import is_records_file, record_in_file
 
 
 def replay(
@@ -39,18 +39,17 @@ def replay(
     from sedma import Turn
     from sedma.v1.records_pb2 import MatchRecord
 
-    from ...records import read_records, render_replay, turn_at
+    from ...records import render_replay, turn_at
 
     def find(id_: str) -> MatchRecord:
-        if match or what.endswith(".jsonl") or Path(what).is_file():
-            record = next((each for each in read_records(what) if id_ in ("", each.id)), None)
-        else:
-            with open_source(data) as source:
-                if id_ := id_ or what:
-                    return source.record(id_)
-                record = next(source.records(source.tournament().id), None)
+        if match or is_records_file(what):
+            return record_in_file(what, id_)
+        with open_source(data) as source:
+            if id_ := id_ or what:
+                return source.record(id_)
+            record = next(source.records(source.tournament().id), None)
         if record is None:
-            raise NotFoundError(f"{what or 'the newest tournament'} has no match {id_}".strip())
+            raise NotFoundError("the newest tournament has no match")
         return record
 
     if move is not None and (deal is None or both):

@@ -30,7 +30,7 @@ def show_play(local: LocalTournament, records: Path | None, is_json: bool) -> No
         for line in _announcement(summary, processes, has_cluster=bool(local.host.cluster)):
             (say if is_json else show)(line)
 
-    local.play(announce, _progress_display())
+    local.play(announce, tournament_progress())
     with open_store(local.host.data) as store:
         summary = store.summary(local.id)
         if records is not None:
@@ -58,7 +58,7 @@ def _announcement(summary: Summary, processes: int, *, has_cluster: bool) -> lis
 
 
 @contextlib.contextmanager
-def _progress_display() -> Iterator[Callable[[Summary], None]]:
+def tournament_progress() -> Iterator[Callable[[Summary], None]]:
     def show_progress(summary: Summary) -> None:
         tournament, sprt, tally = summary.tournament, summary.sprt, summary.head_to_head
         if sprt and tally:
