@@ -19,6 +19,7 @@ def choose(turn):
         (gate / f"{os.getpid()}.pid").symlink_to(os.getcwd())
         while (gate / "closed").exists():
             time.sleep(0.05)
+    turn.note = f"seed {turn.seed} ♥"
     return turn.playable[turn.seed % len(turn.playable)] if turn.playable else sedma.STOP
 
 

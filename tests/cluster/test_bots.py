@@ -44,6 +44,7 @@ def test_folders_travel_built_and_once_and_their_output_comes_back(dask, tmp_pat
     on_cluster = records(event)
     assert not any(record["forfeit"] for record in on_cluster)
     assert on_cluster == records_on_one_machine(event)
+    assert [bool(r.get("notes")) for r in on_cluster] == ["bot0" in r["seats"] for r in on_cluster]
     assert said.count("files were sent") == 2
     logs = list(event.glob("sedma-data/logs/cup/*/?-bot0/seat?.log"))
     assert [log.read_text() for log in logs] == ["gated is here\n"] * 4

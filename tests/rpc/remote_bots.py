@@ -47,6 +47,8 @@ def hello_frame(**fields):
 class Bot:
     """One stream. It plays its first playable card, unless it is held, and never reconnects."""
 
+    note = ""
+
     def __init__(self, server, token, *, held=False, think_s=0, address=None, first=None, **hello):
         self.instance = hello.setdefault("instance", uuid.uuid4().hex)
         self.welcome, self.turns, self.notices = None, [], []
@@ -104,7 +106,10 @@ class Bot:
                         self._answer(frame.turns)
 
     def _answer(self, turns):
-        self.send(first_cards(turns).SerializeToString())
+        reply = first_cards(turns)
+        for action in reply.actions:
+            action.note = self.note
+        self.send(reply.SerializeToString())
 
 
 def first_cards(turns):
