@@ -46,7 +46,8 @@ def test_an_entrant_uploads_practises_and_reads_its_results(server, browser):
         expect(page.locator("#report")).to_contain_text(report)
 
     upload(shell_bot(build="echo '<b>no compiler</b>'; exit 1"), "<b>no compiler</b>")
-    upload(shell_bot("<i>first</i>"), "version 2 passed")
+    upload(shell_bot("<i>first</i>", build="echo a warning"), "version 2 passed")
+    expect(page.locator("#report")).to_contain_text("The last lines of the build: a warning")
     ann.submit(shell_bot("second"))
     page.reload()
     page.get_by_label("Roll back to version 2").click()

@@ -96,14 +96,20 @@ def run_step(words: Words, folder: Path, name: str, run: Runner = run_here) -> N
         problem = f"cannot build {name}: {printable(words[0])} {cause} (needed for `{line}`)"
         raise BuildError(with_hint(problem, folder_hint(folder))) from None
     if result.status:
-        lines = _COLOUR.sub("", result.output).expandtabs().splitlines()[-SHOWN_LINES:]
+        lines = last_lines(result.output)
         raise BuildError(
             f"cannot build {name}: `{line}` in {printable(str(folder))} ended with status "
             f"{result.status}"
             + (". Its last lines:" if lines else " and no output")
-            + "".join(f"\n  {printable(one)}" for one in lines)
+            + lines
             + f"\n{folder_hint(folder)}".rstrip()
         )
+
+
+def last_lines(output: str) -> str:
+    """Return the end of a build's output for a message, each line indented after a line break."""
+    lines = _COLOUR.sub("", output).expandtabs().splitlines()[-SHOWN_LINES:]
+    return "".join(f"\n  {printable(one)}" for one in lines)
 
 
 def _build_if_stale(

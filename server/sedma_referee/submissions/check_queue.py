@@ -151,7 +151,9 @@ class CheckQueue:
             self._build_queue.arena, bot, logs, clock=times.clock, startup_ms=times.startup_ms
         )
         await asyncio.to_thread(shutil.rmtree, logs, ignore_errors=True)
+        text = "\n".join(report.lines())
+        text += await asyncio.to_thread(self._files.build_output, row.digest)
         if not report.passed:
-            return SubmissionState.FAILED, "\n".join(report.lines()), 0
+            return SubmissionState.FAILED, text, 0
         built_bytes = await asyncio.to_thread(self._files.built_bytes, row.digest)
-        return SubmissionState.PASSED, "\n".join(report.lines()), built_bytes
+        return SubmissionState.PASSED, text, built_bytes

@@ -11,7 +11,7 @@ from typing import IO
 
 from ..bots.archives import MB, ArchiveLimits, Contents, has_label, unpack
 from ..bots.build_mark import MARK_FOLDER, BuildMark, build_key
-from ..bots.builds import CommandResult, run_step
+from ..bots.builds import CommandResult, last_lines, run_step
 from ..bots.folders import folder_program
 from ..bots.manifest import MANIFEST, read_manifest
 from ..bots.program import Program
@@ -22,6 +22,7 @@ from ..launch.sandbox.build_folder import finish_build, remove_build
 from .disk import watch_for_full_disk
 
 _UPLOADS = "uploads"
+_BUILD_OUTPUT = "output.txt"
 _ARCHIVE = ".tar.gz"
 _NO_TOOLCHAIN = (
     "`sedma submissions rules` shows where the host has toolchains; "
@@ -92,6 +93,12 @@ class SubmissionStore:
         # No build can change bot.toml, and nothing else that a build left is ever opened.
         return folder_program(folder, digest, read_manifest(folder), digest)
 
+    def build_output(self, digest: str) -> str:
+        """Return the part of a report that has what a successful build printed, if anything."""
+        path = self._builds / digest / _BUILD_OUTPUT
+        printed = path.read_text(encoding="utf-8") if path.exists() else ""
+        return printed and f"\n\nThe last lines of the build:{printed}"
+
     def built_bytes(self, digest: str) -> int:
         return BuildMark.read(self._builds / digest).size
 
@@ -113,6 +120,8 @@ class SubmissionStore:
                 manifest = read_upload(folder)
                 for words in manifest.build:
                     run_step(words, folder, "the upload", run)
+            printed = last_lines("\n".join(filter(None, map(str.rstrip, outputs))))
+            (home / _BUILD_OUTPUT).write_text(printed, encoding="utf-8")
             BuildMark(build_key(str(folder)), size=finish_build(folder)).write(home)
         except BaseException:
             remove_build(home)
