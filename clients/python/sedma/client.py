@@ -127,7 +127,7 @@ class Client(AccountClient):
             against=against,
             matches=matches,
             rules=play_pb2.Rules(**asdict(rules or Rules())),
-            clock=clock and play_pb2.Clock(**asdict(clock)),
+            clock=play_pb2.Clock(**asdict(clock)) if clock else None,
             request_id=uuid.uuid4().hex,
             hosted=hosted,
         )

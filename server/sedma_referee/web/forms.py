@@ -127,7 +127,7 @@ class Form:
 
     def upload(self, name: str, entrant: str = "") -> Upload:
         """Return a bot to submit. The deadline applies to the time at which the form arrived."""
-        file_name = self.required_file(name).filename
+        file_name = self.required_file(name).filename or ""
         requests = (
             SubmitRequest(chunk=chunk, entrant=entrant, file_name=file_name)
             async for chunk in self.chunks(name)

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from starlette.responses import Response
 
 from sedma.v1 import submissions_pb2 as pb
+from sedma.v1.play_pb2 import Rules
 from sedma.v1.tournaments_pb2 import CancelTournamentRequest, StartPracticeRequest
 
 from .. import house
@@ -94,7 +95,7 @@ async def start_practice(request: PageRequest, form: Form) -> Done:
     query = StartPracticeRequest(
         against=form.text("against"),
         matches=form.number("matches"),
-        rules={"players": form.number("players")},
+        rules=Rules(players=form.number("players")),
         hosted=True,
     )
     await request.call("StartPractice", query)

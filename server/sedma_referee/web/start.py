@@ -26,8 +26,14 @@ async def start_page(request: PageRequest) -> Response:
     uploads = None
     if request.site.address:
         uploads = await request.call("GetSubmissionRules", GetSubmissionRulesRequest())
-    context = {"starters": _STARTERS, "wheel": WHEEL_NAME, "version": __version__}
-    page = partial(request.page, template="start.html", uploads=uploads, **context)
+    page = partial(
+        request.page,
+        template="start.html",
+        uploads=uploads,
+        starters=_STARTERS,
+        wheel=WHEEL_NAME,
+        version=__version__,
+    )
     return await request.run("GetSubmissionRules", page)
 
 
