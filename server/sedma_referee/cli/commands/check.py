@@ -37,7 +37,7 @@ def check(
         show_json(report.to_json())
     else:
         show()
-        if log_file.exists():
+        if not report.passed and log_file.exists():
             show(f"Its output is in {log_file}")
         show_lines(report.summary())
     if not report.passed:
