@@ -57,6 +57,9 @@ CsvOutput = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", parser=_path, help="Write CSV to this file."),
 ]
+OutputFolder = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", parser=_path, help="Write into this folder.")
+]
 TournamentId = Annotated[str, Argument(metavar="TOURNAMENT", help="Its id or name.")]
 NewestTournament = Annotated[
     str,

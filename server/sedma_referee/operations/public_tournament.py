@@ -54,14 +54,18 @@ class PublicTournament:
         return next((entry.name for entry in own), "")
 
     def summary(self) -> pb.Tournament:
-        return tournament_message(self._tournament)
+        return self._completed(tournament_message(self._tournament))
 
     def standings(self) -> pb.GetStandingsResponse:
         response = standings_message(self._tournament, {})
-        if isinstance(file := self._row.origin, FileOrigin):
-            response.tournament.commitment = file.commitment
-            response.tournament.secret = file.secret
+        self._completed(response.tournament)
         return response
+
+    def _completed(self, message: pb.Tournament) -> pb.Tournament:
+        if isinstance(file := self._row.origin, FileOrigin):
+            message.commitment, message.secret = file.commitment, file.secret
+            message.kind = file.kind or message.kind
+        return message
 
     def ranking(self) -> list[str]:
         """Return the entrants who are not disqualified, best first."""

@@ -50,3 +50,5 @@ class FileOrigin(Origin):
 
     commitment: str = ""
     secret: str = ""
+    kind: str = ""
+    """If the file is a copy from a server, this is the kind of the tournament there."""

@@ -32,6 +32,7 @@ from . import (
     join,
     me,
     pages,
+    publishing,
     replay_pages,
     sign_in,
     start,
@@ -84,6 +85,7 @@ _ROUTES: dict[str, Handler] = {
     "/admin/events/{id}/rulings": admin_rulings.rulings_page,
     "/admin/events/{id}/grades": admin_grades.grades_page,
     "/admin/events/{id}/grades.csv": admin_grades.grades_file,
+    "/admin/events/{id}/site.zip": publishing.site_zip,
 }
 FORMS: dict[str, Handler] = {
     "/sign-in": sign_in.sign_in,

@@ -47,6 +47,9 @@ class Site:
     public_url: str = ""
     """Visitors reach the pages here, as in https://sedma.example.org, if the organiser said so."""
     sessions: Sessions = field(default_factory=Sessions)
+    is_static: bool = False
+    """Whether the pages are drawn for `sedma publish`."""
+    has_all_replays: bool = True
 
 
 class PageRequest:

@@ -72,7 +72,9 @@ def home(request: PageRequest, caller: Caller) -> Response:
 def tournament_page(request: PageRequest, caller: Caller, tournament: PublicTournament) -> Response:
     last = max(tournament.entrant_count - 1, 0)
     first, round_ = min(request.number("page"), last) // _PAGE * _PAGE, request.number("round")
-    shown, (above, below) = request.cache.recent(_results_html, tournament, first, round_)
+    shown, (above, below) = request.cache.recent(
+        _results_html, tournament, first, round_, request.site.is_static
+    )
     charted, history = request.cache.recent(_history, tournament)
     return request.page(
         caller,
@@ -95,9 +97,13 @@ def _history(tournament: PublicTournament, name: str = "") -> charts.History | N
     return charts.history_chart(points, uploads, drawn)
 
 
-def _results_html(tournament: PublicTournament, first: int, round_: int) -> list[Markup]:
+def _results_html(
+    tournament: PublicTournament, first: int, round_: int, is_static: bool
+) -> list[Markup]:
     everyone = tournament.standings()
     summary, lines = everyone.tournament, everyone.standings[first : first + _PAGE]
+    if is_static:
+        del summary.warnings[:]  # They name those on the roster who did not play.
     html = render(
         "results.html",
         t=summary,
