@@ -103,12 +103,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", metavar="PYTHON", help="the Python that has release 0.1.0")
     parser.add_argument("--pairings", type=int, default=LONG, help="of the longer ladder")
+    parser.add_argument("--upload-every", type=int, default=UPLOAD_EVERY, metavar="PAIRINGS")
     options = parser.parse_args()
     released = options.released
     now = {"now": sys.executable}
     for title, pythons, upload_every in (
         ("with no new uploads", now | ({"0.1.0": released} if released else {}), 0),
-        (f"with an upload every {UPLOAD_EVERY} pairings", now, UPLOAD_EVERY),
+        (f"with an upload every {options.upload_every} pairings", now, options.upload_every),
     ):
         print(f"\n{title:<44}" + "".join(f"{column:>13}" for column in COLUMNS))
         compare(pythons, upload_every, (SHORT, options.pairings))

@@ -34,6 +34,11 @@ class FileWatch:
                 raise BotChangedError(printable(f"{name}'s file {change} during the run"))
 
 
+def changes_to(program: Program) -> Iterator[str]:
+    """Yield a clause for each file that is no longer as `program` lists it."""
+    return _Files(program).changes()
+
+
 class _Files:
     def __init__(self, program: Program) -> None:
         self._folder = folder = program.folder

@@ -15,7 +15,7 @@ _COMMANDS = """
     standings grades pairings replay view export publish verify disqualify void
     serve backup audit
 """
-_GROUPS = ("entrants", "invitations", "organisers", "submissions", "tournaments")
+_GROUPS = ("league", "entrants", "invitations", "organisers", "submissions", "tournaments")
 
 
 def build_app(asked: str = "") -> typer.Typer:

@@ -15,6 +15,7 @@ from ..logs import log
 from ..store import Database, matches, pairings
 from ..store.tournaments import Kind, State
 from .ladder import LadderMatchmaker
+from .league import Budget, LeagueMatchmaker
 from .log_folders import log_folder
 from .matchmaker import BotLookup, ReadyPairing, ScheduledMatchmaker
 from .pairing_picker import Lineup, PairingPicker, label_count, process_sets
@@ -41,6 +42,7 @@ class Director:
         cluster: Cluster | None = None,
         max_tables: int = MAX_TABLES,
         watch: FileWatch | None = None,
+        budget: Budget | None = None,
     ) -> None:
         self.tournament = tournament
         self._database, self._arena, self._cluster = database, arena, cluster
@@ -51,7 +53,8 @@ class Director:
         is_resumed = bool(tournament.pairings or tournament.matches)
         picker = PairingPicker(arena, purpose, no_show_s, is_resumed=is_resumed)
         kind = LadderMatchmaker if tournament.event.format.is_endless else ScheduledMatchmaker
-        self._matchmaker = kind(database, picker, bots_for, self.wake)
+        parts = database, picker, bots_for, self.wake
+        self._matchmaker = LeagueMatchmaker(*parts, budget=budget) if budget else kind(*parts)
         self._changed, self._draining = asyncio.Event(), asyncio.Event()
         self._results = ResultWriter(database, tournament.id, self._on_stored, watch)
         self._watch = watch
@@ -98,7 +101,7 @@ class Director:
         await self._refresh()
         if self.tournament.row.has_ended:
             return False
-        if self.tournament.row.state != State.RUNNING:
+        if self.tournament.row.state != State.RUNNING or self._matchmaker.is_out_of_time:
             self._draining.set()
         if self._draining.is_set():
             return bool(self._tasks)

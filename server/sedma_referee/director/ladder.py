@@ -37,7 +37,7 @@ class LadderMatchmaker(Matchmaker):
     _rated_at: tuple[int, int] | None = None
 
     async def prepare(self, tournament: Tournament) -> None:
-        await self.database.write(_end_early, tournament.row, list(tournament.pairings))
+        await self.database.write(end_early, tournament.row, list(tournament.pairings))
 
     async def ready_pairings(
         self, tournament: Tournament, running: Mapping[int, Lineup], room: int
@@ -63,14 +63,14 @@ class LadderMatchmaker(Matchmaker):
         new = await asyncio.to_thread(self._choose, tournament, results, free, busy, room_left)
         self._tried = () if new else situation
         if new:
-            for row in await self.database.write(_store, tournament, new, digests):
+            for row in await self.database.write(store_pairings, tournament, new, digests):
                 yield ReadyPairing(row, tuple(bots[n] for n in row.pairing.entrants), (), room)
 
     def adapt(self, job: Job) -> Job:
         return replace(job, no_show_ms=min(job.no_show_ms, LEAVE_MS), may_leave=True)
 
     async def after_play(self, tournament: Tournament, row: PairingRow) -> None:
-        await self.database.write(_end_early, tournament.row, [row.seq])
+        await self.database.write(end_early, tournament.row, [row.seq])
         entrants = row.pairing.entrants
         await asyncio.to_thread(remove_old_logs, self.database, tournament.row, entrants)
 
@@ -118,14 +118,14 @@ def rest_seconds(meetings: int, *, is_local: bool) -> float:
     return min(meetings / 10, LONGEST_REMOTE_REST_S)
 
 
-def _store(
+def store_pairings(
     connection: Connection, ladder: Tournament, new: list[Pairing], digests: Mapping[str, str]
 ) -> list[PairingRow]:
     revision = pairings.add(connection, ladder.row, new, own_secrets=True, digests=digests)
     return pairings.changed_since(connection, ladder.row.seq, revision - 1)
 
 
-def _end_early(connection: Connection, ladder: TournamentRow, ended: list[int]) -> None:
+def end_early(connection: Connection, ladder: TournamentRow, ended: list[int]) -> None:
     """Let these pairings stand as far as they were played, and add them to the ladder's sums."""
     for seq in ended:
         row = pairings.get(connection, seq)

@@ -106,7 +106,7 @@ def _changes(row: TournamentRow, event: Event, origin: CommandOrigin) -> Iterato
     if row.damage:
         raise DamagedStoreError(row.damage)
     stored, first = stored_event(row), row.origin_as(CommandOrigin)
-    yield from _differences(_settings(stored), _settings(event))
+    yield from changed_settings(stored, event)
     if origin.seeded != first.seeded or (
         event.seed is not None and new_secret(event) != row.secret
     ):
@@ -131,6 +131,10 @@ def _changes(row: TournamentRow, event: Event, origin: CommandOrigin) -> Iterato
             yield from _file_changes(name, first.files[name], origin.files[name])
     if before.keys() == after.keys() and list(before) != list(after):
         yield "the order of the bots"
+
+
+def changed_settings(before: Event, after: Event) -> Iterator[str]:
+    return _differences(_settings(before), _settings(after))
 
 
 def _settings(event: Event) -> dict[str, object]:

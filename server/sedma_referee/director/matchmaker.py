@@ -36,7 +36,12 @@ class Matchmaker(ABC):
     """It makes the director read the store and ask again at once."""
     waiting: dict[int, PairingRow] = field(default_factory=dict)
     is_stuck: bool = False
-    """Whether all that is left to play is held for the organiser."""
+    """Whether nothing more can be played now, as when all that is left is held."""
+
+    @property
+    def is_out_of_time(self) -> bool:
+        """Whether to play out the matches that have been dealt, and then stop."""
+        return False
 
     @abstractmethod
     async def prepare(self, tournament: Tournament) -> None: ...

@@ -5,6 +5,7 @@ from .knockout import BracketPairing
 from .ladder import ladder_standings, next_ladder_pairing
 from .ladder_archive import BotVersion
 from .ladder_results import LadderResults, Meeting, RatingPoint, Upload
+from .league import next_league_pairing
 from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
 from .scheduler import Scheduler
 from .tournament import Stages, scheduler_for
@@ -29,6 +30,7 @@ __all__ = [
     "expected_matches",
     "ladder_standings",
     "next_ladder_pairing",
+    "next_league_pairing",
     "pairing_key",
     "scheduler_for",
 ]

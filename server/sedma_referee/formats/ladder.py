@@ -79,14 +79,15 @@ def next_ladder_pairing(
     known = results.ratings if ratings is None else ratings
 
     def worth(name: str) -> float:
-        information = _information(known.get(first, UNRATED), known.get(name, UNRATED))
-        return information / (1 + results.pairings_between(first, name))
+        told = information(known.get(first, UNRATED), known.get(name, UNRATED))
+        return told / (1 + results.pairings_between(first, name))
 
     second, number = max(fresh or waiting, key=worth), results.last_round + 1
     return Pairing(pairing_key(0, number, 1), 0, number, (first, second), stage.matches)
 
 
-def _information(one: Rating, other: Rating) -> float:
+def information(one: Rating, other: Rating, weights: tuple[float, float] = (1, 1)) -> float:
     """A result tells more the harder it is to foresee, and the less the two ratings are known."""
     chance = expected_score(one.elo - other.elo)
-    return chance * (1 - chance) * ((one.high - one.low) ** 2 + (other.high - other.low) ** 2)
+    unknown = weights[0] * (one.high - one.low) ** 2 + weights[1] * (other.high - other.low) ** 2
+    return chance * (1 - chance) * unknown

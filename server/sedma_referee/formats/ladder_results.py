@@ -211,9 +211,14 @@ class LadderResults:
         lines = self.lines([self._labels[each] for each in versions]) if versions else []
         return [
             EarlierVersion(
-                *version,
-                self.activity[version].last_round,
-                *(line.wins, line.losses, line.forfeits, line.elo, line.elo_high - line.elo),
+                name=version.name,
+                digest=version.digest,
+                last_round=self.activity[version].last_round,
+                wins=line.wins,
+                losses=line.losses,
+                forfeits=line.forfeits,
+                elo=line.elo,
+                margin=line.elo_high - line.elo,
             )
             for version, line in zip(versions, lines, strict=True)
         ]

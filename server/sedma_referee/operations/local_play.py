@@ -18,6 +18,7 @@ from ..bots.program import Program
 from ..check import Report, Step, check_bot, log_file
 from ..director import dry_run
 from ..director.director import POLL_S
+from ..director.league import Budget
 from ..director.locks import only_process, pause_abandoned
 from ..director.pairing_picker import first_processes
 from ..director.results import NoVerdictError
@@ -36,6 +37,7 @@ from .rulings import apply_ruling
 from .runner import TournamentRunner
 
 _T = TypeVar("_T")
+_ANEW: dict[str, str] = {Kind.MATCH: "leave out --resume", Kind.LEAGUE: "add a version"}
 
 
 class FailedBuildError(SedmaError):
@@ -54,6 +56,8 @@ class LocalTournament:
     id: str
     programs: Mapping[str, Program]
     again: str
+    budget: Budget | None = None
+    """A league has one, since it never finishes."""
 
     def play(
         self,
@@ -72,7 +76,7 @@ class LocalTournament:
             announce(Summary(database, stored), first_processes(stored, self.host.concurrency))
             with self._with_advice(stored.row.kind), progress as on_progress:
                 stored = run_referee(self._play(database, stored, on_progress))
-        if stored.row.state != State.FINISHED:
+        if stored.row.state != State.FINISHED and not self.budget:
             rows = stored.current.items()
             held = [f"Pairing {key} is held: {row.held}" for key, row in rows if row.held]
             raise SedmaError("\n".join([f"{self.id} is not finished; {self.again}", *held]))
@@ -99,7 +103,8 @@ class LocalTournament:
         watch = FileWatch(self.programs)
         async with self.host.open() as (arena, cluster):
             runner = TournamentRunner(database, arena, bots, {}, cluster)
-            task = _interruptible(arena, runner.play(stored, self.host.max_tables, watch))
+            work = runner.play(stored, self.host.max_tables, watch, self.budget)
+            task = _interruptible(arena, work)
             while not (await asyncio.wait([task], timeout=POLL_S))[0]:
                 on_progress(Summary(database, runner.directors[self.id].tournament))
             return await task
@@ -111,7 +116,7 @@ class LocalTournament:
         except asyncio.CancelledError:
             raise SedmaError(f"interrupted. Finished matches are stored; {self.again}") from None
         except BotChangedError as error:
-            anew = "leave out --resume" if kind == Kind.MATCH else "add --fresh"
+            anew = _ANEW.get(kind, "add --fresh")
             raise SedmaError(
                 f"{error}, so the run has stopped. Only matches from before that are stored.\n"
                 f"Either undo the change ({self.again}), or {anew} to play the bot as it is now.\n"
@@ -125,13 +130,18 @@ class LocalTournament:
 
 def try_event(host: Host, event: Event, programs: Mapping[str, Program]) -> DryRunResponse:
     """Start each bot once, on this machine, and play nothing."""
-    bots, host = host.bots(host.build(programs)).values(), replace(host, cluster=None)
+    return dry_run.report(event, start_each(host, event, host.build(programs)), host.concurrency)
 
-    async def start_each() -> dict[str, str]:
+
+def start_each(host: Host, event: Event, built: Mapping[str, Program]) -> dict[str, str]:
+    """Return what went wrong as each bot started, or an empty string."""
+    bots, host = host.bots(built).values(), replace(host, cluster=None)
+
+    async def start() -> dict[str, str]:
         async with host.open() as (arena, _):
             return await dry_run.start_each(arena, event, bots, arena.launcher.scratch / "logs")
 
-    return dry_run.report(event, run_referee(start_each()), host.concurrency)
+    return run_referee(start())
 
 
 def check(

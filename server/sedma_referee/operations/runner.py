@@ -11,6 +11,7 @@ from ..arena import MAX_TABLES, Arena
 from ..bots.changes import FileWatch
 from ..director import rulings
 from ..director.director import Director
+from ..director.league import Budget
 from ..director.matchmaker import BotLookup
 from ..director.tournament import Tournament
 from ..errors import SedmaError
@@ -48,7 +49,11 @@ class TournamentRunner:
         self._suspension = asyncio.Lock()
 
     async def play(
-        self, tournament: Tournament, max_tables: int | None = None, watch: FileWatch | None = None
+        self,
+        tournament: Tournament,
+        max_tables: int | None = None,
+        watch: FileWatch | None = None,
+        budget: Budget | None = None,
     ) -> Tournament:
         """Play until the tournament has ended or is paused, or all that is left is held."""
         director = self.directors[tournament.id] = Director(
@@ -59,6 +64,7 @@ class TournamentRunner:
             cluster=self.cluster,
             max_tables=max_tables or MAX_TABLES,
             watch=watch,
+            budget=budget,
         )
         try:
             await director.run()

@@ -31,6 +31,21 @@ class CommandOrigin(Origin):
     """For each bot, the digest of each of its files."""
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    folder: str
+    """The name of its folder, among those of the league."""
+    command: tuple[str, ...]
+    is_stdio: bool
+    added_at: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeagueOrigin(CommandOrigin):
+    snapshots: dict[str, Snapshot]
+    """The copy of each version, by name. A built-in bot has none."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RequestOrigin(Origin):
     """A request to a server made the tournament."""

@@ -12,7 +12,7 @@ from ..errors import DamagedStoreError, NotFoundError
 from ..stored_forms import from_stored
 from ..text import did_you_mean, slug, timestamp
 from .damage import damaged_column, parsing
-from .origins import CommandOrigin, FileOrigin, Origin, RequestOrigin
+from .origins import CommandOrigin, FileOrigin, LeagueOrigin, Origin, RequestOrigin
 from .schema import metadata, tournaments
 
 
@@ -22,6 +22,7 @@ class Kind(enum.StrEnum):
     DEMO = "demo"
     MATCH = "match"
     RUN = "run"
+    LEAGUE = "league"
     SERVED = "served"
     PRACTICE = "practice"
     FILE = "file"
@@ -38,7 +39,12 @@ class State(enum.StrEnum):
 ENDED = (State.FINISHED, State.CANCELLED)
 _LISTED = 10
 _NUMBERED = (Kind.MATCH, Kind.PRACTICE)
-_ORIGINS = {Kind.SERVED: RequestOrigin, Kind.PRACTICE: RequestOrigin, Kind.FILE: FileOrigin}
+_ORIGINS = {
+    Kind.SERVED: RequestOrigin,
+    Kind.PRACTICE: RequestOrigin,
+    Kind.FILE: FileOrigin,
+    Kind.LEAGUE: LeagueOrigin,
+}
 
 _O = TypeVar("_O", bound=Origin)
 

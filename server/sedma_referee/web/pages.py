@@ -15,6 +15,7 @@ from ..operations import PUBLIC, Caller, ResultOperations
 from ..operations.paging import USUAL_PAGE, page_of, page_start
 from ..operations.public_tournament import PublicTournament
 from . import charts
+from .league_chart import league_chart
 from .page_request import PageRequest, needs, shared
 from .renderer import link, render, templates
 
@@ -115,6 +116,7 @@ def _results_html(
         cross_rows=partial(charts.cross_rows, lines, link(f"/tournaments/{summary.id}/matches")),
         tournament=tournament,
         shown_round=round_,
+        league=league_chart(everyone),
         chart_place=Markup(_CHART_PLACE),
     )
     return list(map(Markup, html.split(_CHART_PLACE)))

@@ -63,7 +63,7 @@ class Tournament(_message.Message):
     state: _builtins.str
     """`prepared`, `running`, `paused`, `finished` or `cancelled`."""
     kind: _builtins.str
-    """What made it: `served`, `practice`, or the command `run`, `match` or `demo`."""
+    """What made it: `served`, `practice`, or the command `run`, `match`, `league` or `demo`."""
     revision: _builtins.int
     """Grows with every change."""
     duplicate: _builtins.bool

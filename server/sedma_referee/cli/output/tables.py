@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ...operations.local_store import LocalStore
 
 WIDEST_CROSS_TABLE = 20
+PROVISIONAL = "Provisional: short matches are stored first, so these figures may lean one way."
 _MOST_VERSIONS = 3
 
 
@@ -111,7 +112,7 @@ def show_standings(response: pb.GetStandingsResponse, *, ratings: bool = True) -
         columns["Decided by"] = lambda line: line.decided_by
     show_table(list(columns), ([cell(line) for cell in columns.values()] for line in lines))
     if response.provisional:
-        show("Provisional: short matches are stored first, so these figures may lean one way.")
+        show(PROVISIONAL)
     if any(line.on_honour for line in lines):
         show("* Plays remotely in both seats of its side, on its honour not to share their hands.")
     for entrant in response.tournament.entrants:
