@@ -27,7 +27,8 @@ export async function askJson(url) {
 export async function askLive(url) {
   const now = await askJson(url);
   const badge = document.getElementById("state");
-  if (now && badge) Object.assign(badge, { className: `badge ${now.state}`, textContent: now.state });
+  if (now && badge)
+    Object.assign(badge, { className: `badge ${now.state}`, textContent: now.state });
   return now;
 }
 

@@ -10,16 +10,21 @@ export const repeat = () => null;
 /** What only a server can give has an empty address, which hides its link. */
 export function address(path, parameters) {
   const { match, both, ...place } = parameters;
-  if (path === "/replay") return `match-${match}${both ? ".both" : ""}.html?${new URLSearchParams(place)}`;
+  if (path === "/replay")
+    return `match-${match}${both ? ".both" : ""}.html?${new URLSearchParams(place)}`;
   return path === DEAL ? `${path}?${new URLSearchParams(parameters)}` : "";
 }
 
 /** A page that was opened from a file may fetch nothing, but may run a script. */
 async function loadDeals(match) {
   const script = Object.assign(document.createElement("script"), { src: `match-${match}.js` });
-  await new Promise((onload, onerror) => document.head.append(Object.assign(script, { onload, onerror })));
+  await new Promise((onload, onerror) =>
+    document.head.append(Object.assign(script, { onload, onerror })),
+  );
   const packed = Uint8Array.from(atob(script.packedDeals), (each) => each.charCodeAt(0));
-  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(
+    new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
 }
 
 export async function askJson(url) {
