@@ -15,6 +15,7 @@ SAVED_AS = {
     "links": 'name,number,note,personal link\nŽofie,007,"a, b; c",http://a/join#1\nBob,8,,\n',
     "total": 'name,number,note\nŽofie,007,"a, b; c"\nBob,8,\nTotal,15,\n',
     "celkem": 'number;name;note\n007;Žofie;"a, b; c"\n8;Bob;\nCelkem:;2;\nPrůměr;;\n',
+    "fenced": '```csv\nname,number,note\nŽofie,007,"a, b; c"\nBob,8,\n```\n',
     "footnote": 'name,number,note\nŽofie,007,"a, b; c"\nBob,8,\n\nPrinted on 1 May,,\n',
 }
 

@@ -104,7 +104,7 @@ def test_a_rosters_other_columns_come_back_to_the_organiser_alone(server, connec
     assert numbers == {ann: "S-4711", bob: "'=1+1"}
     for token in ("", rows(tokens, ";")[0]["token"]):
         assert "4711" not in str(server.client(token).standings(id_))
-    again = server.admin.import_entrants({ann: {"Student number": "S-1"}})
+    again = server.admin.import_entrants({ann: {"STUDENT NUMBER": "S-1"}})
     assert (again[0].token, presence(server, field[0]).details[0].value) == ("", "S-1")
 
 

@@ -174,10 +174,12 @@ def _plan_import(connection: Connection, entrants: Sequence[pb.Entrant]) -> list
     if len(entrants) > MAX_IMPORT:
         raise InputError(f"a roster has at most {MAX_IMPORT:,} entrants")
     known, groups = accounts.by_folded_name(connection), accounts.groups(connection)
+    spelling = {column.casefold(): column for column in accounts.roster_columns(known.values())}
     rows: dict[str, _Row] = {}
     for entrant in entrants:
         name = clean_name(entrant.name)
-        details = {detail.column: detail.value for detail in entrant.details}
+        # A heading in another letter case must not become a second column of the results.
+        details = {spelling.get(d.column.casefold(), d.column): d.value for d in entrant.details}
         longest = max(map(len, [*details, *details.values()]), default=0)
         if len(details) > MAX_DETAILS or longest > MAX_DETAIL_CHARACTERS:
             raise InputError(

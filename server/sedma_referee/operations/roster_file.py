@@ -29,6 +29,7 @@ _TOTAL = re.compile(
     r"(?:\s*[:=].*|[\s(]+\d.*)?",
     re.IGNORECASE,
 )
+_CODE_FENCE = "```"
 _CHOSEN = "you chose so"
 _FIGURE = re.compile(r"[\d\s.,%+-]*")
 
@@ -176,7 +177,8 @@ class RosterFile:
         number, follows_gap = 1, False
         try:
             for row in reader:
-                if any(cells := [cell.strip() for cell in row]):
+                cells = [cell.strip() for cell in row]
+                if any(cells) and not cells[0].startswith(_CODE_FENCE):
                     yield _Line(number, cells, follows_gap)
                 number, follows_gap = reader.line_num + 1, not any(cells)
         except csv.Error as error:

@@ -20,7 +20,8 @@ async def import_roster(request: PageRequest, form: Form) -> Done | Response:
     file = RosterFile(form.required_file("roster").filename or "", await form.data("roster"))
     name_columns = [column for column in form.texts("name-column") if column] or ["name"]
     columns = await asyncio.to_thread(file.columns, name_columns)
-    context = {"headings": columns, "name_columns": name_columns, "roster": None, "planned": {}}
+    context: dict[str, object] = {"headings": columns, "name_columns": name_columns}
+    context |= {"roster": None, "planned": {}}
     try:
         roster = await asyncio.to_thread(file.read, name_columns)
         if form.is_confirmed:

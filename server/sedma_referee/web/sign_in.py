@@ -6,6 +6,7 @@ import re
 from starlette.responses import RedirectResponse, Response
 
 from ..errors import TokenError
+from ..operations.links import token_in
 from .forms import Done, Form, posted
 from .page_request import PageRequest
 from .renderer import render
@@ -29,7 +30,7 @@ async def sign_in_page(request: PageRequest) -> Response:
 
 @posted(None, page=sign_in_page)
 async def sign_in(request: PageRequest, form: Form) -> Done:
-    token, wanted = form.text("token"), form.text("next")
+    token, wanted = token_in(form.text("token")), form.text("next")
     if key := form.text("key"):
         token = request.site.sessions.use_link_key(key)
         if not token:
