@@ -29,7 +29,7 @@ FOR_THE_INVITED = {"GetInvitation", "Join"}
 FOR_ENTRANTS_ALONE = {"Play", "StartPractice"}
 FOR_ANY_TOKEN = {
     *("CancelTournament", "GetSubmission", "ListSubmissions", "DownloadSubmission"),
-    *("RollBack", "ReadLogs"),
+    *("RollBack", "ReadLogs", "Submit"),
 }
 REFUSALS = (Code.UNAUTHENTICATED, Code.PERMISSION_DENIED)
 
