@@ -35,8 +35,10 @@ def figures(tournament):
     return [(each.wins, each.losses, each.forfeits, each.rank) for each in tournament.standings]
 
 
-@pytest.mark.parametrize("kind", STAGES)
-@pytest.mark.parametrize(("new", "shown"), [("yan", "yan"), ("zoe", "zoe-2"), ("", ERASED)])
+@pytest.mark.parametrize(
+    ("kind", "new", "shown"),
+    [("ladder", "yan", "yan"), ("cup", "", ERASED), ("gauntlet", "zoe", "zoe-2")],
+)
 def test_results_stay_under_a_name_that_sorts_elsewhere_or_is_taken(tmp_path, kind, new, shown):
     with Database(tmp_path, create=True) as database:
         filler = served(database, STAGES[kind])

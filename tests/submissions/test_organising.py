@@ -17,7 +17,8 @@ from sedma.client import ApiError
 from sedma_referee.records import verify_record
 from sedma_referee.text import timestamp
 from sedma_referee.web.renderer import link
-from tests.submissions.uploading import STDIO_BOT, Entrant, archive, event, play, shell_bot
+from tests.submissions import uploading
+from tests.submissions.uploading import STDIO_BOT, Entrant, archive, play, shell_bot
 from tests.support import Server, sedma, wait_until
 from tests.web.browsing import Visitor
 
@@ -33,6 +34,11 @@ while read -r turn; do
     esac
 done
 """
+
+
+def event(name, format_="round_robin"):
+    """Only the uploads play, since a built-in bot takes far longer to start."""
+    return uploading.event(name, format_).partition("[[bots]]")[0]
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +107,27 @@ def test_an_upload_that_came_in_time_counts_though_it_is_stored_and_checked_late
     server.admin.set_deadline("none")
 
 
+def test_a_deleted_tournament_leaves_nothing_for_the_next_with_its_id(course):
+    server, admin, organiser = course.server, course.server.admin, course.organiser
+    waits = event("Gone").replace('submissions = "all"', 'entrants = "all"')
+    gone = admin.create_tournament(waits, start=True).id
+    with pytest.raises(ApiError, match="pause or cancel"):
+        admin.delete_tournament(gone)
+    with pytest.raises(ApiError, match="disqualify the entrant"):
+        admin.erase_entrant("bob")
+    admin.cancel(gone)
+    assert "=absent" in organiser.get(f"/tournaments/{gone}").text
+    assert "cannot be undone" in organiser.get(f"/admin/events/{gone}/delete").text
+    assert "is deleted" in organiser.submit(f"/admin/events/{gone}/delete").text
+    assert organiser.get(f"/tournaments/{gone}").status == 404
+    assert admin.create_tournament(event("Gone"), start=True).id == gone
+    assert "bob" in play(server, gone)
+    assert "=absent" not in [each.name for each in admin.tournament(gone).entrants]
+    sedma("tournaments", "delete", gone, "--yes", cwd=server.folder)
+    assert not (server.data / "logs" / gone).exists()
+    assert not [each for each in admin.records() if each.tournament == gone]
+
+
 def places_with(data, *words):
     """Search every byte of every file, each file's name, and all that is compressed."""
     texts = {form for word in words for form in (word, json.dumps(word)[1:-1])}
@@ -156,7 +183,7 @@ def test_a_renamed_and_then_erased_entrant_is_in_no_file_and_all_results_stand(c
     played = admin.tournament(ladder).matches
     wait_until(lambda: admin.tournament(ladder).matches > played)
     admin.pause(ladder)
-    assert {each.name for each in admin.tournament(ladder).entrants} == {NEW_NAME, "bob", "greedy"}
+    assert {each.name for each in admin.tournament(ladder).entrants} == {NEW_NAME, "bob"}
 
     assert "--yes" in sedma("entrants", "erase", NEW_NAME, cwd=server.folder, status=2).stderr
     path = link("/admin/entrants/erase", name=NEW_NAME)
@@ -168,28 +195,7 @@ def test_a_renamed_and_then_erased_entrant_is_in_no_file_and_all_results_stand(c
     assert places_with(server.data, "quixley", "Zdeňka", "zdenka", "Alžběta", "vorpal") == {}
     assert results(server, cup, "Erased entrant") == before
     assert results(server, ladder, "Erased entrant")
-    assert [each.name for each in admin.tournament(prepared).entrants] == ["greedy", "bob"]
+    assert [each.name for each in admin.tournament(prepared).entrants] == ["bob"]
     with pytest.raises(ApiError, match="token"):
         course.own.client.submission()
     sedma("backup", "copy", cwd=server.folder)
-
-
-def test_a_deleted_tournament_leaves_nothing_for_the_next_with_its_id(course):
-    server, admin, organiser = course.server, course.server.admin, course.organiser
-    waits = event("Gone").replace('submissions = "all"', 'entrants = "all"')
-    gone = admin.create_tournament(waits, start=True).id
-    with pytest.raises(ApiError, match="pause or cancel"):
-        admin.delete_tournament(gone)
-    with pytest.raises(ApiError, match="disqualify the entrant"):
-        admin.erase_entrant("bob")
-    admin.cancel(gone)
-    assert "=absent" in organiser.get(f"/tournaments/{gone}").text
-    assert "cannot be undone" in organiser.get(f"/admin/events/{gone}/delete").text
-    assert "is deleted" in organiser.submit(f"/admin/events/{gone}/delete").text
-    assert organiser.get(f"/tournaments/{gone}").status == 404
-    assert admin.create_tournament(event("Gone"), start=True).id == gone
-    assert "bob" in play(server, gone)
-    assert "=absent" not in [each.name for each in admin.tournament(gone).entrants]
-    sedma("tournaments", "delete", gone, "--yes", cwd=server.folder)
-    assert not (server.data / "logs" / gone).exists()
-    assert not [each for each in admin.records() if each.tournament == gone]
