@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from ..errors import InputError
 from .forms import Form
@@ -47,7 +48,7 @@ def _number(form: Form, name: str) -> int | str:
     return form.text(name) and form.number(name)
 
 
-def _table(header: str, values: dict[str, object]) -> str:
+def _table(header: str, values: Mapping[str, object]) -> str:
     # JSON's strings, numbers and lists are TOML's too, so no text can become a key.
     given = ((key, value) for key, value in values.items() if value != "")
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in given)
