@@ -65,7 +65,7 @@ def test_a_running_match_shows_only_the_cards_that_were_played(server, tmp_path,
     urls = [home + part for part in (*PARTS, "/entrant?name=ann")]
     urls += [server.pages + path for path in ("/", "/start", "/metrics")]
     for match in ("open.r1-p1.0", "open.r1-p1.1", "open.r1-p1.0a"):
-        paths = ("", "/deal.json", "/turn.json", "/record.jsonl")
+        paths = ("", "/deal.json", "/analysis.json", "/turn.json", "/record.jsonl")
         urls += [f"{server.pages}/replay{path}?match={match}" for path in paths]
     for token in ("", server.admin_token):
         seen += [get(url, headers={"authorization": f"Bearer {token}"}).text for url in urls]
@@ -177,6 +177,7 @@ def test_a_private_server_shows_nothing_without_a_token(tmp_path):
         server.admin.create_tournament(event("closed", "", "", 'run = "random"', 'run = "greedy"'))
         paths = ["/", "/start", "/metrics", "/play.proto", "/contract.zip"]
         paths += [f"/tournaments/closed{part}" for part in (*PARTS, "/entrant?name=random")]
+        paths += ["/replay/analysis.json"]
         for path in [*paths, "/replay", "/replay/deal.json", "/replay/turn.json"]:
             assert ask(path).status == ask(path, authorization="Bearer wrong").status == 401, path
         assert 'name="token"' in ask("/", accept="text/html").text

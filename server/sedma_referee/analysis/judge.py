@@ -17,7 +17,7 @@ from .playouts import play_out
 SAMPLES = 2048
 """The loss is measured on this many deals, after the best move is chosen on half as many others."""
 LEAST_MISTAKE = 0.05
-_Z_95 = 1.96
+Z_95 = 1.96
 # A match has hundreds of moves, so the edge of a 95% interval would accuse several good ones.
 _Z_MISTAKE = 3.0
 
@@ -37,7 +37,7 @@ class MoveValue:
 
     @property
     def is_mistake(self) -> bool:
-        return self.loss >= max(LEAST_MISTAKE, self.loss_margin * _Z_MISTAKE / _Z_95)
+        return self.loss >= max(LEAST_MISTAKE, self.loss_margin * _Z_MISTAKE / Z_95)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,4 +102,4 @@ def _outcomes(
 
 
 def _mean_and_margin(values: NDArray[np.int16]) -> tuple[float, float]:
-    return float(values.mean()), float(_Z_95 * values.std(ddof=1) / len(values) ** 0.5)
+    return float(values.mean()), float(Z_95 * values.std(ddof=1) / len(values) ** 0.5)

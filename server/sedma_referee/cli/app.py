@@ -12,7 +12,7 @@ from .options import new_app
 _COMMANDS = """
     demo match run
     new check ask diff join practice submit logs bridge
-    standings grades pairings replay view export publish verify disqualify void
+    standings grades pairings replay analyse view export publish verify disqualify void
     serve backup audit
 """
 _GROUPS = ("league", "entrants", "invitations", "organisers", "submissions", "tournaments")

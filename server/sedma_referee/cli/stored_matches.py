@@ -27,7 +27,7 @@ def record_in_file(path: str, match: str) -> MatchRecord:
     raise NotFoundError(f"{path} has no match {match}".strip())
 
 
-def first_records(what: str, most: int, data: Path | None) -> list[MatchRecord]:
+def first_records(what: str, most: int | None, data: Path | None) -> list[MatchRecord]:
     """`what` is a records file, a tournament or one match."""
     from ..records import read_records
 
@@ -37,6 +37,8 @@ def first_records(what: str, most: int, data: Path | None) -> list[MatchRecord]:
         with open_source(data) as source:
             id_ = source.tournament(what).id
     except InputError:
+        if not what:
+            raise
         with open_source(data) as source:
             return [source.record(what)]
     with open_source(data) as source:

@@ -61,6 +61,7 @@ _ROUTES: dict[str, Handler] = {
     "/tournaments/{id}/standings.csv": downloads.standings,
     "/replay": replay_pages.replay,
     "/replay/deal.json": replay_pages.deal,
+    "/replay/analysis.json": replay_pages.analysis,
     "/replay/turn.json": downloads.turn,
     "/replay/record.jsonl": downloads.record,
     "/contract.zip": downloads.contract,

@@ -16,6 +16,7 @@ from starlette.responses import Response
 from .. import errors
 from ..logs import log
 from ..operations import Caller, Dispatcher, ResultOperations
+from ..operations.analysis import AnalysisQueue
 from ..operations.public_tournament import PublicTournament
 from ..table.public import PublicTable
 from .cache import PageCache, ReplyCache
@@ -47,6 +48,7 @@ class Site:
     public_url: str = ""
     """Visitors reach the pages here, as in https://sedma.example.org, if the organiser said so."""
     sessions: Sessions = field(default_factory=Sessions)
+    analyses: AnalysisQueue = field(default_factory=AnalysisQueue)
     is_static: bool = False
     """Whether the pages are drawn for `sedma publish`."""
     has_all_replays: bool = True

@@ -12,7 +12,7 @@ from ..operations.public_tournament import PublicTournament
 from ..records.positions import require_deal
 from ..table.public import PublicTable
 from .page_request import PageRequest, needs, shared
-from .table_json import deal_json, live_table_json
+from .table_json import analysis_json, deal_json, live_table_json
 
 _MOST_TABLES = 12
 
@@ -30,6 +30,15 @@ def replay(request: PageRequest, caller: Caller) -> Response:
 @needs("GetRecord")
 def deal(request: PageRequest, caller: Caller) -> Response:
     return request.json(deal_json(asked_record(request, caller), request.number("deal")))
+
+
+@needs("GetRecord")
+def analysis(request: PageRequest, caller: Caller) -> Response:
+    record, number = asked_record(request, caller), request.number("deal")
+    if number >= len(record.deals):  # The other leg may have more.
+        return request.json({"moves": [], "leads": []})
+    done = request.site.analyses.poll(caller, record, number)
+    return request.json(analysis_json(record, number, done) if done else {"is_pending": True})
 
 
 def _replay_page(

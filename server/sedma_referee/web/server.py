@@ -73,6 +73,7 @@ async def serve_pages(
             pausing.cancel()
             server.should_exit = True
             await serving
+            await asyncio.to_thread(site.analyses.close)
 
 
 def _listen(address: tuple[str, int] | None) -> socket.socket:

@@ -9,6 +9,7 @@ from typing import Any
 from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
+from ..analysis.deals import DealAnalysis, JudgedMove
 from ..records import Position, ReplayedDeal, Step, replay_deals, side_name
 from ..table.public import PublicTable
 from ..text import count
@@ -31,7 +32,34 @@ def deal_json(record: MatchRecord, number: int) -> Json:
     positions[-1] |= {"score": deal.score, "result": _result(record, deal)}
     if deal.fault:
         positions[-1]["fault"] = _fault(seats, deal.fault)
+        if deal.fault_note:
+            positions[-1]["notes"].append({"seat": deal.fault.seat, "text": deal.fault_note})
     return {**_seating(seats), "moves": [_move(step) for step in deal.steps], "frames": positions}
+
+
+def analysis_json(record: MatchRecord, number: int, analysis: DealAnalysis) -> Json:
+    """A lead is side 0's, in game points. `made` counts the deal's moves up to and with this."""
+    moves = [
+        {"deal": number, "entrant": record.seats[move.seat], **_judged_move(move)}
+        for move in analysis.moves
+    ]
+    return {"moves": moves, "leads": [round(lead, 3) for lead in analysis.expected_leads]}
+
+
+def _judged_move(move: JudgedMove) -> Json:
+    value, best = move.value, _label(move.best)
+    verdict = "The judge finds no clearly better move."
+    if move.kind:
+        loss = f"{value.loss:.2f} ± {value.loss_margin:.2f} game points"
+        verdict = f"A mistake: {move.kind}. {best.capitalize()} was better, by {loss}."
+    return {
+        "made": move.number + 1,
+        "seat": move.seat,
+        "lead": -value.expected if move.seat % 2 else value.expected,
+        "loss": value.loss,
+        "better": {"card": str(move.best), "label": best} if move.kind else None,
+        "verdict": verdict,
+    }
 
 
 def live_table_json(table: PublicTable) -> Json:
@@ -77,6 +105,7 @@ def _position(state: Position, score: Sequence[int], step: Step | None, story: s
         "playable": [] if state.is_over else _cards(state.playable),
         "may_stop": state.may_stop,
         "story": story,
+        "notes": [{"seat": step.seat, "text": step.note}] if step and step.note else [],
     }
 
 
@@ -98,6 +127,7 @@ def _move(step: Step) -> Json:
         "seat": step.seat,
         "label": _label(step.move),
         "think": step.think_time,
+        "has_note": bool(step.note),
         "turns": step.turns_trick,
         "winner": step.finished.holder if step.finished else None,
         "points": step.trick_points,

@@ -29,6 +29,7 @@ def view(
     import asyncio
 
     from ...operations import Access, Dispatcher
+    from ...operations.analysis import AnalysisQueue
     from ...operations.event_loop import on_stop_signal, run_referee
     from ...operations.local_store import open_store, open_store_or_records
     from ...web import Site, serve_pages
@@ -39,15 +40,18 @@ def view(
     if address and not (insecure or address.is_loopback):
         raise InputError(f"--web {web} would show every result to other machines; add --insecure")
 
+    is_for_owner = address is None or address.is_loopback
+
     async def show_pages(dispatcher: Dispatcher) -> None:
         stop = asyncio.Event()
         on_stop_signal(stop.set)
         host_and_port = (address.host, address.port) if address else None
-        async with serve_pages(dispatcher, Site(), host_and_port, None) as url:
+        site = Site(analyses=AnalysisQueue(only_when_idle=not is_for_owner))
+        async with serve_pages(dispatcher, site, host_and_port, None) as url:
             show(f"Pages: {url}")
             show("Press Ctrl-C to stop.")
             await stop.wait()
 
     with open_store_or_records(records_file) if records_file else open_store(data) as store:
-        store.reader.shows_all_notes = address is None or address.is_loopback
+        store.reader.shows_all_notes = is_for_owner
         run_referee(show_pages(Dispatcher(Access(), store.reader)))

@@ -1,5 +1,6 @@
 // The replay's controls. A place is a deal and the number of its moves that have been made.
 
+import { Analysis } from "./analysis.js";
 import { address, askJson, askLive, pause, repeat } from "./asking.js";
 import { Table } from "./table.js";
 
@@ -16,12 +17,15 @@ const legs = [...root.querySelectorAll(".leg")].map((node) => ({
   table: new Table(node),
 }));
 const place = { deal: -1, move: 0 };
+let analysis = null;
+let seeksMistake = false;
 let timer = null;
 let addressTimer = null;
 let clickedMenu = null;
 let queue = Promise.resolve();
 
 const lastMove = () => Math.max(...legs.map((leg) => leg.deal.moves.length));
+const viewingSeat = () => (byId("seat").value === "" ? null : Number(byId("seat").value));
 const isAtEnd = () => place.deal === lastDeal && place.move === lastMove();
 
 /** Steps run in the order in which they were asked for, even while a deal is being fetched. */
@@ -65,13 +69,11 @@ function keepingFocus(change) {
 }
 
 function draw() {
-  const seat = byId("seat").value;
-  const viewer = seat === "" ? null : Number(seat);
+  const viewer = viewingSeat();
   for (const { match, table, deal } of legs) {
     const move = Math.min(place.move, deal.moves.length);
     const position = deal.frames[move];
     table.show(deal, position, viewer);
-    table.markMoves(move, viewer === null);
     Object.assign(table.find(".turn"), {
       // Another seat's turn holds that seat's hand.
       hidden: position.to_move === null || (viewer !== null && viewer !== position.to_move),
@@ -79,15 +81,24 @@ function draw() {
       textContent: `Download seat ${position.to_move}'s turn, for a debugger`,
     });
   }
+  analysis?.draw(place, viewer);
+  // This scrolls the list, so it follows whatever changes the list's size.
+  for (const { table, deal } of legs)
+    table.markMoves(Math.min(place.move, deal.moves.length), viewer === null);
   Object.assign(byId("move"), { max: lastMove(), value: place.move });
   byId("deal").value = place.deal;
   byId("place").value = `Move ${place.move} of ${lastMove()}`;
   Object.assign(root.dataset, place);
-  publish(seat);
+  publish(byId("seat").value);
 }
 
 function publish(seat) {
-  const here = { match: legs[0].match, ...place, ...(seat && { seat }) };
+  const here = {
+    match: legs[0].match,
+    ...place,
+    ...(seat && { seat }),
+    ...(analysis && { analyse: 1 }),
+  };
   // The other leg may have more deals than this one.
   const alone = address("/replay", { ...here, ...(place.deal > legs[0].end.deal && legs[0].end) });
   const both = address("/replay", { ...here, both: 1 });
@@ -123,7 +134,52 @@ function back(move) {
   if (place.deal > 0) return go(place.deal - 1, Infinity);
 }
 
+function analyse() {
+  // A published site has no server to ask, and so no panel.
+  if (analysis || !byId("analysis")) return;
+  const goTo = ({ deal, made }) => byHand(() => go(deal, made));
+  analysis = new Analysis(legs, lastDeal + 1, byId("analysis"), goTo);
+  analysis.load(place, () => inTurn(showAnalysis)).catch(reportError);
+  redraw();
+}
+
+/** Seeking a mistake may have to wait for the server, and must not hold up other steps meanwhile. */
+function showAnalysis() {
+  const found = seeksMistake ? analysis.nextMistake(place, viewingSeat()) : null;
+  seeksMistake = found === undefined;
+  return found ? go(found.deal, found.made) : redraw();
+}
+
+function nextMistake() {
+  analyse();
+  seeksMistake = Boolean(analysis);
+  return showAnalysis();
+}
+
+/** The number of moves after which the legs first differ, or 0. Suits never matter. */
+function firstDifference([one, other]) {
+  const rank = (move) => move.label.replace(/[♣♦♥♠]/, "");
+  const differs = (move, number) => other.moves[number] && rank(move) !== rank(other.moves[number]);
+  return one.moves.findIndex(differs) + 1;
+}
+
+async function nextDifference() {
+  if (legs.length < 2) return;
+  const here = firstDifference(legs.map((leg) => leg.deal));
+  if (here && here !== place.move) return go(place.deal, here);
+  for (let deal = place.deal + 1; deal <= lastDeal; deal++) {
+    const move = firstDifference(
+      await Promise.all(legs.map(({ match }) => fetchDeal(match, deal))),
+    );
+    if (move) return go(deal, move);
+  }
+  byId("place").value = "No later difference";
+}
+
 const STEPS = {
+  analyse,
+  nextMistake,
+  nextDifference,
   nextMove: () => forward(place.move + 1),
   previousMove: () => back(place.move - 1),
   nextTrick: () => forward(trickEnds().find((end) => end > place.move)),
@@ -145,6 +201,12 @@ const KEYS = {
   " ": "play",
   v: "view",
   V: "view",
+  a: "analyse",
+  A: "analyse",
+  m: "nextMistake",
+  M: "nextMistake",
+  d: "nextDifference",
+  D: "nextDifference",
 };
 
 function setPlaying(isPlaying) {
@@ -169,6 +231,9 @@ async function playOn() {
 }
 
 function byHand(step) {
+  inTurn(() => {
+    seeksMistake = false;
+  });
   setPlaying(false);
   inTurn(step);
 }
@@ -192,7 +257,9 @@ for (const button of root.querySelectorAll("[data-action]")) {
 function belongsToControl({ key, target }) {
   if (key === " ") return target.matches("select, button, summary");
   const isVertical = key === "ArrowUp" || key === "ArrowDown";
-  return target.matches("option") || (isVertical && target.matches("select") && target !== clickedMenu);
+  return (
+    target.matches("option") || (isVertical && target.matches("select") && target !== clickedMenu)
+  );
 }
 
 document.addEventListener("pointerdown", ({ target }) => {
@@ -217,5 +284,10 @@ const asked = new URLSearchParams(location.search);
 byId("seat").value = asked.get("seat");
 byId("seat").selectedIndex = Math.max(byId("seat").selectedIndex, 0);
 inTurn(() => go(Number(asked.get("deal")), Math.trunc(asked.get("move")) || 0));
+if (asked.get("analyse")) inTurn(analyse);
 setPlaying(Boolean(root.dataset.follow));
-if (root.dataset.follow) repeat(() => askLive(root.dataset.follow), () => STATE_EVERY_MS);
+if (root.dataset.follow)
+  repeat(
+    () => askLive(root.dataset.follow),
+    () => STATE_EVERY_MS,
+  );

@@ -1,6 +1,6 @@
 // Draws the positions that the server makes. It knows where cards lie, and nothing of the rules.
 
-const SVG = "http://www.w3.org/2000/svg";
+export const SVG = "http://www.w3.org/2000/svg";
 const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
 // In percent of the table. Seats go clockwise from the near edge; `gap` is in widths of a card.
@@ -54,6 +54,7 @@ export class Table {
     this.collector = position.trick.is_won ? places[position.trick.holder].hand : STOCK;
     this.showPlates(seats, position, places);
     this.showWords(sides, position);
+    this.showNotes(position.notes ?? [], seats, viewer);
   }
 
   layOut(position, places, viewer) {
@@ -153,6 +154,17 @@ export class Table {
     this.find(".fault").replaceChildren(element("b", "", title), ...lines);
   }
 
+  /** A note can give its seat's hand away, so another seat's view leaves it out. */
+  showNotes(notes, seats, viewer) {
+    const shown = notes.filter(({ seat }) => viewer === null || seat === viewer);
+    const lines = shown.map(({ seat, text }) => {
+      const line = element("p", "bot-note");
+      line.append("Note of ", element("bdi", "", seats[seat]), ": ", element("bdi", "", text));
+      return line;
+    });
+    this.find(".notes").replaceChildren(...lines);
+  }
+
   /** A row for each trick. With `choose`, a move is a button that calls it with its number. */
   listMoves({ seats, moves }, choose) {
     const rows = [];
@@ -164,6 +176,7 @@ export class Table {
       if (move.think) chip.append(element("small", "", move.think));
       chip.title = `${seats[move.seat]} in seat ${move.seat}${move.turns ? " turns the trick" : ""}`;
       chip.classList.toggle("turns", Boolean(move.turns));
+      chip.classList.toggle("noted", Boolean(move.has_note));
       if (choose) chip.addEventListener("click", () => choose(number));
       row.append(chip);
       if (move.winner !== null) {
