@@ -131,7 +131,7 @@ def test_a_long_tournament_has_every_record_and_replays_of_every_pairing(databas
     assert_every_link_leads_within(folder)
     files = contents(folder)
     assert "only some matches have a replay" in files["index.html"]
-    # It has not ended.
+    assert "made before the end" in files["index.html"]
     assert not [name for name, text in files.items() if SECRET.hex() in text]
 
 

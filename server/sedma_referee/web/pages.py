@@ -105,6 +105,8 @@ def _results_html(
     summary, lines = everyone.tournament, everyone.standings[first : first + _PAGE]
     if is_static:
         del summary.warnings[:]  # They name those on the roster who did not play.
+        if not tournament.has_ended:
+            summary.warnings.append("This site was made before the end, and does not follow play.")
     html = render(
         "results.html",
         t=summary,
