@@ -5,7 +5,7 @@ GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench docs proto proto-go
+.PHONY: demo test lint bench docs vectors proto proto-go
 
 demo: .venv/installed
 	$(BIN)/sedma demo
@@ -27,6 +27,9 @@ bench: .venv/installed-dev $(RELEASED)/installed
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tools.command_reference
+
+vectors: .venv/installed-dev
+	$(BIN)/python -m tools.rule_vectors
 
 proto: .venv/installed-dev
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iproto \

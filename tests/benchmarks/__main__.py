@@ -17,6 +17,7 @@ OTHERS = (
     "sandbox_cost",
     "deadline_rush",
     "cluster_cost",
+    "kit_search",
     "analysis",
 )
 

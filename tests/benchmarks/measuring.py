@@ -35,14 +35,14 @@ def sedma_of(python):
     return [str(python), *SEDMA[1:]]
 
 
-def _children_cpu_s():
+def children_cpu_s():
     times = os.times()
     return times.children_user + times.children_system
 
 
 def measure(*arguments, cwd, python=sys.executable):
     """A whole `sedma` command. The memory is that of the referee's own process."""
-    cpu_before_s = _children_cpu_s()
+    cpu_before_s = children_cpu_s()
     began, peak, over = time.perf_counter(), [0], threading.Event()
     process = subprocess.Popen(
         [*sedma_of(python), *map(str, arguments)],
@@ -64,7 +64,7 @@ def measure(*arguments, cwd, python=sys.executable):
     seconds = time.perf_counter() - began
     over.set()
     assert process.returncode == 0, errors
-    return Run(seconds, peak[0] / 1e6, output, _children_cpu_s() - cpu_before_s)
+    return Run(seconds, peak[0] / 1e6, output, children_cpu_s() - cpu_before_s)
 
 
 def medians(rounds, *measurements):

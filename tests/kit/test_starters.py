@@ -5,7 +5,6 @@ scripts in .ci/lint and for the next run.
 """
 
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -13,7 +12,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import grpc
 import pytest
@@ -22,7 +20,7 @@ from sedma import Turn
 from sedma.v1 import play_pb2
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.launch.bridge import turn_line
-from tests.kit.projects import BUILD_S, TOOLS, Projects
+from tests.kit.projects import BUILD_S, TOOLS
 from tests.kit.scripted_referee import PATIENCE_S, Referee, each_ending, turn
 from tests.rpc.proxy import Proxy
 from tests.support import ROOT, Server, json_lines, sedma, wait_until
@@ -46,12 +44,6 @@ move_time = "20s"
 startup_time = "2m"
 no_show = "10m"
 """
-
-
-@pytest.fixture(scope="session")
-def projects(tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("starters")
-    return Projects(Path(os.environ.get("SEDMA_KIT_PROJECTS") or scratch).absolute(), scratch)
 
 
 def program(bot):

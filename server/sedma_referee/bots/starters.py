@@ -16,6 +16,8 @@ from .manifest import MANIFEST
 
 LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
 STDIO_LANGUAGES = ("java", "cpp")
+SEARCH_EXAMPLE = Path("examples/search")
+"""The folder of a starter whose files `--search` writes over the project's."""
 _OTHER_SPELLINGS = {"py": "python", "ts": "typescript", "golang": "go", "c++": "cpp"}
 _PLAY_PROTO = "sedma/v1/play.proto"
 _WHAT_NEXT = """
@@ -30,7 +32,7 @@ sedma league --help                         # rate all your versions against eac
 ```
 
 To get past rules of thumb, search: deal the unseen cards at random, play each legal move out, and
-take the best on average. The referee's `docs/reference/search.md` does that in 15 lines of Python.
+take the best on average. `sedma new LANGUAGE DIR --search` writes a bot that does that.
 """
 
 
@@ -39,13 +41,17 @@ def proto_folder() -> Path:
     return _shipped() / "proto"
 
 
-def new_project(language: str, folder: Path, *, stdio: bool = False) -> str:
+def new_project(language: str, folder: Path, *, stdio: bool = False, search: bool = False) -> str:
     """Write a starter project into `folder`, which is new or empty. Returns the bot's name."""
     starter = _starter(language, stdio)
+    if search and not (starter / SEARCH_EXAMPLE).is_dir():
+        raise InputError(f"the {starter.name} starter has no search example; leave out --stdio")
     name = name_from(Path(os.path.abspath(folder)).name, "bot")
     try:
         require_empty(folder)
         _copy_tree(starter, folder)
+        if search:
+            _copy_tree(starter / SEARCH_EXAMPLE, folder)
         if starter.name == "python-starter":
             _copy_tree(Path(sedma.__file__).parent, folder / "sedma")
         _copy_file(proto_folder() / _PLAY_PROTO, folder / "proto" / _PLAY_PROTO)
@@ -85,7 +91,7 @@ def _copy_tree(source: Path, target: Path) -> None:
     for path in source.iterdir():
         if path.is_file():
             _copy_file(path, target / path.name)
-        elif path.name not in ("__pycache__", MARK_FOLDER):
+        elif path.name not in ("__pycache__", MARK_FOLDER, SEARCH_EXAMPLE.parts[0]):
             _copy_tree(path, target / path.name)
 
 

@@ -12,11 +12,14 @@ def new(
     stdio: Annotated[
         bool, Option("--stdio", help="For java and cpp: no gRPC, so only a compiler is needed.")
     ] = False,
+    search: Annotated[
+        bool, Option("--search", help="Start from a bot that looks ahead by playing deals out.")
+    ] = False,
 ) -> None:
     """Write a starter bot that already plays."""
     from ...bots.starters import new_project
 
-    name = new_project(language, folder, stdio=stdio)
+    name = new_project(language, folder, stdio=stdio, search=search)
     bot = str(folder) if len(folder.parts) > 1 else f"./{folder}"
     show(f"{name} is in {folder}. Its README.md says which file to edit. Next:")
     show(f"  {command_line(None, 'check', bot)}")

@@ -1,0 +1,47 @@
+"""How each kit's rules and search example are built, for the tests and the benchmark.
+
+Each kit has a program in rules_programs/ that answers lines of input until there are no more:
+
+- `play PLAYERS TURNING SEVENS LEADER DECK MOVES`: one line, the TRACE of rule_vectors.txt.
+- `sample COUNT TURN`: COUNT lines of `HAND_0/HAND_1/…/STOCK TRACE`, each for a new sample. TURN is
+  the protobuf message in hex, or the JSON line for a stdio kit. TRACE comes from playing a copy of
+  the sample out at random. The cards (lists with commas, the stock's top first) are read from the
+  sample after that.
+- `speed COUNT`: one line, the number of moves in COUNT deals under the default rules, each shuffled
+  and then played out at random.
+"""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from sedma_referee.bots.starters import SEARCH_EXAMPLE
+from tests.support import ROOT
+
+PROGRAMS = Path(__file__).parent / "rules_programs"
+
+
+def copy_with_example(name, project, scratch):
+    """The copy keeps what was built, so that only the example is left to compile."""
+    folder = shutil.copytree(project, scratch / f"{name}-search", symlinks=True)
+    example = ROOT / "clients" / name / SEARCH_EXAMPLE
+    return shutil.copytree(example, folder, copy_function=shutil.copy, dirs_exist_ok=True)
+
+
+class Kit(NamedTuple):
+    rules_program: Callable
+    """Builds the program from `(built project, scratch folder)`, and returns its command."""
+    search_bot: Callable = copy_with_example
+    """Returns the example as a BOT argument, from `(name, built project, scratch folder)`."""
+
+
+def python_program(project, scratch):
+    return [sys.executable, "-m", "tests.kit.rules_programs.python"]
+
+
+KITS = {
+    "python-starter": Kit(python_program),
+}
+"""The keys are names in clients/. Commands run in the repository's root."""
