@@ -47,6 +47,10 @@ class BusyError(SedmaError):
     """The server is at one of its limits. The same request may succeed later."""
 
 
+class AddressLimitError(BusyError):
+    """The request's network address is at one of its limits, though others are still served."""
+
+
 class DamagedStoreError(SedmaError):
     def __init__(self, damage: str, store: str = "the store") -> None:
         super().__init__(damage)

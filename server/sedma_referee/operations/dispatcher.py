@@ -11,12 +11,17 @@ from ..errors import BusyError, SedmaError
 from ..logs import log
 from . import audit
 from .access import ALLOWED, Access, Caller, Role
+from .addresses import UNLIMITED, AttemptLimit, SharedLimit, TrustedProxies
 from .results import ResultOperations
 
 MAX_CALLS = 64
 """Each entrant, and the admin, may have this many calls and watches open at once."""
-MAX_PUBLIC_CALLS = 512
+MAX_PUBLIC_CALLS = 1024
 """All who have no token share this many."""
+MAX_CALLS_BY_ADDRESS = 256
+"""A class of 100 behind one address can each keep a watch open and load a page."""
+MAX_ATTEMPTS_A_MINUTE = 600
+_ATTEMPTS = ("GetInvitation", "Join")
 
 Operation = Callable[[Caller, Any], Any]
 """It takes the caller and the request. One that is not async blocks, and is run in a thread."""
@@ -30,7 +35,13 @@ class Dispatcher:
         access: Access,
         reader: ResultOperations,
         operations: Mapping[str, Operation] | None = None,
+        proxies: TrustedProxies | None = None,
     ) -> None:
+        self.proxies = proxies or TrustedProxies()
+        self.attempts = AttemptLimit(MAX_ATTEMPTS_A_MINUTE)
+        self.public_calls = SharedLimit(
+            "calls and pages without a token", MAX_PUBLIC_CALLS, MAX_CALLS_BY_ADDRESS
+        )
         self.access = access
         self.reader = reader
         self._operations = operations or {}
@@ -45,24 +56,31 @@ class Dispatcher:
                 raise LookupError(f"the RPC {name} has no row in operations/access.py")
 
     @contextlib.contextmanager
-    def admitted(self, operation: str, token: str) -> Iterator[Caller]:
+    def admitted(self, operation: str, token: str, address: str = UNLIMITED) -> Iterator[Caller]:
         """Check the token, and count the block as one of its caller's open calls."""
         caller = self.access.admit(token, operation)
-        most = MAX_PUBLIC_CALLS if caller.role is Role.PUBLIC else MAX_CALLS
-        if self._calls[caller] >= most:
-            raise BusyError(f"{most} calls like this one are open already; try again later")
+        if caller.role is Role.PUBLIC:
+            with self.public_calls.counted(address):
+                yield caller
+            return
+        if self._calls[caller] >= MAX_CALLS:
+            raise BusyError(f"{MAX_CALLS} calls like this one are open already; try again later")
         self._calls[caller] += 1
         try:
             yield caller
         finally:
             self._calls[caller] -= 1
 
-    async def call(self, operation: str, token: str, request: object) -> Any:
+    async def call(
+        self, operation: str, token: str, request: object, address: str = UNLIMITED
+    ) -> Any:
+        if operation in _ATTEMPTS:
+            self.attempts.count(address)
         method = self._operations[operation]
         is_change = audit.is_change(operation, request)
         if not (is_change or inspect.iscoroutinefunction(method)):
-            return await self.run(operation, token, lambda caller: method(caller, request))
-        with self.admitted(operation, token) as caller:
+            return await self.run(operation, token, lambda caller: method(caller, request), address)
+        with self.admitted(operation, token, address) as caller:
             work = (
                 self._change(operation, caller, request) if is_change else method(caller, request)
             )
@@ -82,16 +100,20 @@ class Dispatcher:
             log.error(f"{operation} is missing from the audit log: {error}")
         return reply
 
-    async def stream(self, operation: str, token: str, request: object) -> AsyncGenerator[Any]:
+    async def stream(
+        self, operation: str, token: str, request: object, address: str = UNLIMITED
+    ) -> AsyncGenerator[Any]:
         """An operation yields None while it waits, so that a revoked token ends its stream."""
-        with self.admitted(operation, token) as caller:
+        with self.admitted(operation, token, address) as caller:
             async with contextlib.aclosing(self._operations[operation](caller, request)) as replies:
                 async for reply in replies:
                     self.access.admit(token, operation)
                     if reply is not None:
                         yield reply
 
-    async def run(self, operation: str, token: str, work: Callable[[Caller], _T]) -> _T:
+    async def run(
+        self, operation: str, token: str, work: Callable[[Caller], _T], address: str = UNLIMITED
+    ) -> _T:
         """Do blocking work, such as rendering a page, for a caller who may do `operation`."""
-        with self.admitted(operation, token) as caller:
+        with self.admitted(operation, token, address) as caller:
             return await self.reader.in_thread(work, caller)

@@ -16,6 +16,7 @@ from ..logs import log
 from ..store import Database
 from ..submissions.check_queue import CheckTimes
 from .access import Access, admin_token
+from .addresses import TrustedProxies
 from .dispatcher import Dispatcher
 from .entrants import EntrantOperations
 from .erasure import ErasureOperations
@@ -75,7 +76,13 @@ class Server:
 
 @contextlib.asynccontextmanager
 async def open_server(
-    host: Host, limits: Limits, check_clock: Clock, check_startup_ms: int, *, is_private: bool
+    host: Host,
+    limits: Limits,
+    check_clock: Clock,
+    check_startup_ms: int,
+    *,
+    is_private: bool,
+    proxies: TrustedProxies,
 ) -> AsyncIterator[Server]:
     data, signals = host.data, asyncio.Semaphore(0)
     on_stop_signal(signals.release)
@@ -105,7 +112,7 @@ async def open_server(
         tournaments = TournamentOperations(reader, runner, participants)
         erasure = ErasureOperations(database, runner, entrants, submissions)
         operations = operations_by_rpc(reader, tournaments, entrants, submissions, erasure)
-        dispatcher = Dispatcher(access, reader, operations)
+        dispatcher = Dispatcher(access, reader, operations, proxies)
         await entrants.load()
         await erasure.resume()
         play, metrics, scratch = PlayOperations(arena), Metrics(runner), arena.launcher.scratch

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
+from urllib.parse import unquote
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -117,6 +118,12 @@ class RpcServer:
             await context.abort(status_of(error).code, str(error))
         await self._play.play(caller, context)
 
+    def _address(self, context: Context) -> str:
+        metadata = context.invocation_metadata() or ()
+        forwarded = (str(value) for key, value in metadata if key == "x-forwarded-for")
+        family, _, peer = unquote(context.peer()).partition(":")
+        return self._dispatcher.proxies.client(peer if family.startswith("ip") else "", forwarded)
+
     def _handler(self, method: MethodDescriptor) -> _Handler:
         kind = GetMessageClass(method.input_type)
 
@@ -130,24 +137,26 @@ class RpcServer:
             async for data in requests:
                 yield parse(data)
 
-        async def read(requests: AsyncIterator[bytes], token: str) -> object:
+        async def read(requests: AsyncIterator[bytes], token: str, address: str) -> object:
             if method.client_streaming:
                 return parse_each(requests)
-            with self._dispatcher.admitted(method.name, token):
+            with self._dispatcher.admitted(method.name, token, address):
                 return parse(await _only_message(requests))
 
         async def answer(requests: AsyncIterator[bytes], context: Context) -> bytes:
-            token = bearer_token(context)
+            token, address = bearer_token(context), self._address(context)
             try:
-                reply = await self._dispatcher.call(method.name, token, await read(requests, token))
+                request = await read(requests, token, address)
+                reply = await self._dispatcher.call(method.name, token, request, address)
             except Exception as error:
                 await _abort(context, error)
             return bytes(reply.SerializeToString())
 
         async def stream(requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
-            token = bearer_token(context)
+            token, address = bearer_token(context), self._address(context)
             try:
-                replies = self._dispatcher.stream(method.name, token, await read(requests, token))
+                request = await read(requests, token, address)
+                replies = self._dispatcher.stream(method.name, token, request, address)
                 # Tells a client that its stream has begun, though there may be nothing to send.
                 await context.send_initial_metadata((("sedma-version", __version__),))
                 async with contextlib.aclosing(replies):

@@ -60,7 +60,7 @@ async def records(request: PageRequest) -> Response:
 async def hand_ins(request: PageRequest) -> Response:
     wanted = DownloadHandInsRequest(group=request.text("group"))
     request.admit("DownloadHandIns")
-    replies = request.dispatcher.stream("DownloadHandIns", request.token, wanted)
+    replies = request.stream("DownloadHandIns", wanted)
     first = await anext(replies)
 
     async def chunks() -> AsyncIterator[bytes]:

@@ -33,6 +33,7 @@ async def join(request: PageRequest, form: Form) -> Done:
 
 @posted(None, page=join_page)
 async def use_personal_link(request: PageRequest, form: Form) -> Done:
+    request.dispatcher.attempts.count(request.client_address)
     token, access = token_in(form.text("link")), request.dispatcher.access
     if access.why_waiting(token):
         return Done("/join", sign_in=token)

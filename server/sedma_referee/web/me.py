@@ -114,7 +114,7 @@ async def download(request: PageRequest) -> Response:
     query = pb.GetSubmissionRequest(version=request.number("version", digits=9))
     version = (await request.call("GetSubmission", query)).submission.version
     wanted = pb.DownloadSubmissionRequest(version=version)
-    pieces = request.dispatcher.stream("DownloadSubmission", request.token, wanted)
+    pieces = request.stream("DownloadSubmission", wanted)
     # Until the reply has begun, a failure can still be shown as a page.
     first = await anext(pieces)
 

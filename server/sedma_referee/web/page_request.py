@@ -3,15 +3,16 @@
 import contextlib
 import gzip
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import Scope
 
 from .. import errors
 from ..logs import log
@@ -29,6 +30,7 @@ _STATUSES: dict[type, int] = {
     errors.RoleError: 403,
     errors.NotFoundError: 404,
     errors.InputError: 400,
+    errors.AddressLimitError: 429,
     errors.BusyError: 503,
     ClientDisconnect: 400,
 }
@@ -62,6 +64,7 @@ class PageRequest:
         self.cache: PageCache = request.app.state.cache
         self.notices: Notices = request.app.state.notices
         self.reader: ResultOperations = self.dispatcher.reader
+        self.client_address = client_address(self.dispatcher, request.scope)
         self.cookie_name = f"sedma-{request.scope['server'][1]}"
         """The name has the port in it, since browsers share cookies among a host's ports."""
         self.notice_cookie_name = f"{self.cookie_name}-notice"
@@ -142,13 +145,16 @@ class PageRequest:
         return self.dispatcher.access.admit(self.token, operation)
 
     async def run(self, operation: str, work: Callable[[Caller], _T]) -> _T:
-        return await self.dispatcher.run(operation, self.token, work)
+        return await self.dispatcher.run(operation, self.token, work, self.client_address)
 
     async def call(self, operation: str, message: object) -> Any:
         """Call an operation of the API as this visitor."""
         if not self.site.address:
             raise errors.NotFoundError("these pages only show results; `sedma serve` has this one")
-        return await self.dispatcher.call(operation, self.token, message)
+        return await self.dispatcher.call(operation, self.token, message, self.client_address)
+
+    def stream(self, operation: str, message: object) -> AsyncGenerator[Any]:
+        return self.dispatcher.stream(operation, self.token, message, self.client_address)
 
     async def show(self, caller: Caller, template: str, **context: object) -> Response:
         """Draw a page off the event loop, for a handler that has admitted the caller."""
@@ -169,6 +175,11 @@ class PageRequest:
         if len(body) > _WORTH_COMPRESSING and self.takes_gzip:
             body, headers["content-encoding"] = gzip.compress(body, 1), "gzip"
         return Response(body, status, headers, media_type)
+
+
+def client_address(dispatcher: Dispatcher, scope: Scope) -> str:
+    peer, _ = scope.get("client") or ("", 0)
+    return dispatcher.proxies.client(peer, Headers(scope=scope).getlist("x-forwarded-for"))
 
 
 def whole_number(name: str, text: str, usual: int, *, digits: int) -> int:
@@ -223,6 +234,9 @@ def shared(handler: Handler) -> Handler:
         caller, scope = request.admit("WatchTournament"), request.http.scope
         key = (caller, scope["path"], scope["query_string"], request.takes_gzip)
         replies: ReplyCache = request.http.app.state.replies
-        return await replies.get(key, lambda: handler(request))
+        try:
+            return await replies.get(key, lambda: handler(request))
+        except errors.AddressLimitError:  # It may have been another viewer's address.
+            return await handler(request)
 
     return answer

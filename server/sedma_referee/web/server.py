@@ -5,30 +5,32 @@ import contextlib
 import ipaddress
 import socket
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 import uvicorn
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from ..errors import InputError
+from ..errors import BusyError, InputError
 from ..operations import Dispatcher
+from ..operations.addresses import SharedLimit, TrustedProxies
 from .app import make_app
-from .page_request import Site
+from .page_request import Site, client_address, status_of
 from .pages import warm_up
 
 USUAL_ADDRESS = ("127.0.0.1", 7771)
-MAX_CONNECTIONS = 1000
+MAX_CONNECTIONS = 2000
 """Viewers must leave file descriptors for bots."""
+MAX_CONNECTIONS_BY_ADDRESS = 700
+"""A browser opens up to six, and a class of 100 may share an address."""
 _REFUSALS_AT_ONCE = 100
 _PATIENCE_S = 30
 _PROGRESS_BYTES = 16_384
 """An upload has not stalled while this much more of it comes in each `_PATIENCE_S`."""
-_FULL = PlainTextResponse(
-    "Too many viewers are connected; try again in a minute.\n",
-    503,
-    {"retry-after": "60", "connection": "close"},
-)
 
 
 @contextlib.asynccontextmanager
@@ -43,8 +45,9 @@ async def serve_pages(
         host, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(host)
         config = uvicorn.Config(
-            make_app(dispatcher, site, is_loopback=bound.is_loopback),
-            http=_Connection,
+            _limited(make_app(dispatcher, site, is_loopback=bound.is_loopback), dispatcher),
+            http=cast(type[H11Protocol], partial(_Connection, _Admission(dispatcher.proxies))),
+            proxy_headers=False,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -74,6 +77,30 @@ async def serve_pages(
             server.should_exit = True
             await serving
             await asyncio.to_thread(site.analyses.close)
+
+
+def _limited(app: ASGIApp, dispatcher: Dispatcher) -> ASGIApp:
+    """Limit requests as well as connections, since behind a proxy only they have an address."""
+    limit = SharedLimit("requests", MAX_CONNECTIONS, MAX_CONNECTIONS_BY_ADDRESS)
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        # Links and cookies follow the scheme. A client that lies about it misleads only itself.
+        if Headers(scope=scope).get("x-forwarded-proto") == "https":
+            scope["scheme"] = "https"
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(limit.counted(client_address(dispatcher, scope)))
+            except BusyError as error:
+                return await _refusal(error)(scope, receive, send)
+            await app(scope, receive, send)
+
+    return answer
+
+
+def _refusal(error: BusyError) -> PlainTextResponse:
+    status, why = status_of(error)
+    headers = {"retry-after": "60", "connection": "close"}
+    return PlainTextResponse(f"Too many viewers are connected: {why}.\n", status, headers)
 
 
 def _listen(address: tuple[str, int] | None) -> socket.socket:
@@ -106,15 +133,31 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+class _Admission:
+    """The connections that are served, and those that are kept only to be told that they cannot."""
+
+    def __init__(self, proxies: TrustedProxies) -> None:
+        self.proxies = proxies
+        self.served = SharedLimit("connections", MAX_CONNECTIONS, MAX_CONNECTIONS_BY_ADDRESS)
+        self.refused = SharedLimit("refusals", _REFUSALS_AT_ONCE, _REFUSALS_AT_ONCE // 4)
+
+
 class _Connection(H11Protocol):
-    _received = 0
+    def __init__(self, admission: _Admission, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._admission, self._held, self._received = admission, contextlib.ExitStack(), 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        if len(self.connections) > MAX_CONNECTIONS:
-            self.app = _FULL
-        if len(self.connections) > MAX_CONNECTIONS + _REFUSALS_AT_ONCE:
-            transport.abort()
+        address = self._admission.proxies.client(self.client[0] if self.client else "")
+        try:
+            self._held.enter_context(self._admission.served.counted(address))
+        except BusyError as error:
+            self.app = _refusal(error)
+            try:
+                self._held.enter_context(self._admission.refused.counted(address))
+            except BusyError:
+                transport.abort()
         self._watch = self.loop.call_later(_PATIENCE_S, self._leave_if_stalled, (None, 0, 0))
 
     def data_received(self, data: bytes) -> None:
@@ -123,6 +166,7 @@ class _Connection(H11Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watch.cancel()
+        self._held.close()
         super().connection_lost(exc)
 
     def _leave_if_stalled(self, before: tuple[object, int, int]) -> None:

@@ -30,6 +30,7 @@ async def sign_in_page(request: PageRequest) -> Response:
 
 @posted(None, page=sign_in_page)
 async def sign_in(request: PageRequest, form: Form) -> Done:
+    request.dispatcher.attempts.count(request.client_address)
     token, wanted = token_in(form.text("token")), form.text("next")
     if key := form.text("key"):
         token = request.site.sessions.use_link_key(key)

@@ -43,6 +43,13 @@ def serve(
             help="What bots set SEDMA_ADDRESS to. [default: --public-url's host, --listen's port]",
         ),
     ] = None,
+    trusted_proxy: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ADDRESS",
+            help="Believe X-Forwarded-For from this IP address or network. Repeatable.",
+        ),
+    ] = None,
     tls_cert: Annotated[
         Path | None, Option(metavar="FILE", help="The certificate chain, in PEM.")
     ] = None,
@@ -88,6 +95,7 @@ def serve(
     from sedma import Clock
 
     from ...logs import without_write_errors
+    from ...operations.addresses import TrustedProxies
     from ...operations.event_loop import run_referee
     from ...operations.host import Host, cluster_from, limits_from
     from ...operations.server import open_server
@@ -105,6 +113,7 @@ def serve(
     url = "" if public_url is None else public_url_from(public_url)
     if public_address is not None:
         Address.parse("--public-address", public_address.removeprefix("https://"), True)
+    proxies = TrustedProxies(trusted_proxy or ())
     drain_s = duration_ms("--drain-time", drain_time, 0) / 1000
     limits = limits_from(limit, mount)
     clock = clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-")
@@ -113,7 +122,9 @@ def serve(
     host = Host(data, say, warn, concurrency, cluster=dask)
 
     async def run() -> None:
-        async with open_server(host, limits, clock, startup_ms, is_private=private) as server:
+        async with open_server(
+            host, limits, clock, startup_ms, is_private=private, proxies=proxies
+        ) as server:
             await _serve(server, api, pages, tls, drain_s, url, (public_address or "").strip())
 
     run_referee(run())
