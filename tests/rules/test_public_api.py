@@ -25,6 +25,8 @@ def test_training_needs_neither_grpc_nor_numpy():
 
 @pytest.mark.parametrize("package", ["rules", "training"])
 def test_every_public_name_is_documented(package):
-    text = (DOCS / "search.md").read_text(encoding="utf-8")
+    text = (DOCS / {"rules": "search.md", "training": "training.md"}[package]).read_text(
+        encoding="utf-8"
+    )
     names = __import__(f"sedma_referee.{package}", fromlist=["__all__"]).__all__
     assert [name for name in names if not re.search(rf"`{name}\b", text)] == []

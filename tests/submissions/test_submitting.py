@@ -4,6 +4,8 @@ import io
 import json
 import os
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -12,7 +14,7 @@ from sedma.client import ApiError
 from sedma_referee.bots.starters import new_project
 from sedma_referee.bots.uploads import pack_upload
 from tests.submissions.uploading import STDIO_BOT, Entrant, archive, link, shell_bot, zipped
-from tests.support import Server, sedma, wait_until
+from tests.support import ROOT, Server, sedma, wait_until
 
 pytestmark = pytest.mark.xdist_group("submitting")
 
@@ -82,6 +84,12 @@ def test_the_organiser_uploads_one_numpy_file_for_an_entrant_after_the_deadline(
     (server.folder / "numpy.py").unlink()
     assert f"it is {ann.name}'s current version" in done.stderr
     assert "name an entrant" in refusal(server.admin.submit, shell_bot())
+
+
+def test_the_example_network_is_trained_and_submitted(ann, tmp_path):
+    bot = shutil.copytree(ROOT / "examples/network-bot", tmp_path / "network")
+    subprocess.run([sys.executable, bot / "train.py", "--rounds", "1"], check=True)
+    assert "current version" in ann.sedma("submit", bot).stderr
 
 
 def test_a_zip_from_windows_plays(ann):

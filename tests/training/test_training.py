@@ -104,7 +104,7 @@ def python_blocks(page):
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["search.md", "rules.md"])
+@pytest.mark.parametrize("page", ["search.md", "training.md", "rules.md"])
 def test_the_examples_in_the_docs_run(page, refereed, tmp_path, monkeypatch):
     (tmp_path / "games.jsonl").write_text(to_json_line(refereed()[0]))
     monkeypatch.chdir(tmp_path)

@@ -9,7 +9,7 @@ import random
 
 from sedma import Card, Move, Rank, Turn
 
-from ..rules import Deal, sample_deal
+from ..rules import Deal, View, sample_deal
 from .greedy import best_move
 
 MAX_TABLES = 8
@@ -28,7 +28,7 @@ _SPREAD = 5.5
 _SEVEN = Rank.SEVEN
 
 
-def choose(turn: Turn) -> Move:
+def choose(turn: Turn | View) -> Move:
     moves = _distinct(turn.legal_moves)
     if len(moves) == 1:
         return moves[0]

@@ -1,14 +1,20 @@
 """The bot that plays for the trick in front of it, and remembers no earlier one."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sedma import STOP, Card, Move, Rank, Turn
+
+if TYPE_CHECKING:
+    from ..rules import View
 
 MAX_TABLES = 256
 _SEVEN = Rank.SEVEN
 
 
-def choose(turn: Turn) -> Move:
+def choose(turn: Turn | View) -> Move:
     playable = turn.playable
     if not playable:
         return STOP

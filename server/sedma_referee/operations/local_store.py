@@ -150,14 +150,20 @@ class LocalStore:
 
 
 def export_lines(source: LocalStore | Client, tournament: str) -> Iterator[str]:
-    """Yield the JSON lines of one tournament's records, or of all from the oldest on.
+    return (to_json_line(record) + "\n" for record in exported_records(source, tournament))
+
+
+def exported_records(
+    source: LocalStore | Client, tournament: str
+) -> Iterator[records_pb2.MatchRecord]:
+    """Yield one tournament's records, or those of all from the oldest on.
 
     The first damage is raised at the end, after every record that is still good.
     """
     failure = None
     for id_ in [tournament] if tournament else [each.id for each in source.tournaments()][::-1]:
         try:
-            yield from (to_json_line(record) + "\n" for record in _exported(source, id_))
+            yield from _exported(source, id_)
         except DamagedStoreError as error:
             failure = failure or error
         except WithheldError as error:

@@ -2,11 +2,12 @@
 
 from sedma import STOP, Card, Move, Rank, Rules, Suit, Trick
 
-from .deal import Deal, View
+from .deal import Deal
 from .match import Match
 from .moves import IllegalMoveError, UnreadableMoveError, parse_move
 from .sampling import sample_deal
 from .shuffling import DECK, commitment, secret_from_seed, shuffle
+from .view import View
 
 __all__ = [
     "DECK",

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sedma import STOP, Card, Move, Rank, Rules, Trick
 
 from .moves import IllegalMoveError
 from .shuffling import DECK
+from .view import View
 
 if TYPE_CHECKING:
     from random import Random
@@ -19,21 +19,6 @@ LAST_TRICK_POINTS = 10
 _SEVEN = Rank.SEVEN
 _ALL_CARDS = frozenset(DECK)
 _new_tuple = tuple.__new__  # Calling a NamedTuple class costs twice as much.
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """What one seat may know of a deal. It shares nothing with the deal that it came from."""
-
-    rules: Rules
-    seat: int
-    hand: tuple[Card, ...]
-    playable: tuple[Card, ...]
-    may_stop: bool
-    trick: Trick
-    earlier_tricks: tuple[Trick, ...]
-    points: tuple[int, ...]
-    stock_size: int
 
 
 class Deal:

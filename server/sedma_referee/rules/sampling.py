@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from sedma import STOP, Card, Move, Rules, Trick, Turn
 
-from .deal import HAND_SIZE, Deal, View
+from .deal import HAND_SIZE, Deal
 from .shuffling import DECK
+from .view import View
 
 if TYPE_CHECKING:
     from random import Random

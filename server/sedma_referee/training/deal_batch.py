@@ -26,6 +26,7 @@ from .card_masks import (
     unpack,
 )
 from .moves import MOVE_INDEX, MOVES, STOP_INDEX
+from .observation import Observations, SeatKnowledge, observations
 
 
 class DealBatch:
@@ -123,6 +124,25 @@ class DealBatch:
     def legal_mask(self) -> Flags:
         """Whether each move is legal, as [deal, move]. None is in a finished deal."""
         return np.column_stack([unpack(self.playable), self.may_stop])
+
+    @property
+    def observations(self) -> Observations:
+        """What the seat to move may know of each deal, as `encode` gives it."""
+        known = SeatKnowledge(
+            seat=self.seat,
+            hand=self._hand,
+            playable=self.playable,
+            may_stop=self.may_stop,
+            trick_cards=self.trick_cards,
+            led_rank=self.led_rank,
+            leader=self.leader,
+            holder=self.holder,
+            played=self.played,
+            won=self.won,
+            points=self.points,
+            stock_size=self.stock_size,
+        )
+        return observations(self.rules, known)
 
     @property
     def points(self) -> NDArray[np.int16]:

@@ -14,6 +14,10 @@ from ..table import Table
 _RULES, _CLOCK = Rules(), Clock()
 
 
+def next_turn(table: Table, turn_id: int) -> Turn:
+    return Turn(PlayResponse.FromString(table.turn(turn_id)).turns[0])
+
+
 class LocalMatch:
     """A match that is stepped by hand, with the turns that the referee would send.
 
@@ -50,7 +54,7 @@ class LocalMatch:
         """The turn of the seat to move."""
         if self.is_over:
             raise ValueError("the match is over, so no seat has a turn: check is_over first")
-        return Turn(PlayResponse.FromString(self._table.turn(self._turn_id)).turns[0])
+        return next_turn(self._table, self._turn_id)
 
     def deal(self) -> Deal:
         """A copy of the deal being played, hidden cards included."""

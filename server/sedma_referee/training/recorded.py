@@ -37,16 +37,16 @@ class Example(NamedTuple):
 
 def examples(line: str | bytes) -> Iterator[Example]:
     """Give an example for each move on a line of a records file. A bad line raises `InputError`."""
-    return _examples(from_json_line(line.encode() if isinstance(line, str) else line))
+    return record_examples(from_json_line(line.encode() if isinstance(line, str) else line))
 
 
 def read_examples(path: str | os.PathLike[str]) -> Iterator[Example]:
     """The examples of a whole records file, read one match at a time."""
     for record in read_records(path):
-        yield from _examples(record)
+        yield from record_examples(record)
 
 
-def _examples(record: MatchRecord) -> Iterator[Example]:
+def record_examples(record: MatchRecord) -> Iterator[Example]:
     sent = turns(record)  # This verifies the record, so it comes before anything relies on it.
     outcomes = [
         [_outcome(record, deal, seat) for seat in range(len(record.seats))]
