@@ -64,7 +64,7 @@ def train(rounds: int, rules: Rules, rng: np.random.Generator) -> list[np.ndarra
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=400)
     parser.add_argument("--players", type=int, default=4, choices=(2, 4))
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
