@@ -11,13 +11,17 @@ Each kit has a program in rules_programs/ that answers lines of input until ther
   and then played out at random.
 """
 
+import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sedma_referee.bots.starters import SEARCH_EXAMPLE
+from tests.kit.programs import go_program, java_program, node_program
 from tests.support import ROOT
 
 PROGRAMS = Path(__file__).parent / "rules_programs"
@@ -41,7 +45,24 @@ def python_program(project, scratch):
     return [sys.executable, "-m", "tests.kit.rules_programs.python"]
 
 
+def java_search_bot(name, project, scratch):
+    """Maven would take ten times as long as javac, to pack the libraries again."""
+    source = ROOT / "clients/java" / SEARCH_EXAMPLE / "src/main/java/bot/Bot.java"
+    java, *arguments = java_program(source, project, scratch, package="bot.")
+    return shlex.join([java, "-XX:TieredStopAtLevel=1", *arguments])
+
+
+def typescript_search_bot(name, project, scratch):
+    """The project's own build would also check the packages and generate the types again."""
+    folder = copy_with_example(name, project, scratch)
+    subprocess.run(["node", "node_modules/typescript/bin/tsc"], cwd=folder, check=True)
+    return shlex.join(["node", str(folder / "dist/main.js")])
+
+
 KITS = {
     "python-starter": Kit(python_program),
+    "go": Kit(partial(go_program, PROGRAMS / "rules.go")),
+    "java": Kit(partial(java_program, PROGRAMS / "RulesProgram.java"), java_search_bot),
+    "typescript": Kit(partial(node_program, PROGRAMS / "rules.mjs"), typescript_search_bot),
 }
 """The keys are names in clients/. Commands run in the repository's root."""

@@ -48,7 +48,7 @@ func (p *player) reply(frame *PlayResponse) *PlayRequest {
 	actions := make([]*Action, len(frame.Turns))
 	for i, turn := range frame.Turns {
 		if actions[i] = p.answered[turn.Id]; actions[i] == nil {
-			actions[i] = &Action{TurnId: turn.Id, Choice: p.answer(turn).choice()}
+			actions[i] = newAction(turn.Id, p.answer(turn))
 		}
 	}
 	if len(actions) > 0 {

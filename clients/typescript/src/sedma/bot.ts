@@ -10,9 +10,13 @@ import type { Trick__Output } from "./generated/sedma/v1/Trick.js";
 import type { Turn__Output } from "./generated/sedma/v1/Turn.js";
 
 const MAX_REASON_CHARACTERS = 500;
+const MAX_NOTE_CHARACTERS = 200;
 
 /** One decision. The referee fills in every field, so none is null. */
-export type Turn = { [Field in keyof Turn__Output]: NonNullable<Turn__Output[Field]> };
+export type Turn = { [Field in keyof Turn__Output]: NonNullable<Turn__Output[Field]> } & {
+  /** Set this to a text that replays show beside your answer. 200 characters are kept. */
+  note?: string;
+};
 export type Trick = Trick__Output;
 /** News of a table. `event` names the one field that is set. */
 export type Notice = Notice__Output;
@@ -93,7 +97,8 @@ export class Player {
 
   private async answer(turn: Turn): Promise<Action> {
     try {
-      return this.broken.get(turn.table) ?? toAction(await this.bot.choose(turn));
+      const action = this.broken.get(turn.table) ?? toAction(await this.bot.choose(turn));
+      return turn.note ? { ...action, note: cut(String(turn.note), MAX_NOTE_CHARACTERS) } : action;
     } catch (error) {
       return reportAndResign(error);
     }
@@ -104,10 +109,16 @@ function toAction(move: Move): Action {
   if (move === STOP) return { stop: true };
   if (typeof move === "number" && DECK.includes(move)) return { card: move };
   if (typeof move === "object" && typeof move?.resign === "string") {
-    // Half of a surrogate pair is not UTF-8, and would spoil the whole frame.
-    return { resign: move.resign.slice(0, MAX_REASON_CHARACTERS).toWellFormed() };
+    return { resign: cut(move.resign, MAX_REASON_CHARACTERS) };
   }
   throw new TypeError(`choose must return a card or STOP, not ${inspect(move)}`);
+}
+
+function cut(text: string, limit: number): string {
+  // A character is one or two units of a string.
+  const characters = [...text.slice(0, 2 * limit)].slice(0, limit);
+  // Half of a surrogate pair is not UTF-8, and would spoil the whole frame.
+  return characters.join("").toWellFormed();
 }
 
 function reportAndResign(error: unknown): Action {
