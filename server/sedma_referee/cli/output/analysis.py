@@ -14,7 +14,7 @@ _USUAL_PAGES = "http://127.0.0.1:7771"
 _ABOUT_THE_JUDGE = f"""\
 The judge plays each move out on {SAMPLES:,} deals that fit what the seat had seen, with all seats \
 then playing like greedy.
-It is stronger than expert, but not perfect: it reads nothing into earlier moves, and misses deep \
+It is only a little stronger than expert: it reads nothing into earlier moves, and misses deep \
 plans.
 A loss is in game points. ± is a 95% interval, and a loss within the noise is not called a mistake.\
 """
@@ -38,7 +38,7 @@ class Source:
 def show_report(report: Report, source: Source, top: int) -> None:
     entrants, mistakes = report.entrants(), report.mistakes()
     if not entrants:
-        show("There is nothing to judge: no move was a choice.")
+        show("No move was judged. Only those with a choice are.")
         return
     show_table(["entrant", ">moves with a choice", ">mean loss", ">mistakes"], map(_row, entrants))
     for entrant in entrants:
