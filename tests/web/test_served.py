@@ -177,8 +177,8 @@ def test_a_private_server_shows_nothing_without_a_token(tmp_path):
         server.admin.create_tournament(event("closed", "", "", 'run = "random"', 'run = "greedy"'))
         paths = ["/", "/start", "/metrics", "/play.proto", "/contract.zip"]
         paths += [f"/tournaments/closed{part}" for part in (*PARTS, "/entrant?name=random")]
-        paths += ["/replay/analysis.json"]
-        for path in [*paths, "/replay", "/replay/deal.json", "/replay/turn.json"]:
+        of_replays = ("", "/deal.json", "/analysis.json", "/turn.json")
+        for path in [*paths, *(f"/replay{each}" for each in of_replays)]:
             assert ask(path).status == ask(path, authorization="Bearer wrong").status == 401, path
         assert 'name="token"' in ask("/", accept="text/html").text
         assert "sedma_decisions_total" in ask("/metrics", authorization=f"Bearer {token}").text

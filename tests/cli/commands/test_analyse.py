@@ -49,9 +49,8 @@ def test_a_tournament_is_analysed_whole_and_wrong_names_are_explained(here, tmp_
 
 
 def test_a_match_without_moves_and_a_false_record(here, tmp_path):
-    assert (
-        "No move was judged" in here("analyse", write_lines(tmp_path, as_dict(never_begun()))).stdout
-    )
+    empty = write_lines(tmp_path, as_dict(never_begun()))
+    assert "No move was judged" in here("analyse", empty).stdout
     false = as_dict(noted(Rules(target=1)))
     false["deals"][0]["moves"] = "stop " + false["deals"][0]["moves"]
     assert "verify" in here("analyse", write_lines(tmp_path, false), status=2).stderr
