@@ -119,6 +119,10 @@ def count(number: int, thing: str, plural: str = "") -> str:
 
 def describe_status(status: int) -> str:
     """How a process ended, as a clause. A negative status is a signal."""
+    if status == 0xC0000135:
+        return "could not load a DLL that it needs (Windows status 0xC0000135)"
+    if status >> 28 == 0xC:
+        return f"crashed with Windows status 0x{status:X}"
     if status >= 0:
         return f"exited with status {status}"
     return f"was killed by signal {-status} ({signal.strsignal(-status)})"

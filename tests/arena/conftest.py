@@ -49,7 +49,8 @@ class Loop:
 def loop(monkeypatch):
     loop = Loop()
     monkeypatch.setattr(asyncio, "get_running_loop", lambda: loop)
-    for module in (clocks, lobby, remote_player):
+    monkeypatch.setattr(clocks, "perf_counter", lambda: loop.now)
+    for module in (lobby, remote_player):
         monkeypatch.setattr(module, "monotonic", lambda: loop.now)
     return loop
 

@@ -5,14 +5,18 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
+import sys
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from time import monotonic
+from time import perf_counter  # Before Python 3.13, `monotonic` on Windows ticks every 15.6 ms.
 
 BEAT_S = 0.004
-STALL_S = 0.012
-"""A gap between beats counts up to this long. The rest was the referee's stall."""
+STALL_S = 0.020 if sys.platform == "win32" else 0.012
+"""A gap between beats counts up to this long. The rest was the referee's stall.
+
+Windows may wake the loop 15.6 ms late, as it gives finer timers only while a window is in view.
+"""
 SETTLING_BEATS = 2
 _LONGEST_CATCH_UP_S = 1.0
 _LATELY_S = 2.0
@@ -97,12 +101,12 @@ class FairClock:
 
     def stalls(self) -> float:
         """The real time that `now` has left out so far. Only differences mean anything."""
-        real = monotonic()
+        real = perf_counter()
         return real - self._stopwatch.read(real)
 
     def now(self) -> float:
         """In seconds. Only differences taken between `hold` and `release` mean anything."""
-        return self._stopwatch.read(monotonic())
+        return self._stopwatch.read(perf_counter())
 
     @property
     def settled(self) -> float:
@@ -140,14 +144,14 @@ class FairClock:
     def _wake(self) -> None:
         if not self._beating:
             self._beating = True
-            self._slept += self._stopwatch.beat(monotonic())
+            self._slept += self._stopwatch.beat(perf_counter())
             self._loop.call_later(BEAT_S, self._beat)
 
     def _beat(self) -> None:
         if not self._alarms and not self._holders:
             self._beating = False
             return
-        stall = self._stopwatch.beat(monotonic())
+        stall = self._stopwatch.beat(perf_counter())
         self._loop.call_later(BEAT_S, self._beat)
         now = self.now()
         self._past_beats.append(now)

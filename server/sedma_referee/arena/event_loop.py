@@ -18,8 +18,11 @@ def run_loop(main: Coroutine[Any, Any, _T]) -> _T:
     # Play makes many small objects and almost no cycles, and what is loaded now stays.
     gc.freeze()
     gc.set_threshold(50_000)
-    loop_factory = None
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        from .windows_loop import WindowsLoop
+
+        loop_factory = WindowsLoop
+    else:
         import resource
 
         import uvloop

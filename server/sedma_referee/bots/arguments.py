@@ -83,7 +83,9 @@ def default_name(source: str, base: Path | None = None) -> str:
             name = read_manifest(folder).name
             if name != folder.name or name.lower() not in _COMMON_PARTS:
                 return name
-        return _distinctive_part(PurePath(os.path.relpath(folder, base.resolve())).parts or ["bot"])
+        with contextlib.suppress(ValueError):  # On Windows, no path leads to another drive.
+            folder = Path(os.path.relpath(folder, base.resolve()))
+        return _distinctive_part(folder.parts[bool(folder.anchor) :] or ["bot"])
     try:
         line = _without_stdio(source)
         words = _words_of(line, base) if base else commands.split_words(line)

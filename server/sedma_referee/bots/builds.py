@@ -39,9 +39,11 @@ Runner = Callable[[Sequence[str], Path], CommandResult]
 
 def run_here(command: Sequence[str], folder: Path) -> CommandResult:
     """Run a trusted bot's command as this user, with this environment."""
+    command, environment = commands.for_this_system(command, os.environ)
     with subprocess.Popen(
         command,
         cwd=folder,
+        env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
 from ..errors import InputError
@@ -62,6 +62,21 @@ def program_index(words: Sequence[str]) -> int:
             if "=" not in word:
                 return 0 if word.startswith("-") else index
     return 0
+
+
+def for_this_system(
+    command: Sequence[str], environment: Mapping[str, str]
+) -> tuple[Sequence[str], Mapping[str, str]]:
+    """Return the command and environment to start a process with. Only Windows needs a change.
+
+    It has no `env`, and Python there writes to a pipe in a code page that lacks most characters.
+    """
+    if not WINDOWS:
+        return command, environment
+    at = program_index(command)
+    settings = (word.partition("=") for word in command[1:at])
+    variables = {name.upper(): value for name, _, value in settings}
+    return command[at:], {"PYTHONIOENCODING": "utf-8", **environment, **variables}
 
 
 def is_interpreter(word: str) -> bool:

@@ -32,7 +32,8 @@ def survivors(children: list[psutil.Process], patience_s: float) -> list[str]:
 def _alive(children: list[psutil.Process]) -> dict[psutil.Process, str]:
     alive = {}
     for child in children:
-        with contextlib.suppress(psutil.Error):
+        # On macOS, `name` raises SystemError for some processes that it may not read.
+        with contextlib.suppress(psutil.Error, SystemError):
             if child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
                 alive[child] = child.name()
     return alive

@@ -14,7 +14,7 @@ from sedma.bots import Bot
 
 from ..bots import commands
 from ..errors import InputError, SedmaError
-from ..text import printable
+from ..text import describe_status, printable
 from . import lines
 from .line_program import ExitedError, LineProgram, OutputClosedError
 
@@ -53,7 +53,7 @@ def run_bridge(words: Sequence[str]) -> int:
         play(_Relay(program), 1, name, "")
     except ExitedError as exited:
         status = exited.status
-        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        how = f"was killed by signal {-status}" if status < 0 else describe_status(status)
         _say(f"the program {how} {when}")
         return 128 - status if status < 0 else status
     except OutputClosedError:

@@ -12,10 +12,10 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
+from ..bots.commands import for_this_system
 from .lines import MAX_ANSWER_BYTES, OPENING, split_line
 
 _POLL_S = 0.02
-_WINDOWS_START_S = 1.0
 _GOODBYE_S = 1.0
 _EXITING_S = 0.1
 
@@ -37,12 +37,15 @@ class LineProgram:
     def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         self._far_end, near_end = os.pipe()
         self._input = os.fdopen(near_end, "wb")
+        command, env = for_this_system(command, env)
         self._process = subprocess.Popen(
             command, stdin=self._far_end, stdout=subprocess.PIPE, bufsize=0, env=env
         )
-        self._started = time.monotonic()
         self._sent_ahead = self._input.write(OPENING)
         self._input.flush()
+        if sys.platform == "win32":
+            self._flusher = threading.Thread(target=_flush, args=(os.dup(near_end),), daemon=True)
+            self._flusher.start()
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self.unread = b""
         """Output that has been neither returned nor discarded."""
@@ -111,7 +114,7 @@ class LineProgram:
 
     def _is_reading(self) -> bool:
         if sys.platform == "win32":
-            return time.monotonic() > self._started + _WINDOWS_START_S
+            return not self._flusher.is_alive()
         return not select.select([self._far_end], [], [], 0)[0]
 
     def _check_alive(self) -> None:
@@ -127,3 +130,9 @@ class LineProgram:
         assert output is not None
         while chunk := output.read(MAX_ANSWER_BYTES):
             self._chunks.put(chunk)
+
+
+def _flush(pipe: int) -> None:
+    """On Windows, this returns when all that is in the pipe has been read."""
+    with contextlib.suppress(OSError), open(pipe, "wb", 0):
+        os.fsync(pipe)

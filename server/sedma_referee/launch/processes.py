@@ -15,10 +15,11 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from ..bots.commands import for_this_system
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..text import describe_status
@@ -28,8 +29,12 @@ from .output import CHUNK_BYTES, OutputLog, Throttle
 from .pipes import Pipes
 
 _DETACHED: dict[str, Any] = {"start_new_session": True}
+_AS_BOT = _DETACHED
 if sys.platform == "win32":
+    from .windows_job import CREATE_SUSPENDED, WindowsJob
+
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _AS_BOT = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED}
 _CATCH_UP_MS = 10
 # A socket's whole path must fit in about 100 bytes, and every kit must read it in an address.
 _FIT_FOR_A_SOCKET = re.compile(r"[\w./-]{1,59}", re.ASCII)
@@ -117,6 +122,7 @@ class Launcher:
         self._mark = warden.new_mark()
         self._numbers = itertools.count()
         self._running: set[Process] = set()
+        self._job_closers: dict[str, Callable[[], None]] = {}
         self._unswept: list[str] = []
         self._sweeping = asyncio.Lock()
         self._warden = subprocess.Popen(
@@ -172,6 +178,7 @@ class Launcher:
         **extra: Any,
     ) -> tuple[subprocess.Popen[bytes], str]:
         mark = warden.bot_mark(self._mark, next(self._numbers))
+        command, environment = for_this_system(command, environment)
         try:
             popen = subprocess.Popen(
                 command,
@@ -181,13 +188,19 @@ class Launcher:
                 stdin=stdin,
                 stdout=stdout,
                 stderr=subprocess.STDOUT if stdout == subprocess.PIPE else subprocess.PIPE,
-                **_DETACHED,
+                **_AS_BOT,
                 **extra,
             )
         except OSError as error:
             if error.errno in _HOST_ERRORS:
                 raise _cannot_start(error) from None
             raise CannotExecuteError(error.strerror or str(error)) from None
+        if sys.platform == "win32":
+            try:
+                self._job_closers[mark] = WindowsJob(popen.pid).close
+            except OSError as error:
+                popen.kill()
+                raise _cannot_start(error) from None
         warden.brand(popen.pid, mark)
         self._tell_warden(f"+{popen.pid}")
         return popen, mark
@@ -212,6 +225,8 @@ class Launcher:
     def close(self) -> None:
         for process in list(self._running):
             self._kill(process)
+        while self._job_closers:
+            self._job_closers.popitem()[1]()
         warden.kill_marked((self._mark,))
         shutil.rmtree(self.scratch, ignore_errors=True)
         self._tell_warden("done")
@@ -221,6 +236,8 @@ class Launcher:
         if process in self._running:
             self._running.remove(process)
             process.kill()
+            if close_job := self._job_closers.pop(process.mark, None):
+                close_job()
             if process.pipes is not None:
                 process.pipes.close()
             self._tell_warden(f"-{process.popen.pid}")

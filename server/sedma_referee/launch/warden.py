@@ -2,8 +2,9 @@
 
 Run as a program, this waits for the end of its standard input, which comes however the referee
 exits. Until then it is told of each bot's process group, as `+ID` and `-ID`. A child that leaves
-its group is still found by the mark in its environment, which also serves on Windows. On Linux the
-mark is kept in a resource limit too, for a child that clears or overwrites its environment.
+its group is still found by the mark in its environment. On Linux the mark is kept in a resource
+limit too, for a child that clears or overwrites its environment. On Windows, job objects end the
+bots, and the warden only removes the scratch folder.
 
 It imports nothing of the referee's, so that it starts quickly and holds little memory.
 """
@@ -60,13 +61,16 @@ def kill_group(leader: int) -> None:
 
 def kill_marked(marks: tuple[str, ...]) -> None:
     """Kill every process whose mark begins with one of `marks`."""
+    if sys.platform == "win32":
+        return
     import psutil
 
     # One that forks during a sweep is caught by the next.
     for _ in range(_SWEEPS):
         found = False
         for pid in psutil.pids():
-            with contextlib.suppress(psutil.Error, OSError):
+            # On macOS, `environ` raises SystemError for some processes that it may not read.
+            with contextlib.suppress(psutil.Error, OSError, SystemError):
                 process = psutil.Process(pid)
                 is_branded = _brand_of(pid).startswith(marks)
                 if is_branded or process.environ().get(MARK, "").startswith(marks):

@@ -240,6 +240,8 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA page_size = 16384")
     _turn_on_wal(connection)
     connection.execute("PRAGMA synchronous = FULL")
+    # On macOS, a plain fsync leaves a commit in the drive's cache, where a power cut loses it.
+    connection.execute("PRAGMA fullfsync = ON")
     connection.execute("PRAGMA foreign_keys = ON")
 
 

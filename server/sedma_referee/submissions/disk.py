@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import os
 import re
+import shutil
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +29,8 @@ class DiskFullError(SedmaError):
 def free_bytes(folder: Path) -> int:
     """The free space, or less if the disk has room for only a few more files."""
     try:
+        if sys.platform == "win32":
+            return shutil.disk_usage(folder).free
         disk = os.statvfs(folder)
     except OSError:  # Nothing can be written there either.
         return 0

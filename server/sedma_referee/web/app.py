@@ -1,6 +1,7 @@
 """The routes, the headers of every reply, and errors as pages."""
 
 import asyncio
+import mimetypes
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -141,6 +142,10 @@ _SHOWN_AS_PAGES = (errors.SedmaError, HTTPException, ClientDisconnect, 500)
 
 
 def routes() -> list[Route | Mount]:
+    # The Windows registry may give other types, and a browser then refuses the file.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    mimetypes.add_type("image/svg+xml", ".svg")
     return [
         *(Route(path, endpoint(handler)) for path, handler in _ROUTES.items()),
         *(Route(path, endpoint(handler), methods=["POST"]) for path, handler in FORMS.items()),
