@@ -22,6 +22,7 @@ Card cheapest(const std::vector<Card>& cards) {
 }
 
 // Returns one of `turn.playable()`, or `sedma::kStop` if `turn.may_stop()`.
+// Call `sedma::note("why")` first, to see your reason at that move in replays.
 sedma::Move choose(const sedma::Turn& turn) {
   const std::vector<Card> playable = sedma::cards(turn.playable());
   const sedma::Trick& trick = turn.trick();

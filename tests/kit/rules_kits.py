@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sedma_referee.bots.starters import SEARCH_EXAMPLE
+from tests.kit import native_programs
 from tests.kit.programs import go_program, java_program, node_program
 from tests.support import ROOT
 
@@ -64,5 +65,8 @@ KITS = {
     "go": Kit(partial(go_program, PROGRAMS / "rules.go")),
     "java": Kit(partial(java_program, PROGRAMS / "RulesProgram.java"), java_search_bot),
     "typescript": Kit(partial(node_program, PROGRAMS / "rules.mjs"), typescript_search_bot),
+    "rust": Kit(native_programs.rust_rules, native_programs.rust_search),
+    "cpp": Kit(native_programs.cpp_rules, native_programs.cpp_search),
+    "cpp-stdio": Kit(native_programs.cpp_stdio_rules, native_programs.cpp_stdio_search),
 }
 """The keys are names in clients/. Commands run in the repository's root."""

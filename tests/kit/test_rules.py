@@ -25,9 +25,9 @@ def name(request):
 
 
 @pytest.fixture(scope="module")
-def ask(name, projects, tmp_path_factory):
+def ask(name, rules_program):
     """Sends requests to the kit's program, and returns the words of each line of its answer."""
-    command = KITS[name].rules_program(projects.built(name), tmp_path_factory.mktemp("rules"))
+    command = rules_program(name)
 
     def ask(requests):
         lines = "".join(f"{request}\n" for request in requests)

@@ -2,12 +2,16 @@
 
 #include <exception>
 #include <iostream>
+#include <string_view>
 #include <utility>
 
 namespace sedma::internal {
 namespace {
 
 constexpr std::size_t kMaxReasonCharacters = 500;
+constexpr std::size_t kMaxNoteCharacters = 200;
+
+thread_local std::string pending_note;
 
 // Runs the author's code. If it throws, prints and returns what it threw.
 template <typename Call>
@@ -25,12 +29,30 @@ std::optional<std::string> guarded(const Call& call) {
   return message;
 }
 
-// A string that is not UTF-8 would make the whole frame unreadable, and cost every table.
-std::string as_ascii(std::string text) {
-  for (char& byte : text) {
-    if (static_cast<unsigned char>(byte) > 127) byte = '?';
+// The length of the UTF-8 character with which `text` starts, or 0 if it starts with none.
+std::size_t character_size(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x80) return 1;
+  const std::size_t size = first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
+  if (first < 0xC2 || first > 0xF4 || text.size() < size) return 0;
+  unsigned code = first & (0x7FU >> size);
+  for (const char byte : text.substr(1, size - 1)) {
+    if ((byte & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3F);
   }
-  return text;
+  if (size == 3 && (code < 0x800 || (code >= 0xD800 && code < 0xE000))) return 0;
+  return size == 4 && (code < 0x10000 || code > 0x10FFFF) ? 0 : size;
+}
+
+// A string that is not UTF-8 would make the whole frame unreadable, and cost every table.
+std::string first_characters(std::string_view text, std::size_t count) {
+  std::string result;
+  for (; count > 0 && !text.empty(); --count) {
+    const std::size_t size = character_size(text);
+    result += size > 0 ? text.substr(0, size) : "?";
+    text.remove_prefix(size > 0 ? size : 1);
+  }
+  return result;
 }
 
 }  // namespace
@@ -49,18 +71,26 @@ std::optional<v1::PlayRequest> Player::reply(const v1::PlayResponse& frame) {
   const auto earlier = std::exchange(answered_, {});
   for (const Turn& turn : frame.turns()) {
     const auto kept = earlier.find(turn.id());
-    const Move& move = answered_[turn.id()] = kept != earlier.end() ? kept->second : choose(turn);
-    v1::Action& action = *reply.add_actions();
-    action.set_turn_id(turn.id());
-    if (const auto* card = std::get_if<Card>(&move)) {
-      action.set_card(*card);
-    } else if (const auto* resign = std::get_if<Resign>(&move)) {
-      action.set_resign(as_ascii(resign->reason.substr(0, kMaxReasonCharacters)));
-    } else {
-      action.set_stop(true);
-    }
+    *reply.add_actions() = answered_[turn.id()] =
+        kept != earlier.end() ? kept->second : answer(turn);
   }
   return reply;
+}
+
+v1::Action Player::answer(const Turn& turn) {
+  pending_note.clear();
+  const Move move = choose(turn);
+  v1::Action action;
+  action.set_turn_id(turn.id());
+  if (const auto* card = std::get_if<Card>(&move)) {
+    action.set_card(*card);
+  } else if (const auto* resign = std::get_if<Resign>(&move)) {
+    action.set_resign(first_characters(resign->reason, kMaxReasonCharacters));
+  } else {
+    action.set_stop(true);
+  }
+  if (!pending_note.empty()) action.set_note(first_characters(pending_note, kMaxNoteCharacters));
+  return action;
 }
 
 void Player::enter(std::uint32_t epoch) {
@@ -93,3 +123,5 @@ Move Player::choose(const Turn& turn) {
 }
 
 }  // namespace sedma::internal
+
+void sedma::note(std::string text) { internal::pending_note = std::move(text); }

@@ -23,13 +23,14 @@ class Player {
   void enter(std::uint32_t epoch);
   void hear(const Notice& notice);
   Move choose(const Turn& turn);
+  v1::Action answer(const Turn& turn);
 
   const Bot& bot_;
   std::optional<std::uint32_t> epoch_;
   // Tables whose notice caused an exception, with its message.
   std::map<std::uint32_t, std::string> broken_;
   // The latest answers, by turn. If they were lost with a link, their turns come again.
-  std::map<std::uint32_t, Move> answered_;
+  std::map<std::uint32_t, v1::Action> answered_;
 };
 
 }  // namespace sedma::internal

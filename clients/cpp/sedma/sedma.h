@@ -41,6 +41,10 @@ struct Bot {
   std::string version;
 };
 
+// Says why you chose the move that you are about to return. Replays show the first 200 characters.
+// Call it in `choose`, on its thread.
+void note(std::string text);
+
 // Plays until the referee says goodbye or refuses this bot. Returns the exit status for `main`.
 int run(const Bot& bot);
 

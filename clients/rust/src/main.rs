@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use sedma::{Card, Move, Options, Rank, Turn};
 
 /// Returns one of `turn.playable()`, or `Move::Stop` if `turn.may_stop`.
+/// Call `sedma::note("why")` first, to see your reason at that move in replays.
 fn choose(turn: &Turn) -> Move {
     let trick = turn.trick();
     let Some(led) = trick.rank() else {

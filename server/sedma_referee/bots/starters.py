@@ -52,6 +52,8 @@ def new_project(language: str, folder: Path, *, stdio: bool = False, search: boo
         _copy_tree(starter, folder)
         if search:
             _copy_tree(starter / SEARCH_EXAMPLE, folder)
+        if starter.name == "cpp-stdio":
+            _copy_cpp_rules(starter.with_name("cpp"), folder, search)
         if starter.name == "python-starter":
             _copy_tree(Path(sedma.__file__).parent, folder / "sedma")
         _copy_file(proto_folder() / _PLAY_PROTO, folder / "proto" / _PLAY_PROTO)
@@ -79,6 +81,14 @@ def _starter(language: str, stdio: bool) -> Path:
         )
     suffix = "-stdio" if stdio else "-starter" if known == "python" else ""
     return _shipped() / "clients" / (known + suffix)
+
+
+def _copy_cpp_rules(kit: Path, folder: Path, search: bool) -> None:
+    """Both C++ starters use the one copy of these files."""
+    for header in ("sedma/deal.h", "sedma/moves.h"):
+        _copy_file(kit / header, folder / header)
+    if search:
+        _copy_file(kit / SEARCH_EXAMPLE / "search.h", folder / "search.h")
 
 
 def _shipped() -> Path:

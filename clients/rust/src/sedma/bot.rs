@@ -1,5 +1,6 @@
 //! What an author writes, and what happens when it panics.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,6 +9,17 @@ use crate::v1::notice::Event;
 use crate::v1::{Action, Card, Notice, PlayRequest, PlayResponse, Turn};
 
 const MAX_REASON_CHARACTERS: usize = 500;
+const MAX_NOTE_CHARACTERS: usize = 200;
+
+thread_local! {
+    static PENDING_NOTE: Cell<String> = const { Cell::new(String::new()) };
+}
+
+/// Says why you chose the move that you are about to return. Replays show the first 200 characters.
+/// Call it in `choose`, on its thread.
+pub fn note(text: impl AsRef<str>) {
+    PENDING_NOTE.set(text.as_ref().chars().take(MAX_NOTE_CHARACTERS).collect());
+}
 
 /// The answer to a turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,6 +119,7 @@ impl<'a> Player<'a> {
         if let Some(action) = self.answered.remove(&turn.id) {
             return action;
         }
+        PENDING_NOTE.take();
         let outcome = match self.broken.remove(&turn.table) {
             Some(message) => Err(message),
             None => guarded(|| self.bot.choose(turn)),
@@ -123,6 +136,7 @@ impl<'a> Player<'a> {
         Action {
             turn_id: turn.id,
             choice: Some(choice),
+            note: PENDING_NOTE.take(),
         }
     }
 }

@@ -30,9 +30,10 @@ pub enum Suit {
 impl Card {
     /// The 32 cards. `Card::Unspecified` is not among them, and has no rank or suit.
     pub fn deck() -> impl Iterator<Item = Card> {
-        (Card::SevenClubs as i32..=Card::AceSpades as i32).filter_map(|n| Card::try_from(n).ok())
+        crate::DECK.into_iter()
     }
 
+    #[inline]
     pub fn rank(self) -> Rank {
         use Rank::*;
         [Seven, Eight, Nine, Ten, Jack, Queen, King, Ace][self as usize / 10 - 7]
@@ -44,6 +45,7 @@ impl Card {
     }
 
     /// 10 for an ace or a ten, and otherwise 0.
+    #[inline]
     pub fn points(self) -> u32 {
         match self.rank() {
             Rank::Ten | Rank::Ace => 10,
