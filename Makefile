@@ -39,11 +39,18 @@ proto: .venv/installed-dev
 proto-go: .venv/installed-dev
 	cd clients/go && ../../$(BIN)/buf generate ../../proto --path ../../proto/sedma/v1/play.proto
 
+# A virtual environment works only where it was made, and with the Python that made it.
+ifneq ($(shell (. $(BIN)/activate && [ "$$VIRTUAL_ENV" -ef .venv ] && \
+	$(BIN)/python -Ic "import pip") 2>/dev/null && echo works),works)
+.PHONY: $(BIN)/python .venv/installed .venv/installed-dev $(RELEASED)/installed
+endif
+
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@[ ! -d .venv ] || echo ".venv has been moved, or has lost its Python or pip. Making it anew."
+	$(PYTHON) -m venv --clear .venv
 
 # The first release, which the benchmarks run beside this one.
-$(RELEASED)/installed:
+$(RELEASED)/installed: | $(BIN)/python
 	$(PYTHON) -m venv $(RELEASED)
 	git archive --prefix=sedma/ --output $(RELEASED)/source.tar.gz 05e142a
 	$(RELEASED)/bin/python -m pip install --quiet $(RELEASED)/source.tar.gz

@@ -8,9 +8,11 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from importlib import metadata
 
 import pytest
 
+from sedma_referee import __version__
 from sedma_referee.bots.wheel import WHEEL_NAME, make_wheel
 from tests.support import ROOT, environment
 
@@ -55,6 +57,14 @@ def test_the_wheel_that_a_server_offers_has_the_files_of_the_built_one(installed
     built = contents(installed.home / WHEEL_NAME)
     assert contents(io.BytesIO(from_installed)) == built
     assert contents(io.BytesIO(make_wheel())) == built
+
+
+def test_the_offered_wheel_has_the_running_version_after_a_pull(tmp_path, monkeypatch):
+    (tmp_path / "METADATA").write_text("Metadata-Version: 2.4\nVersion: 0.0.1\n")
+    monkeypatch.setattr(metadata, "distribution", lambda _: metadata.Distribution.at(tmp_path))
+    with zipfile.ZipFile(io.BytesIO(make_wheel())) as wheel:
+        text = wheel.read(f"sedma_referee-{__version__}.dist-info/METADATA").decode()
+    assert text == f"Metadata-Version: 2.4\nVersion: {__version__}\n"
 
 
 def test_the_demo_plays_and_its_advice_works(installed, tmp_path):

@@ -156,3 +156,21 @@ def test_numbered_ids_go_on_from_the_latest_and_pass_over_those_of_events(cup):
     assert create("practice", Kind.SERVED) == "practice-2"
     ids = [create("practice", Kind.PRACTICE) for _ in range(3)]
     assert ids == ["practice-1", "practice-3", "practice-4"]
+
+
+def test_an_old_sqlite_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(SedmaError, match=r"needs SQLite 3\.35 .* has SQLite 3\.34\.1;"):
+        Database(tmp_path, create=True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_sqlite_without_json_is_not_taken_for_a_damaged_store(tmp_path, monkeypatch):
+    class WithoutJson(sqlite3.Connection):
+        def execute(self, statement):
+            return super().execute(statement.replace("json_", "absent_"))
+
+    monkeypatch.setattr(sqlite3, "connect", WithoutJson)
+    with pytest.raises(SedmaError, match=r"JSON functions, and .* without them"):
+        Database(tmp_path, create=True)

@@ -2,17 +2,25 @@
 
 import json
 import os
+import platform
 import pty
 import re
 import subprocess
+import sys
 import urllib.request
 
 import pytest
 
-from tests.submissions.uploading import Entrant, archive, event, shell_bot
+from tests.submissions.uploading import Entrant, archive, event, shell_bot, zipped
 from tests.support import SEDMA, Server, environment, sedma
 
 CHECK = ("--check-move-time", "20s", "--check-bank", "7s", "--check-startup-time", "90s")
+FOREIGN_LIBRARY = """
+import sys
+open("/tmp/native.so", "wb").write(bytes.fromhex("cffaedfe") + bytes(999))  # As on macOS.
+sys.path.append("/tmp")
+import native
+"""
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +47,27 @@ def test_entrants_see_the_check_s_clock_and_are_checked_under_it(server, ann):
     assert "A bot has 1 core to itself" in shown
     with urllib.request.urlopen(f"{server.pages}/start") as page:
         assert re.search(r"20\ss a turn.*1 core", page.read().decode(), re.DOTALL)
+
+
+def test_pip_takes_old_and_new_wheels_with_the_options_that_the_server_gives(server, ann, tmp_path):
+    options = re.search(r"give pip: (.*)", ann.sedma("submissions", "rules").stdout)[1]
+    with urllib.request.urlopen(f"{server.pages}/start") as page:
+        assert options in page.read().decode()
+    machine, python = platform.machine(), f"cp3{sys.version_info.minor}"
+    offered = [("old", 1, "manylinux2010"), ("new", 1, "manylinux_2_28")]
+    for name, version, tag in [*offered, ("new", 2, "manylinux_2_999")]:
+        info = f"{name}-{version}.dist-info"
+        wheel = zipped(
+            (f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"),
+            (f"{info}/WHEEL", "Wheel-Version: 1.0\n"),
+        )
+        path = tmp_path / f"{name}-{version}-{python}-{python}-{tag}_{machine}.whl"
+        path.write_bytes(wheel.read())
+
+    pip = [sys.executable, "-m", "pip", "download", "--no-index", "--find-links", tmp_path]
+    subprocess.run([*pip, "--dest", tmp_path / "got", *options.split(), "old", "new"], check=True)
+
+    assert sorted(path.name[:5] for path in (tmp_path / "got").iterdir()) == ["new-1", "old-1"]
 
 
 def organise(server, *words):
@@ -120,6 +149,7 @@ def test_a_wrong_check_clock_is_refused_by_its_flag(tmp_path):
         ('run = "sh run"\nprotocol = "stdio"', "kill -SEGV $$", "signal 11.*It crashed"),
         ('run = "sh run"', "exit 3", "status 3.*printed nothing"),
         ('run = "python run"', "import no_such_library", "Have vendor"),
+        ('run = "python run"', FOREIGN_LIBRARY, "another system.*invalid ELF header"),
         ('run = "sh run"\nbuild = "sh run"', "no-such-compiler", "not found.*ask the organiser"),
     ],
 )

@@ -4,6 +4,7 @@ import base64
 import csv
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from importlib import metadata
@@ -19,6 +20,7 @@ from .starters import proto_folder
 WHEEL_NAME = f"sedma_referee-{__version__}-py3-none-any.whl"
 _INFO = f"sedma_referee-{__version__}.dist-info"
 _SHIPPED = "sedma_referee/shipped"
+_VERSION_LINE = re.compile(r"(?m)^Version: .*")
 _TAGS = "Wheel-Version: 1.0\nGenerator: sedma\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -38,7 +40,9 @@ def make_wheel() -> bytes:
             add(name, path.read_bytes(), path.stat().st_mode | 0o644)
         installed = metadata.distribution("sedma-referee")
         for name in ("METADATA", "entry_points.txt"):
-            add(f"{_INFO}/{name}", (installed.read_text(name) or "").encode())
+            # An editable install keeps the version that it had then, and pip refuses a mismatch.
+            text = _VERSION_LINE.sub(f"Version: {__version__}", installed.read_text(name) or "", 1)
+            add(f"{_INFO}/{name}", text.encode())
         add(f"{_INFO}/WHEEL", _TAGS.encode())
         rows.writerow([f"{_INFO}/RECORD", "", ""])
         add(f"{_INFO}/RECORD", record.getvalue().encode())

@@ -69,9 +69,14 @@ CRASHED = (
     "debugger, to find where. Native code must be built for the machine that it runs on."
 )
 SILENT_EXIT = "It ended before it had connected, and printed nothing. Run it by itself to see why."
+_PIP_OPTIONS = "give pip the options that `sedma submissions rules` and the page /start show."
+FOREIGN_WHEEL = (
+    f"A package's native code was built for another system. In vendor in bot.toml, {_PIP_OPTIONS}"
+)
 MISSING_MODULE = (
     "The host's Python has no {}, and a virtual environment is not uploaded. Have vendor in "
-    "bot.toml install it into the bot's folder, as docs/reference/submissions.md shows."
+    "bot.toml install it into the bot's folder, as docs/reference/submissions.md shows. If it "
+    f"has native code, {_PIP_OPTIONS}"
 )
 SEE_OUTPUT = "It ended before it had connected. Put right the error in its output."
 TOO_SLOW = "Think for less time: time_left_ms in each turn says how much there is."

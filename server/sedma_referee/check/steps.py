@@ -24,6 +24,11 @@ from .report import Report, Step, StepStatus, ThinkTimes
 
 ONE_DEAL = Rules(target=1)
 FLOOD_BYTES_A_TURN = 16 << 10
+_FOREIGN_WHEEL = re.compile(
+    r"^(ImportError|OSError): .*(invalid ELF header|GLIBC\S* not found)"
+    r"|^AttributeError: module 'os' has no attribute 'add_dll_directory'",
+    re.MULTILINE,
+)
 _MISSING_MODULE = re.compile(r"^ModuleNotFoundError: No module named ('.+?')", re.MULTILINE)
 # Whatever it leads, the bot can turn with the first hand and cannot with the second.
 _HANDS = (
@@ -151,6 +156,8 @@ class _Steps:
         is_hosted = self._bot.mode.is_hosted
         if failure.fix == advice.OVER_LIMIT:
             return failure.fix
+        if is_hosted and _FOREIGN_WHEEL.search(output):
+            return advice.FOREIGN_WHEEL
         if is_hosted and (missing := _MISSING_MODULE.search(output)):
             return advice.MISSING_MODULE.format(missing[1])
         if _is_crash(clause):

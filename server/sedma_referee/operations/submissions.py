@@ -13,6 +13,7 @@ from sedma.v1.play_pb2 import Clock
 
 from ..arena import Arena
 from ..bots.archives import MB
+from ..bots.wheel_platforms import wheel_platforms
 from ..errors import BusyError, ConflictError, InputError, NotFoundError, RoleError
 from ..launch.sandbox import Limits
 from ..logs import log
@@ -104,6 +105,7 @@ class SubmissionOperations:
             limits=limits,
             machine=platform.machine(),
             python_version=platform.python_version(),
+            wheel_platforms=wheel_platforms(),
             check_clock=Clock(**asdict(self.check_times.clock)),
             check_startup_ms=self.check_times.startup_ms,
         )

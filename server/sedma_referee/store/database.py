@@ -23,6 +23,7 @@ from .damage import json_or_none
 from .schema import REVISION, metadata
 
 FILE_NAME = "sedma.db"
+_OLDEST_SQLITE = (3, 35)  # It added RETURNING.
 _BUSY_S = 30
 _HEADER_BYTES = 100
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -64,6 +65,7 @@ class Database:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
         self.path = folder / FILE_NAME
+        _require_sqlite()
         self._require_file(create)
         self._engine = _engine(self.path)
         self._writer = ThreadPoolExecutor(1, "store")
@@ -221,6 +223,22 @@ class Database:
             command.upgrade(config, "head")
             # This uses today's code, and so must come after the last migration.
             upgrade_all(connection, found)
+
+
+def _require_sqlite() -> None:
+    """Otherwise a missing feature would fail in mid-tournament, or be taken for damage."""
+    found = f"this Python has SQLite {sqlite3.sqlite_version}"
+    if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+            try:
+                connection.execute("SELECT value FROM json_each('[]')")
+                return
+            except sqlite3.OperationalError:
+                found += " without them"
+    raise SedmaError(
+        f"the store needs SQLite 3.35 or later with its JSON functions, and {found}; "
+        "install the referee with a Python that has a newer one, such as uv's or conda's"
+    )
 
 
 def _engine(path: Path) -> Engine:

@@ -13,6 +13,7 @@ from sedma.v1.submissions_pb2 import GetSubmissionRulesRequest
 from .. import __version__
 from ..bots.starters import LANGUAGES, STDIO_LANGUAGES, new_project
 from ..bots.wheel import WHEEL_NAME, make_wheel
+from ..bots.wheel_platforms import pip_options
 from ..errors import NotFoundError
 from ..operations import Caller
 from .downloads import saved_as
@@ -30,6 +31,7 @@ async def start_page(request: PageRequest) -> Response:
         request.page,
         template="start.html",
         uploads=uploads,
+        pip_options=uploads and pip_options(uploads.wheel_platforms, uploads.python_version),
         starters=_STARTERS,
         wheel=WHEEL_NAME,
         version=__version__,

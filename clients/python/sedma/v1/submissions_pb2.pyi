@@ -169,6 +169,7 @@ class GetSubmissionRulesResponse(_message.Message):
     PYTHON_VERSION_FIELD_NUMBER: _builtins.int
     CHECK_CLOCK_FIELD_NUMBER: _builtins.int
     CHECK_STARTUP_MS_FIELD_NUMBER: _builtins.int
+    WHEEL_PLATFORMS_FIELD_NUMBER: _builtins.int
     refusal: _builtins.str
     """Why the caller's upload would be refused now. Empty if it would be taken."""
     machine: _builtins.str
@@ -195,6 +196,12 @@ class GetSubmissionRulesResponse(_message.Message):
     def check_clock(self) -> _play_pb2.Clock:
         """The clock under which an upload is checked. Each event has a clock of its own."""
 
+    @_builtins.property
+    def wheel_platforms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The platform tags of the Python wheels that run on the host, best first, such as
+        `manylinux_2_28_x86_64`.
+        """
+
     def __init__(
         self,
         *,
@@ -206,10 +213,11 @@ class GetSubmissionRulesResponse(_message.Message):
         python_version: _builtins.str = ...,
         check_clock: _play_pb2.Clock | None = ...,
         check_startup_ms: _builtins.int = ...,
+        wheel_platforms: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check_clock", b"check_clock"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_clock", b"check_clock", "check_startup_ms", b"check_startup_ms", "deadlines", b"deadlines", "limits", b"limits", "machine", b"machine", "mounts", b"mounts", "python_version", b"python_version", "refusal", b"refusal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_clock", b"check_clock", "check_startup_ms", b"check_startup_ms", "deadlines", b"deadlines", "limits", b"limits", "machine", b"machine", "mounts", b"mounts", "python_version", b"python_version", "refusal", b"refusal", "wheel_platforms", b"wheel_platforms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -167,6 +167,8 @@ def deadline(
 @app.command()
 def rules(is_json: Json = False, data: DataOrServer = None) -> None:
     """Show the deadline, the check's clock, and the limits of uploads and of the sandbox."""
+    from ...bots.wheel_platforms import pip_options
+
     with connect_as_token_holder(data) as client:
         found = client.submission_rules()
     if is_json:
@@ -175,6 +177,8 @@ def rules(is_json: Json = False, data: DataOrServer = None) -> None:
     show(f"Uploads are refused: {found.refusal}." if found.refusal else "Uploads are open.")
     _show_deadlines(found.deadlines)
     show(f"The host's processor is {found.machine}, and its Python is {found.python_version}.")
+    if options := pip_options(found.wheel_platforms, found.python_version):
+        show(f"To vendor Python packages with native code, give pip: {options}")
     show(f"Toolchains: {', '.join(['those in /usr', *found.mounts])}")
     if cores := found.limits.get("cores"):
         show(f"A bot has {count(cores, 'core')} to itself while it thinks.")
