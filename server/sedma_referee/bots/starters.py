@@ -24,8 +24,8 @@ _WHAT_NEXT = """
 ## What next
 
 ```sh
-sedma match . greedy                        # then judge the moves of these matches:
-sedma analyse                               # the worst first, each with a better one
+sedma match . greedy                        # 100 matches against a built-in bot
+sedma analyse --matches 2                   # the worst moves, each with a better one
 sedma match . ../old --sprt-points 0 0.03   # is it better than the copy in ../old?
 sedma diff . ../old                         # where do the two choose differently?
 sedma league --help                         # rate all your versions against each other

@@ -7,6 +7,7 @@ from ...errors import InputError
 from .. import options
 from ..connection import open_source
 from ..output.terminal import require_writable, say, written_to
+from ..stored_matches import is_records_file
 
 
 def export(
@@ -45,7 +46,7 @@ def _export_examples(tournament: str, path: Path, data: Path | None) -> None:
     if path.suffix.lower() != ".npz":
         raise InputError(f"--examples names the file to write, which must end in .npz, not {path}")
     require_writable(path)
-    if tournament.endswith(".jsonl") or Path(tournament).is_file():
+    if is_records_file(tournament):
         moves = write_examples(read_records(tournament), path)
     else:
         with open_source(data) as source:

@@ -119,6 +119,8 @@ def _show_summary(summary: Summary, data: Path) -> None:
         if summary.sprt:
             _show_verdict(summary.sprt, comparison.tally)
         _show_worst_deals(comparison, data)
+        analyse = ("analyse", summary.tournament.id, "--matches", "2")
+        show(f"The worst moves: {command_line(data, *analyse)}")
     show(
         f"{count(matches, 'match', 'matches')} and {decisions:,} decisions "
         f"in {format_duration(seconds)}, {decisions / (seconds or 1):,.0f} a second."
