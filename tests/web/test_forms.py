@@ -33,6 +33,7 @@ TEMPLATES = {
     {{ forms.time_field(typed, "due", "Due") }}{% endcall %}{% endfor %}
     {{ forms.button("/notes", "Go", text="go") }}{{ request.absolute_link("/a b", c="&") }}
     {% endblock %}""",
+    "organise.html": TOP + "<h1>Organise</h1>{% endblock %}",
     "ask.html": TOP + '{{ forms.confirm("Yes", "/notes") }}{% endblock %}',
 }
 
@@ -68,6 +69,9 @@ def served(tmp_path, monkeypatch, request):
         templates, "loader", ChoiceLoader([templates.loader, DictLoader(TEMPLATES)])
     )
     monkeypatch.setitem(app._ROUTES, "/notes", notes)
+    # The real overview calls operations that this server does not have.
+    admin = needs("ListEntrants")(lambda request, caller: request.page(caller, "organise.html"))
+    monkeypatch.setitem(app._ROUTES, "/admin", admin)
     for path, handler in {"/notes": add, "/ask": ask, "/upload": upload}.items():
         monkeypatch.setitem(app.FORMS, path, handler)
     state.access, state.sessions = Access("boss"), Sessions(lambda: state.now)

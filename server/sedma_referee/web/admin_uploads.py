@@ -13,22 +13,30 @@ from .renderer import link
 _PATH = "/admin/uploads"
 
 
-async def uploads(request: PageRequest) -> Response:
-    caller = request.admit("ListHandIns")
+async def all_hand_ins(request: PageRequest) -> list[pb.HandIn]:
     wanted, everyone = pb.ListHandInsRequest(page_size=LARGEST_PAGE), []
     while True:
         page = await request.call("ListHandIns", wanted)
         everyone += page.hand_ins
         if not page.next_page_token:
-            break
+            return everyone
         wanted.page_token = page.next_page_token
+
+
+def common_deadline(rules: pb.GetSubmissionRulesResponse) -> str:
+    return next((each.time for each in rules.deadlines if not each.entrant), "")
+
+
+async def uploads(request: PageRequest) -> Response:
+    caller = request.admit("ListHandIns")
+    everyone = await all_hand_ins(request)
     rules = await request.call("GetSubmissionRules", pb.GetSubmissionRulesRequest())
     group = request.text("group")
     return await request.show(
         caller,
         "admin_uploads.html",
         rules=rules,
-        deadline=next((each.time for each in rules.deadlines if not each.entrant), ""),
+        deadline=common_deadline(rules),
         group=group,
         groups=sorted({each.group for each in everyone} - {""}),
         hand_ins=[each for each in everyone if group in ("", each.group)],
