@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from sedma.client import ApiError
+from sedma_referee.records import verify_record
 from tests.compatibility.promises import differences, lost_keys, play_of, released
 from tests.compatibility.surface import (
     PATIENT,
@@ -18,6 +20,7 @@ from tests.compatibility.surface import (
     results,
 )
 from tests.support import Server, json_lines, sedma, wait_until
+from tests.web.browsing import Visitor
 
 
 def exported(tournament):
@@ -69,11 +72,53 @@ def test_an_interrupted_run_ends_as_it_would_have(folder):
     assert not differences(play_of(released("uninterrupted.jsonl")), play_of(records))
 
 
+def check_signing_in(server, tokens):
+    """The pages take each token, typed or in a personal link, and show what was stored."""
+    for name, token in tokens.items():
+        heading = "<h1>Organise" if name == "admin" else f"<h1><bdi>{name}"
+        assert heading in Visitor(server.pages).submit("/sign-in", token=token).text
+        assert Visitor(server.pages).post("/join/personal", link=f"/join#{token}").status == 303
+    assert "Version 1" in Visitor(server.pages, tokens["ann"]).get("/me").text
+    grades = Visitor(server.pages, tokens["admin"]).get("/admin/events/hosted/grades.csv")
+    rows = csv.DictReader(io.StringIO(grades.body.decode("utf-8-sig")))
+    assert [(row["name"], row["class"], row["status"]) for row in rows] == [
+        ("ann", "4A", "played"),
+        ("bob", "4B", "no upload"),
+    ]
+
+
+def check_renaming_and_erasing(server, token):
+    admin, own = server.admin, server.client(token)
+
+    def results_with(name):
+        found = []
+        for id_ in ("hosted", "running"):
+            records, lines = list(admin.records(id_)), admin.standings(id_).standings
+            assert any(name in record.seats for record in records)
+            assert not any(map(verify_record, records))
+            found.append([(e.name == name or e.name, e.rank, e.wins, e.losses) for e in lines])
+        return found
+
+    before = results_with("ann")
+    admin.rename_entrant("ann", "Vorpal")
+    assert results_with("Vorpal") == before
+    assert own.submission().entrant == "Vorpal"
+    admin.erase_entrant("Vorpal")
+    assert results_with("Erased entrant") == before
+    with pytest.raises(ApiError, match="token"):
+        own.submission()
+    assert not list((server.data / "uploads").iterdir())
+    stored = b"".join(path.read_bytes() for path in server.data.glob("sedma.db*"))
+    assert [each for each in (b"Vorpal", b'"ann"', b'"4A"') if each in stored] == []
+    assert b'"4B"' in stored
+
+
 def test_a_server_goes_on_with_the_same_tokens_uploads_and_routes(folder):
     tokens = json.loads(released("tokens.json"))
     (folder / "sedma-data" / "admin.token").write_text(tokens["admin"])
     with Server(folder) as server:
         admin = server.client(tokens["admin"])
+        check_signing_in(server, tokens)
         for route, kind in map(str.split, released("routes.txt").splitlines()):
             kind_now, body = fetch(server, route)
             assert kind_now == kind, route
@@ -95,3 +140,5 @@ def test_a_server_goes_on_with_the_same_tokens_uploads_and_routes(folder):
 
         played = admin.resume("ladder").matches
         wait_until(lambda: admin.tournament("ladder").matches > played)
+        admin.pause("ladder")
+        check_renaming_and_erasing(server, tokens["ann"])
