@@ -1,6 +1,6 @@
 """Submit every starter project to a real server, and play them against each other.
 
-    python -m tests.benchmarks.submit_starters [LANGUAGE ...]
+    python -m tests.benchmarks.submit_starters [--search] [LANGUAGE ...]
 
 It needs each language's toolchain, and a network for the `vendor` commands.
 """
@@ -34,9 +34,9 @@ def mounts():
     return [word for home in homes if home.parts[1] != "usr" for word in ("--mount", home)]
 
 
-def submit(server, language):
+def submit(server, language, search):
     folder = server.folder / language
-    new_project(language, folder)
+    new_project(language, folder, search=search)
     token = server.admin.add_entrant(language).token
     sedma("submit", folder, "--no-wait", cwd=folder, timeout=1800, **server.variables(token))
     began = monotonic()
@@ -49,10 +49,10 @@ def submit(server, language):
     assert version.state == "passed", version.report + server.log
 
 
-def main(languages):
+def main(languages, search):
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder), *mounts()) as server:
         for language in languages:
-            submit(server, language)
+            submit(server, language, search)
         *_, ended = server.admin.watch(server.admin.create_tournament(EVENT, start=True).id)
         print(sedma("standings", cwd=folder).stdout)
         forfeits = list(server.admin.records(ended.id, forfeits_only=True))
@@ -61,4 +61,4 @@ def main(languages):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or LANGUAGES)
+    main([word for word in sys.argv[1:] if word != "--search"] or LANGUAGES, "--search" in sys.argv)

@@ -34,6 +34,16 @@ def test_a_project_is_named_after_its_folder(tmp_path, language, stdio):
     assert "sedma analyse" in (folder / "README.md").read_text("utf-8").partition("What next")[2]
 
 
+@pytest.mark.parametrize(("language", "stdio"), [one for one in STARTERS if one != ("java", True)])
+def test_search_replaces_the_strategy_and_keeps_the_rest(tmp_path, language, stdio):
+    new_project(language, tmp_path / "plain/bot", stdio=stdio)
+    new_project(language, tmp_path / "search/bot", stdio=stdio, search=True)
+    plain, search = contents(tmp_path / "plain/bot"), contents(tmp_path / "search/bot")
+    [strategy] = [path for path in plain if plain[path] != search[path]]
+    assert f"`{strategy.as_posix()}`" in search[Path("README.md")].decode()
+    assert not any("examples" in path.parts for path in search)
+
+
 @pytest.mark.parametrize(
     ("language", "stdio", "message"),
     [
