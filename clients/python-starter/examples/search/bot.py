@@ -1,4 +1,7 @@
-"""Your strategy, which looks ahead. Edit `choose`."""
+"""Your strategy, which looks ahead. Edit `choose`.
+
+The rules come with the referee, so a virtual environment in this folder needs the referee too.
+"""
 
 import random
 
