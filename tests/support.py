@@ -10,7 +10,10 @@ import shlex
 import subprocess
 import sys
 import time
+import urllib.request
 from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
 
 from sedma.client import Client
 from tests.fork_server import ForkServer
@@ -145,6 +148,13 @@ class Server:
 
     def client(self, token=""):
         return self._stack.enter_context(Client(self.address, token, str(self.ca_file)))
+
+    def metrics(self):
+        """Each figure, by its name and the values of its labels."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"{self.pages}/metrics") as reply:
+            families = text_string_to_metric_families(reply.read().decode())
+        return {(s.name, *s.labels.values()): s.value for each in families for s in each.samples}
 
     def variables(self, token):
         """What a remote bot, or a command on another machine, needs in its environment."""

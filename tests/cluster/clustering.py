@@ -28,6 +28,7 @@ from tests.support import (
 
 DASK = [sys.executable, "-P", "-m", "dask"]
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+SHELL_LOOP = ["sh", "-c", 'while true; do setpriv --pdeathsig=KILL "$@"; sleep 1; done', "sh"]
 SEED = "cluster"
 
 
@@ -87,11 +88,12 @@ class Dask(contextlib.ExitStack):
         self.scheduler, found = self._start(arguments, r"Scheduler at: +(\S+:(\d+))", {})
         self.address, self._port = found.groups()
 
-    def add_worker(self, *flags, threads=1, nanny=False, preload="", **variables):
+    def add_worker(self, *flags, threads=1, nanny=False, preload="", loop=False, **variables):
+        """With `loop`, it is started again whenever it ends, as the manual advises."""
         arguments = ["worker", self.address, "--nthreads", threads, "--local-directory", "."]
         arguments += [*flags, "--nanny" if nanny else "--no-nanny"]
         arguments += ["--preload", preload] * bool(preload)
-        return self._start(arguments, "Registered to", variables)[0]
+        return self._start(arguments, "Registered to", variables, SHELL_LOOP * loop)[0]
 
     def set_worker_ttl(self, seconds):
         """The scheduler goes on looking for silent workers as often as it did at its start."""
@@ -105,12 +107,12 @@ class Dask(contextlib.ExitStack):
     def logs(self):
         return "".join(path.read_text() for path in self.folder.glob("dask-*/log"))
 
-    def _start(self, arguments, ready, variables):
+    def _start(self, arguments, ready, variables, prefix=()):
         home = self.folder / f"dask-{next(self._numbers)}"
         home.mkdir()
         variables = {"GATE": self.gate.folder, **self._variables, **variables}
         variables["DASK_TEMPORARY_DIRECTORY"] = home
-        command = [*DASK, *arguments, *ON_LOOPBACK, *self._tls]
+        command = [*prefix, *DASK, *arguments, *ON_LOOPBACK, *self._tls]
         process = self.enter_context(background(command, cwd=home, log=home / "log", **variables))
         wait_until(lambda: re.search(ready, (home / "log").read_text()) or process.poll())
         assert process.poll() is None, (home / "log").read_text()

@@ -28,6 +28,7 @@ def forge(*arguments):
     return report
 worker.referee = forge
 """
+SAME_DECKS = "same_decks = true\n"
 BUILT = """
 run = "python made/bot.py"
 build = "python -c \\"import os, shutil; os.mkdir('made'); shutil.copy('bot.py', 'made')\\""
@@ -37,7 +38,7 @@ exclude = ["made/"]
 
 def test_folders_travel_built_and_once_and_their_output_comes_back(dask, tmp_path):
     script = python_command(ROOT / "tests/bots/punctual.py")
-    event = write_event(tmp_path / "event", ("built", script, "random"), matches=2)
+    event = write_event(tmp_path / "event", ("built", script, "random"), 2, SAME_DECKS)
     bot_folder(event / "built", BUILT)
     dask.add_worker(threads=2)
     said = run(event, *dask.flags, "--log-level", "debug").stderr
@@ -45,6 +46,7 @@ def test_folders_travel_built_and_once_and_their_output_comes_back(dask, tmp_pat
     assert not any(record["forfeit"] for record in on_cluster)
     assert on_cluster == records_on_one_machine(event)
     assert [bool(r.get("notes")) for r in on_cluster] == ["bot0" in r["seats"] for r in on_cluster]
+    assert {record["shuffle"]["label"] for record in on_cluster} == {"all.0"}
     assert said.count("files were sent") == 2
     logs = list(event.glob("sedma-data/logs/cup/*/?-bot0/seat?.log"))
     assert [log.read_text() for log in logs] == ["gated is here\n"] * 4

@@ -11,11 +11,12 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from sedma_referee.arena import Bot
+from sedma_referee.arena import Bot, Failures
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.cluster import ClusterSettings, open_cluster
 from sedma_referee.events.mode import Mode
 from sedma_referee.rules import secret_from_seed
+from sedma_referee.table import Fault, FaultKind
 from tests.cluster.clustering import (
     SEED,
     Dask,
@@ -118,7 +119,7 @@ def losses(log):
 
 
 def test_a_lost_scheduler_is_a_clear_error_and_loses_nothing(dask, event, expected):
-    worker = dask.add_worker()
+    worker = dask.add_worker(loop=True)
     dask.gate.close()
     with run_in_background(event, *dask.flags) as coordinator:
         orphans = dask.gate.wait_for(worker)
@@ -128,7 +129,8 @@ def test_a_lost_scheduler_is_a_clear_error_and_loses_nothing(dask, event, expect
     said = (event / "log").read_text()
     assert f"lost the scheduler at {dask.address}" in said and "Traceback" not in said
     dask.gate.open()
-    run(event, "--cluster", "local:1")
+    dask.start_scheduler()
+    run(event, *dask.flags)
     assert records(event) == expected
 
 
@@ -159,6 +161,11 @@ def test_a_server_reconnects_to_a_new_scheduler(dask, tmp_path):
         dask.start_scheduler()
         dask.add_worker()
         wait_until(lambda: "the tournament is finished" in server.log)
+        figures = server.metrics()
+        assert figures["sedma_matches_total",] == 8 and figures["sedma_decisions_total",] >= 8 * 32
+        assert (figures["sedma_cluster_threads",], figures["sedma_cluster_busy_threads",]) == (1, 0)
+        server.admin.add_entrant("Ann")
+        assert any("worker" in line for line in server.admin.erase_entrant("Ann").out_of_reach)
     assert "Traceback" not in server.log and stored_matches(event) == 8
 
 
@@ -189,6 +196,15 @@ def test_draining_plays_out_what_is_dealt_and_cancelling_ends_the_bots(dask, eve
             dask.gate.open()
             await asyncio.gather(drained, queued)
 
+            out = Failures(verdicts={"gated": Fault(FaultKind.CRASH, "It failed in another part.")})
+            rest = replace(job, numbers=[100, 101], failures=out)
+            await cluster.play(rest, commit, asyncio.Event())
+            assert cluster.faults == {"crash": 4} and cluster.matches_ended == 2 * len(committed)
+
+            assert list(dask.folder.glob("dask-*/**/bot.py"))
+            await cluster.remove_files()
+            assert not list(dask.folder.glob("dask-*/**/bot.py"))
+
     dask.gate.close()
     asyncio.run(main())
-    assert 0 < len(committed) == len(set(committed)) < 100
+    assert 2 < len(committed) == len(set(committed)) < 100

@@ -8,7 +8,6 @@ import urllib.request
 
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from prometheus_client.parser import text_string_to_metric_families
 
 from sedma.client import Client
 from sedma_referee.cli.flags import Address
@@ -191,19 +190,12 @@ def test_a_backup_taken_during_play_is_whole(server, enter, connect, tmp_path):
     assert sum(line["wins"] for line in report["standings"]) == len(records) > 0
 
 
-def metrics(server):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"{server.pages}/metrics") as reply:
-        families = text_string_to_metric_families(reply.read().decode())
-    return {(s.name, *s.labels.values()): s.value for each in families for s in each.samples}
-
-
 def test_metrics_count_play(server, enter, connect):
-    wait_until(lambda: not metrics(server)["sedma_tournaments_running",])
-    (ann, absent), before = enter(2), metrics(server)
+    wait_until(lambda: not server.metrics()["sedma_tournaments_running",])
+    (ann, absent), before = enter(2), server.metrics()
     connect(server, ann).welcomed()
     finished(server, begin(server, ann, absent, clock='no_show = "1ms"'))
-    after = metrics(server)
+    after = server.metrics()
     for key in (("sedma_matches_total",), ("sedma_faults_total", "no_show")):
         assert after[key] == before[key] + 2
     assert after["sedma_streams",] >= 1

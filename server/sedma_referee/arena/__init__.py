@@ -2,6 +2,6 @@
 
 from .arena import Arena
 from .connection import MAX_TABLES
-from .job import PRACTICE, Bot, Commit, Job, Result
+from .job import PRACTICE, Bot, Commit, Failures, Job, Result
 
-__all__ = ["MAX_TABLES", "PRACTICE", "Arena", "Bot", "Commit", "Job", "Result"]
+__all__ = ["MAX_TABLES", "PRACTICE", "Arena", "Bot", "Commit", "Failures", "Job", "Result"]

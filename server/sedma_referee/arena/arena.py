@@ -19,7 +19,7 @@ from ..table.public import PublicTable
 from ..table.table import LARGEST_NUMBER
 from ..text import slug
 from .frame_queue import FrameQueue
-from .job import Commit, Job
+from .job import Commit, Failures, Job
 from .launched_player import LaunchedPlayer
 from .lobby import Lobby
 from .pairing import PairingRun
@@ -77,7 +77,7 @@ class Arena(ArenaResources):
             self.launcher.close()
             self._cores.close()
 
-    async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> None:
+    async def play(self, job: Job, commit: Commit, draining: asyncio.Event) -> Failures:
         """Play a job, or, once `draining` is set, as much of it as has been dealt.
 
         Cancelling abandons the matches in progress. So does a failure of the referee, which is
@@ -94,6 +94,7 @@ class Arena(ArenaResources):
             raise
         finally:
             del self._runs[run]
+        return run.failures()
 
     async def try_start(self, job: Job) -> str:
         """Start the job's first bot, and end it after its hello. Says what went wrong, if any."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from sedma.v1.records_pb2 import MatchRecord
 from ..bots.program import Program
 from ..events.event import STARTUP_MS
 from ..events.mode import Mode
+from ..table import Fault
 from ..text import MAX_DURATION_MS
 from .connection import MAX_TABLES
 
@@ -35,6 +36,16 @@ class Bot:
     def starting_slot_s(self) -> float:
         """How long its start keeps a slot. An untrusted bot never runs without one."""
         return _TRUSTED_STARTING_SLOT_S if self.mode.is_trusted else MAX_DURATION_MS / 1000
+
+
+@dataclass(frozen=True)
+class Failures:
+    """How the bots' processes have failed so far in a pairing."""
+
+    strikes: Mapping[tuple[int, int], int] = field(default_factory=dict)
+    """The failures with no match played out since, by leg and seat. No entry is zero."""
+    verdicts: Mapping[str, Fault] = field(default_factory=dict)
+    """The entrants that forfeit the rest of the pairing, and why."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,8 @@ class Job:
     """The label of a recorded match whose decks are to be played again."""
     same_decks: bool = False
     """Whether every other pairing of the tournament has these decks too."""
+    failures: Failures = field(default_factory=Failures)
+    """What the earlier parts of the pairing left, if it is played in parts."""
 
     def __repr__(self) -> str:
         return f"Job({self.tournament}.{self.prefix})"  # Never the secret.

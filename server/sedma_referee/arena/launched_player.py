@@ -64,6 +64,8 @@ class LaunchedPlayer(Player):
         self.log = OutputLog(log_file)
         self.verdict: Fault | None = None
         """Why it forfeits the rest of the pairing, once it does."""
+        self.strikes = 0
+        """How many of its processes have failed since a match was last played out."""
         self.cause = ""
         """How its latest process failed, as a clause."""
         self.unrecorded: Fault | None = None
@@ -75,7 +77,6 @@ class LaunchedPlayer(Player):
         self._changed = changed
         self._process: Process | None = None
         self._pipe: PipeConnection | None = None
-        self._strikes = 0
         self._limit_seen: tuple[float, str | None] = 0.0, None
         """Looked for once in a frame, which its time of sending names."""
         self._awaits_hello = False
@@ -127,7 +128,7 @@ class LaunchedPlayer(Player):
 
     def match_over(self, is_forfeit: bool) -> None:
         if not is_forfeit:
-            self._strikes = 0
+            self.strikes = 0
 
     def output(self) -> dict[str, str]:
         # A bot that has had turns may have printed the cards of a match that is not yet committed.
@@ -337,8 +338,8 @@ class LaunchedPlayer(Player):
             elif not (self._pending or self._overdue):
                 self.unrecorded = Fault(kind, f"{self.name} {clause} between turns.")
             self._forfeit_pending(fault, self._trouble_us)
-            self._strikes += 1
-            if self._strikes < MAX_STRIKES:
+            self.strikes += 1
+            if self.strikes < MAX_STRIKES:
                 return
             story = (
                 f"{self.name} failed {MAX_STRIKES} times with no match played out in between, "

@@ -15,7 +15,7 @@ from ..logs import log
 from ..table import Fault, FaultKind, Table
 from ..text import format_duration, slug, timestamp
 from .frame_queue import FrameQueue
-from .job import PRACTICE, Bot, Commit, Job, Result
+from .job import PRACTICE, Bot, Commit, Failures, Job, Result
 from .launched_player import LaunchedPlayer
 from .live_match import LiveMatch
 from .lobby import Lobby
@@ -61,7 +61,7 @@ class PairingRun:
         self._numbers = deque(job.numbers)
         self._most_tables = min(job.max_tables, math.ceil(len(job.numbers) / job.sets))
         self._results: dict[int, list[Result]] = {}
-        self._out: dict[str, Fault] = {}
+        self._out = dict(job.failures.verdicts)
         """Entrants that forfeit the rest of the pairing, and why."""
         self._reported: set[tuple[str, str]] = set()
         self._changed = asyncio.Event()
@@ -95,6 +95,14 @@ class PairingRun:
                 self._lobby.unlisten(bot.account, self._changed.set)
                 self._arena.clock.clear_alarm(alarm)
 
+    def failures(self) -> Failures:
+        if self._out:
+            return Failures(verdicts=dict(self._out))
+        strikes = dict(self.job.failures.strikes)
+        for leg in (leg for each in self._sets for leg in each.legs):
+            strikes |= {(leg.index, seat): player.strikes for seat, player in leg.launched.items()}
+        return Failures({place: count for place, count in strikes.items() if count})
+
     def abandon(self) -> None:
         while self.matches:
             self.matches.popitem()[0].abandon("The referee stopped this pairing.")
@@ -107,7 +115,7 @@ class PairingRun:
                 continue
             frame_queue = FrameQueue(self._arena.slots, self._share)
             for seat, bot in enumerate(leg.bots):
-                if bot.program is not None and not self.job.no_shows:
+                if bot.program is not None and not (self.job.no_shows or self._out):
                     log_file = self.job.logs / log_name(self.job, bot, seat, number)
                     leg.launched[seat] = LaunchedPlayer(
                         self._arena,
@@ -118,6 +126,7 @@ class PairingRun:
                         self.job.startup_s,
                         self.job.max_tables,
                     )
+                    leg.launched[seat].strikes = self.job.failures.strikes.get((leg.index, seat), 0)
         return _Set(legs)
 
     async def _heed_draining(self) -> None:

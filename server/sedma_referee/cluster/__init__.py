@@ -1,8 +1,8 @@
 """Playing pairings on the workers of a Dask cluster. Importing this does not load Dask.
 
-On the coordinator, `dispatch` splits a pairing into parts, `placement` finds a worker for each,
-and `report_checks` checks what comes back. On a worker, `worker` fetches the bots that `transfer`
-packed, and `referee` plays them.
+On the coordinator, `dispatch` takes a pairing, `parts` splits it, `placement` finds a worker for
+each part, and `report_checks` checks what comes back. On a worker, `worker` fetches the bots that
+`transfer` packed, `bot_cache` keeps them, and `referee` plays them.
 """
 
 from __future__ import annotations

@@ -73,8 +73,9 @@ async def _run_cluster(workers: int, scratch: Path) -> None:
     dask.config.update_defaults({"distributed": _DEFAULTS, "temporary-directory": str(scratch)})
     logging.getLogger("distributed").setLevel(logging.WARNING)
     scheduler = await Scheduler(port=0, dashboard=False, dashboard_address=_ANY_PORT, **_LOOPBACK)
-    nannies = [
-        Nanny(
+
+    def new_nanny(number: int) -> Nanny:
+        return Nanny(
             scheduler.address,
             nthreads=1,
             memory_limit=0,
@@ -83,11 +84,16 @@ async def _run_cluster(workers: int, scratch: Path) -> None:
             silence_logs=logging.WARNING,
             **_LOOPBACK,
         )
-        for number in range(1, workers + 1)
-    ]
-    await asyncio.gather(*nannies)
+
+    async def keep_worker(number: int, nanny: Nanny) -> None:
+        # A nanny replaces a worker that dies, but ends with one that the scheduler has given up.
+        while True:
+            await nanny.finished()
+            nanny = await new_nanny(number)
+
+    nannies = await asyncio.gather(*map(new_nanny, range(1, workers + 1)))
     print(scheduler.address, flush=True)
-    await asyncio.Event().wait()
+    await asyncio.gather(*(keep_worker(number, each) for number, each in enumerate(nannies, 1)))
 
 
 def _end_descendants() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..arena import Job
+from ..arena import Failures, Job
 from ..launch.sandbox import Limits
 from .transfer import PortableBot
 
@@ -31,5 +31,7 @@ class PartReport:
     """The legs of each label in order, by the label's number."""
     files: dict[str, bytes] = field(default_factory=dict)
     """What the bots printed, and the turns that they saved, by path in the pairing's folder."""
+    failures: Failures = field(default_factory=Failures)
+    """What the next part of the pairing must begin with."""
     refusal: str = ""
     """Why the worker cannot play this, in which case there is nothing else."""

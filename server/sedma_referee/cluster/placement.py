@@ -8,17 +8,18 @@ from pathlib import Path
 from time import monotonic
 from weakref import WeakSet
 
-from ..arena import Bot, Job
+from ..arena import Bot, Failures, Job
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..logs import log
 from ..text import last_line, printable
 from .errors import EVERY_BOT, HeldError, UnfitWorkerError
+from .losses import Loss
 from .messages import Order, PartReport
 from .referee import GO_ON, referee
 from .report_checks import (
     FalseReportError,
-    Labels,
+    PlayedPart,
     bots_without_moves,
     checked,
     log_folder,
@@ -44,19 +45,19 @@ class PartRunner:
         self,
         scheduler: SchedulerClient,
         order: Order,
-        on_loss: Callable[[str], None],
+        on_loss: Callable[[Loss], None],
         draining: asyncio.Event,
-    ) -> Labels:
+    ) -> PlayedPart:
         """Return checked results for some of the labels: at least one, unless draining."""
         refused: dict[str, UnfitWorkerError] = {}
         while not draining.is_set():
             workers = self._candidates(scheduler, order.job, refused)
             try:
                 if outcome := await scheduler.play(order, workers, on_loss, draining):
-                    labels = await self._accept(order, *outcome)
-                    if not (labels or draining.is_set()):
+                    played = await self._accept(order, *outcome)
+                    if not (played.labels or draining.is_set()):
                         raise HeldError(printable(f"the report of {outcome[0]} has no matches"))
-                    return labels
+                    return played
             except UnfitWorkerError as error:
                 refused[error.worker] = error
                 if (error.worker, error.entrant) not in self._avoided:
@@ -64,7 +65,7 @@ class PartRunner:
                 self._avoided[error.worker, error.entrant] = monotonic() + _AVOID_S
             except RuntimeError as error:
                 raise HeldError(printable(f"it failed {RETRIES + 1} times: {error}")) from None
-        return {}
+        return PlayedPart({}, order.job.failures)
 
     def _candidates(
         self, scheduler: SchedulerClient, job: Job, refused: dict[str, UnfitWorkerError]
@@ -81,7 +82,7 @@ class PartRunner:
         best = untried - {worker for worker, need in self._avoided if need in needs} or untried
         return None if len(best) == len(scheduler.threads) else best
 
-    async def _accept(self, order: Order, worker: str, report: PartReport | str) -> Labels:
+    async def _accept(self, order: Order, worker: str, report: PartReport | str) -> PlayedPart:
         if isinstance(report, str) or report.refusal:
             raise UnfitWorkerError(worker, report if isinstance(report, str) else report.refusal)
         job = order.job
@@ -95,11 +96,11 @@ class PartRunner:
                 raise UnfitWorkerError(worker, cause, bot.name)
         async with self._writing:
             await asyncio.to_thread(save_files, job, report.files)
-        return labels
+        return PlayedPart(labels, report.failures)
 
     async def _moves_here(self, order: Order, bot: Bot, number: int) -> bool:
         """Try the bot on this machine, to tell a broken bot from a worker that lacks a package."""
-        job, is_over = replace(order.job, numbers=[number]), threading.Event()
+        job, is_over = replace(order.job, numbers=[number], failures=Failures()), threading.Event()
 
         def heartbeat() -> bytes:
             if is_over.is_set():

@@ -107,10 +107,10 @@ async def _play(order: Order) -> PartReport:
     try:
         async with _own_sandbox(order) as sandbox, Arena(1, sandbox=sandbox) as arena:
             deadline = loop.time() + order.seconds
-            await arena.play(order.job, keep, draining)
+            failures = await arena.play(order.job, keep, draining)
     except SedmaError as error:
         return PartReport(refusal=str(error))
-    return PartReport(labels)
+    return PartReport(labels, failures=failures)
 
 
 def _follow_heartbeats(drain: Callable[[], object]) -> None:

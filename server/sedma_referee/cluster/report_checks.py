@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from google.protobuf.message import DecodeError
@@ -9,7 +10,7 @@ from google.protobuf.message import DecodeError
 from sedma.v1.records_pb2 import MatchRecord
 
 from .. import __version__
-from ..arena import Bot, Job, Result
+from ..arena import Bot, Failures, Job, Result
 from ..arena.pairing import log_name
 from ..launch.output import OutputLog
 from ..records import verify_record
@@ -23,6 +24,14 @@ Labels = dict[int, list[Result]]
 _SAVED_TURN = re.compile(r"[\w-][\w.-]{0,100}\.json", re.ASCII)
 
 
+@dataclass(frozen=True, repr=False)
+class PlayedPart:
+    """A part's checked results, and the count of failures after them."""
+
+    labels: Labels
+    failures: Failures
+
+
 class FalseReportError(Exception):
     """The report is wrong. The message names no card, since the match may yet be played."""
 
@@ -32,6 +41,8 @@ def checked(job: Job, report: PartReport) -> Labels:
     try:
         if not report.labels.keys() <= set(job.numbers):
             raise FalseReportError("it has matches that were not asked for")
+        if not report.failures.verdicts.keys() <= {bot.name for bot in job.lineup}:
+            raise FalseReportError("it rules out a bot that does not play")
         return {n: _label(job, n, report.labels[n]) for n in sorted(report.labels)}
     except (DecodeError, ValueError, TypeError, AttributeError):
         raise FalseReportError("it cannot be read") from None
@@ -95,7 +106,7 @@ def _times_agree(result: Result) -> bool:
 def bots_without_moves(job: Job, labels: Labels) -> dict[Bot, tuple[int, str]]:
     """Return each bot that failed without making any move, with its first such label and why."""
     failed: dict[str, tuple[int, str]] = {}
-    moved = set()
+    moved = set(job.failures.verdicts)  # These were judged in an earlier part, and never started.
     for number, result in ((n, result) for n, results in labels.items() for result in results):
         record = result.record
         at_fault = record.faults[0] if record.faults else None

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import distributed
+from distributed.comm import get_address_host
 
 from ..errors import SedmaError
 from ..logs import log
 from ..text import printable
 from . import worker
 from .errors import UnfitWorkerError
+from .losses import Loss
 from .messages import Order, PartReport
 from .settings import ClusterSettings
 
@@ -30,7 +32,7 @@ _CHUNK_BYTES = 4 << 20
 
 @dataclass
 class _RunningTask:
-    on_loss: Callable[[str], None]
+    on_loss: Callable[[Loss], None]
     outcome: asyncio.Future[tuple[str, PartReport | str]]
     worker: str = ""
     """The address of the worker that has begun the task. Waiting in its queue does not count."""
@@ -42,9 +44,12 @@ class _RunningTask:
         if not self.outcome.done():
             self.outcome.set_exception(error)
 
-    def leave_worker(self, is_loss: bool) -> None:
-        if self.worker and is_loss:
-            self.on_loss(self.worker_id)
+    def lose_worker(self, workers: Collection[str]) -> None:
+        host = get_address_host(self.worker)
+        neighbours = frozenset(each for each in workers if get_address_host(each) == host)
+        self.on_loss(Loss(self.worker_id, self.worker, neighbours - {self.worker}))
+
+    def leave_worker(self) -> None:
         self.worker = ""
         while self.transfers:
             self.transfers.pop().cancel()
@@ -103,13 +108,13 @@ class SchedulerClient:
         self,
         order: Order,
         workers: Collection[str] | None,
-        on_loss: Callable[[str], None],
+        on_loss: Callable[[Loss], None],
         draining: asyncio.Event,
     ) -> tuple[str, PartReport | str] | None:
         """Return what `worker.task_for` gives, or None if the task was given up unplayed.
 
         Dask chooses among `workers`, and runs the task again when a worker is lost. `on_loss` is
-        told the id of each that had begun it.
+        told of each that had begun it.
         """
         if self.failure:
             raise SedmaError(self.failure)
@@ -124,9 +129,19 @@ class SchedulerClient:
             return None if task.outcome.cancelled() else task.outcome.result()
         finally:
             del self._tasks[key]
-            task.leave_worker(is_loss=False)
+            task.leave_worker()
             for helper in helpers:
                 helper.cancel()
+
+    @property
+    def busy_threads(self) -> int:
+        return sum(bool(task.worker) for task in self._tasks.values())
+
+    async def clear_workers(self) -> None:
+        """Have each worker that answers remove the bots' files that it keeps."""
+        with contextlib.suppress(Exception):
+            async with asyncio.timeout(_CONNECT_S):
+                await self._client.run(worker.clear, on_error="ignore")
 
     def _new_client(self) -> Any:
         settings = self._settings
@@ -168,7 +183,9 @@ class SchedulerClient:
                 task.outcome.set_result(outcome)
         except distributed.KilledWorker as error:
             # Dask counts every death near a task, and up to a limit that is not ours to set.
-            task.leave_worker(is_loss=task.worker == error.last_worker.address)
+            if task.worker == error.last_worker.address:
+                task.lose_worker(self.threads)
+            task.leave_worker()
             task.outcome.cancel()
         except Exception as error:
             is_cancelled = isinstance(error, distributed.client.FutureCancelledError)
@@ -201,7 +218,9 @@ class SchedulerClient:
             self.threads.pop(message["worker"], None)
             for task in self._tasks.values():
                 if task.worker == message["worker"]:
-                    task.leave_worker(is_loss=not message["expected"])
+                    if not message["expected"]:
+                        task.lose_worker(self.threads)
+                    task.leave_worker()
 
     async def _send(self, task: _RunningTask, request: dict[str, str]) -> None:
         send = partial(
@@ -249,5 +268,6 @@ class SchedulerClient:
 
     def _fail(self, cause: str) -> None:
         self.failure = self.failure or f"lost the scheduler at {self._address}: {cause}"
+        self.threads = {}
         for task in self._tasks.values():
             task.fail(SedmaError(self.failure))

@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..text import is_loopback_address
 
 MOST_LOCAL_WORKERS = 256
+KEEP_FILES_MINUTES = 15
+"""How long a worker keeps a bot's files after it last began to play them."""
 
 _ADDRESS = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-f:.]+\]):([0-9]{1,5})/?", re.ASCII)
 _TLS_FLAGS = "--cluster-ca, --cluster-cert and --cluster-key"

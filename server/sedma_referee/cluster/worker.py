@@ -2,12 +2,12 @@
 
 from __future__ import annotations  # Or the pickled task would name PartReport.
 
+import asyncio
 import contextlib
 import functools
 import pickle
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -21,11 +21,12 @@ from ..arena import Bot
 from ..bots.program import Program
 from ..errors import SedmaError
 from ..launch.sandbox import Limits, Sandbox
+from .bot_cache import BotCache
 from .messages import Order, PartReport
 from .referee import DRAIN, GO_ON, referee
 from .transfer import PortableBot
 
-_fetching: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+_caches: dict[Path, BotCache] = {}
 _draining: dict[str, bool] = {}
 """Whether each running task, by its key, has been told to drain."""
 
@@ -59,10 +60,12 @@ def play(pickled: bytes, key: str, topic: str) -> PartReport:
     """Refuse for a lasting cause, such as a full disk. Raise anything else, for Dask to retry."""
     _draining[key] = False
     try:
-        return _Task(key, topic).play(pickle.loads(pickled))
+        with contextlib.ExitStack() as in_use:
+            return _Task(key, topic, in_use).play(pickle.loads(pickled))
     except Reschedule:
         raise
     except OSError as error:
+        _cache(get_worker()).clear()  # That may make room for the next part.
         return PartReport(refusal=str(error))
     except Exception as error:
         cause = str(error) if isinstance(error, SedmaError) else repr(error)
@@ -75,6 +78,10 @@ def play(pickled: bytes, key: str, topic: str) -> PartReport:
 def drain(key: str) -> None:
     if key in _draining:
         _draining[key] = True
+
+
+async def clear(dask_worker: Any) -> None:
+    await asyncio.to_thread(_cache(dask_worker).clear)
 
 
 def receive(name: str, chunk: bytes | None, dask_worker: Any) -> None:
@@ -98,6 +105,13 @@ def _folder(worker: Any) -> Path:
     return Path(worker.local_directory).resolve() / "sedma"
 
 
+def _cache(worker: Any) -> BotCache:
+    new = BotCache(_folder(worker))
+    if (cache := _caches.setdefault(_folder(worker), new)) is new:
+        threading.Thread(target=cache.keep_removing_expired, daemon=True).start()
+    return cache
+
+
 def _without_paths(report: PartReport, lineup: Iterable[Bot]) -> PartReport:
     """Replace the worker's path of each hosted bot with `.`, as its entrant knows the folder."""
     folders = [bytes(bot.program.folder) for bot in lineup if bot.program and bot.mode.is_hosted]
@@ -108,8 +122,8 @@ def _without_paths(report: PartReport, lineup: Iterable[Bot]) -> PartReport:
 
 
 class _Task:
-    def __init__(self, key: str, topic: str) -> None:
-        self._key, self._topic = key, topic
+    def __init__(self, key: str, topic: str, in_use: contextlib.ExitStack) -> None:
+        self._key, self._topic, self._in_use = key, topic, in_use
         self._worker: Any = get_worker()
         self._folder = _folder(self._worker)
         self._folder.mkdir(mode=0o700, exist_ok=True)
@@ -141,11 +155,10 @@ class _Task:
         return DRAIN if _draining.get(self._key) else GO_ON
 
     def _program(self, portable: PortableBot) -> Program:
-        root = self._folder / (portable.hash or "built-in")
-        with _fetching[root]:
-            if portable.hash and not root.exists():
-                self._fetch(portable, root)
-        return portable.program_at(root)
+        if not portable.hash:
+            return portable.program_at(self._folder / "built-in")
+        files = _cache(self._worker).use(portable.hash, functools.partial(self._fetch, portable))
+        return portable.program_at(self._in_use.enter_context(files))
 
     def _fetch(self, portable: PortableBot, root: Path) -> None:
         arriving = self._folder / f"{self._key}-{portable.hash}.arriving"

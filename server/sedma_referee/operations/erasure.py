@@ -9,6 +9,7 @@ from pathlib import Path
 from sedma.v1 import entrants_pb2 as pb
 from sedma.v1 import tournaments_pb2
 
+from ..cluster.settings import KEEP_FILES_MINUTES
 from ..director.locks import is_held
 from ..director.log_folders import remove_logs_of
 from ..director.renaming import Renaming, rename_in_tournament, replace_names, still_plays
@@ -28,6 +29,10 @@ _UNFINISHED_MARK = "erasure.unfinished"
 OUT_OF_REACH = (
     "Backups, published sites and exported files.",
     "The server's own log, and whatever anyone has downloaded.",
+)
+_ON_WORKERS = (
+    f"The workers' logs. A worker that did not answer keeps a bot for {KEEP_FILES_MINUTES} "
+    "minutes, and one that was killed keeps it until another starts in its folder."
 )
 
 
@@ -78,6 +83,7 @@ class ErasureOperations:
                     self._runner.arena.lobby.expel(account.name)
                 await self._remove_traces(digests)
         left = await self._database.read(lambda c: list(_other_mentions(c, erasure)))
+        left += [_ON_WORKERS] if self._runner.cluster else []
         return pb.EraseEntrantResponse(name=account.name, out_of_reach=[*OUT_OF_REACH, *left])
 
     async def delete_tournament(
@@ -132,6 +138,8 @@ class ErasureOperations:
     async def _remove_traces(self, digests: set[str]) -> None:
         try:
             await self._submissions.remove_files(digests)
+            if self._runner.cluster is not None:
+                await self._runner.cluster.remove_files()
             await self._database.compact()
             self._mark.unlink()
         except (SedmaError, OSError) as error:
