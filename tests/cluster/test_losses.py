@@ -1,6 +1,7 @@
 """Whatever dies or freezes, the records are those of one machine, and no bot is left."""
 
 import asyncio
+import contextlib
 import itertools
 import os
 import re
@@ -14,6 +15,7 @@ import pytest
 from sedma_referee.arena import Bot, Failures
 from sedma_referee.bots.arguments import parse_bot
 from sedma_referee.cluster import ClusterSettings, open_cluster
+from sedma_referee.cluster.local_cluster import LocalCluster
 from sedma_referee.events.mode import Mode
 from sedma_referee.rules import secret_from_seed
 from sedma_referee.table import Fault, FaultKind
@@ -148,6 +150,22 @@ def test_a_local_cluster_stays_on_loopback_and_leaves_nothing(tmp_path, event, e
         top.wait(PATIENCE_S)
     wait_until_gone(everything)
     assert os.listdir(scratch) == []
+
+
+def test_a_local_cluster_replaces_a_worker_that_its_scheduler_has_given_up(tmp_path):
+    from distributed import Client
+
+    async def give_up(dask_scheduler):
+        [address] = dask_scheduler.workers
+        await dask_scheduler.remove_worker(address, stimulus_id="test")
+        return address
+
+    with (
+        contextlib.closing(LocalCluster(1, tmp_path)) as cluster,
+        Client(cluster.address(), timeout=PATIENCE_S, set_as_default=False) as client,
+    ):
+        lost = client.run_on_scheduler(give_up)
+        wait_until(lambda: client.nthreads().keys() - {lost})
 
 
 def test_a_server_reconnects_to_a_new_scheduler(dask, tmp_path):

@@ -85,7 +85,7 @@ async def _run_cluster(workers: int, scratch: Path) -> None:
             **_LOOPBACK,
         )
 
-    async def keep_worker(number: int, nanny: Nanny) -> None:
+    async def keep_worker(number: int, nanny: Any) -> None:
         # A nanny replaces a worker that dies, but ends with one that the scheduler has given up.
         while True:
             await nanny.finished()

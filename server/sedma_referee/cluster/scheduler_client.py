@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
-from distributed.comm import get_address_host
+from distributed.comm.addressing import get_address_host
 
 from ..errors import SedmaError
 from ..logs import log
