@@ -1,5 +1,6 @@
 """The fault campaign in short, and that its checks notice what they are there for."""
 
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -24,6 +25,8 @@ def test_nobody_pays_for_one_fault_of_each_kind(tmp_path):
     done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     assert ["faults", "9"] in [line.split() for line in done.stdout.splitlines()]
+    turns = re.findall(r"after (\d+) turns", (tmp_path / "campaign.log").read_text())
+    assert [int(each) >= 3000 * n // 9 for n, each in enumerate(turns, 1)] == [True] * 9
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -2,6 +2,7 @@
 
 Honest hosted and remote bots play beside rivals that take all they can, while the server and its
 workers are killed, the server stalls, links break and disks fill. It needs Linux and the sandbox.
+Each fault waits for its share of the turns, so that they are spread over the whole run.
 The seed fixes the faults, their order and the decks, but not the turn that each fault meets.
 """
 

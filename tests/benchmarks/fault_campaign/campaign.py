@@ -2,10 +2,11 @@
 
 import time
 import traceback
+from collections import Counter
 
 from tests.benchmarks.fault_campaign import audit, disks, faults
 from tests.benchmarks.fault_campaign.entrants import Entrants
-from tests.benchmarks.fault_campaign.events import Events, series
+from tests.benchmarks.fault_campaign.events import Events, remote_event, series
 from tests.benchmarks.fault_campaign.journal import Journal, OutOfTimeError
 from tests.benchmarks.fault_campaign.server import Server
 
@@ -43,15 +44,19 @@ def _play(options, server, entrants, events, journal):
     journal.note("the hosted bots have passed their checks")
     journal.start_thread(events.follow_records)
     injector = faults.Injector(server, entrants, events, journal)
-    injecting = journal.start_thread(injector.inject, faults.draw(options.seed, options.faults))
+    drawn = faults.draw(options.seed, options.faults)
+    injecting = journal.start_thread(injector.inject, drawn, options.turns)
 
     def is_enough():
         return not injecting.is_alive() and events.honest_turns >= options.turns
 
     programme = series(options.turns, options.move_ms)
     playing = [journal.start_thread(events.play, each, is_enough) for each in programme]
-    journal.join([injecting, *playing])
+    remote = remote_event(options.turns), lambda: injector.turns_wanted, is_enough
+    journal.join([injecting, *playing, journal.start_thread(events.keep_up, *remote)])
     journal.join(injector.lasting)
+    tenths = Counter(10 * turns // (events.honest_turns + 1) for turns in injector.turns_at_faults)
+    print("Faults in each tenth of the honest turns:", *(tenths[each] for each in range(10)))
     journal.wait(
         lambda: all(each.state in ("passed", "failed") for each in server.admin.submissions())
     )

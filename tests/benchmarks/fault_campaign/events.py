@@ -34,19 +34,23 @@ def series(turns, move_ms):
     two, long = "\nplayers = 2", "[rules]\ntarget = 2"
     flooded = '[rules]\ntarget = 1\nturning = "when_beaten"\nsevens = "supreme"'
     tight = f'\n[clock]\nmove_time = "{move_ms}ms"\nbank = "0s"'
-    many = min(max(turns // 4000, 16), 256) * 2
+    many = min(max(turns // 8000, 8), 128) * 2
     rivals = ("children", "threads", "printer")
     return [
-        [
-            Event("twos", ("quick", *REMOTE), "round_robin", 3, many, long + two),
-            Event("fours", ("quick", *REMOTE), "round_robin", 3, many, long),
-        ],
+        [Event("twos", ("quick", *REMOTE), "round_robin", 3, many, long + two)],
+        [Event("fours", ("quick", *REMOTE), "round_robin", 3, many, long)],
         [
             Event("mixed", ("ann", *rivals), "gauntlet", 3, 2, flooded + two),
             Event("swiss", ("quick", "printer", *REMOTE), "swiss", 4, 2, flooded),
         ],
         [Event("tight", ("thinker", *rivals), "gauntlet", 3, 2, flooded + two + tight)],
     ]
+
+
+def remote_event(turns):
+    """Hosted bots queue for cores behind the rivals. This needs none, so it makes turns quickly."""
+    matches = min(max(turns // 12_000, 4), 128) * 2
+    return Event("remote", REMOTE, "round_robin", 1, matches, "[rules]\ntarget = 2\nplayers = 2")
 
 
 def fingerprint(record):
@@ -80,6 +84,14 @@ class Events:
             self._play_one(event, f"{event.name}-{number}")
             if is_enough():
                 return
+
+    def keep_up(self, event, turns_wanted, is_enough):
+        """Plays `event` again whenever honest bots have had fewer than `turns_wanted()`."""
+        for number in itertools.count(1):
+            self._journal.wait(lambda: self.honest_turns < turns_wanted() or is_enough())
+            if is_enough():
+                return
+            self._play_one(event, f"{event.name}-{number}")
 
     def follow_records(self):
         for record in self._admin.records(follow=True):

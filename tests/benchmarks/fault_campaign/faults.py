@@ -28,8 +28,10 @@ KINDS = {
     "full_while_building": (4, 2.5, 4),
 }
 MOST_WORKER_KILLS = 2
-"""For one life of the server: a pairing that loses a third worker waits for the organiser."""
+"""For one life of the server: after a part's third, its pairing may wait for the organiser."""
 _PATIENCE_S = 30
+_LEAD = 3
+"""For how many later faults the turns are played while one waits or lasts."""
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,26 @@ class Injector:
         self._uploading, self._versions = threading.Lock(), itertools.count(1)
         self._shown_at_kill = 0
         self.lasting = []
+        self.turns_wanted = 0
+        """It is ahead of what the next fault waits for, so that this fault meets play."""
+        self.turns_at_faults = []
 
-    def inject(self, faults):
-        """Returns when the last has begun. Those in `lasting` may go on, or wait for an upload."""
-        for fault in faults:
+    def inject(self, faults, turns):
+        """Each fault waits for its share of `turns`.
+
+        Returns when the last has begun. Those in `lasting` may go on, or wait for an upload.
+        """
+        for number, fault in enumerate(faults, 1):
+            due = turns * number // len(faults)
+            self.turns_wanted = min(turns, due + _LEAD * turns // len(faults))
             self._journal.wait(lambda: self._server.is_ready)
             time.sleep(fault.delay_s)
+            self._journal.wait(lambda due=due: self._events.honest_turns >= due)
             if fault.kind.startswith("full"):
                 self.lasting.append(self._journal.start_thread(getattr(self, fault.kind), fault))
             else:
                 getattr(self, fault.kind)(fault)
+        self.turns_wanted = turns
 
     def kill_server(self, fault):
         self._wait_for_play()
@@ -202,4 +214,7 @@ class Injector:
 
     def _record(self, fault, target=""):
         self._journal.count(fault.kind)
-        self._journal.note(f"{fault.kind} {target or f'{fault.length_s:.1f} s'}")
+        self.turns_at_faults.append(turns := self._events.honest_turns)
+        self._journal.note(
+            f"{fault.kind} {target or f'{fault.length_s:.1f} s'}, after {turns} turns"
+        )

@@ -2,4 +2,4 @@
 
 import sedma
 
-sedma.run(lambda turn: turn.legal_moves[turn.seed % len(turn.legal_moves)], max_tables=256)
+sedma.run(lambda turn: turn.legal_moves[turn.seed % len(turn.legal_moves)], max_tables=1024)
