@@ -27,7 +27,7 @@ def operations():
 
 
 def test_each_rpc_has_an_operation_that_takes_its_request(operations):
-    assert set(operations) == set(METHODS) == set(ALLOWED) - {"Play"}
+    assert set(operations) == set(METHODS) == set(ALLOWED) - {"Play", "PlayInPerson"}
     for name, method in METHODS.items():
         *_, taken, _ = get_type_hints(operations[name]).values()
         taken = get_args(taken)[0] if method.client_streaming else taken

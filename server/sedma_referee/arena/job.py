@@ -24,7 +24,7 @@ _TRUSTED_STARTING_SLOT_S = 1.5
 
 @dataclass(frozen=True)
 class Bot:
-    """How an entrant plays: `launched` or `hosted` with a program, or `remote` with none."""
+    """How an entrant plays: `launched` or `hosted` with a program, or `remote` or `person`."""
 
     name: str
     mode: Mode

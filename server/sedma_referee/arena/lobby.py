@@ -14,6 +14,7 @@ import grpc
 from ..logs import log
 from ..text import slug
 from .connection import MAX_HELLO_CHARACTERS, Connection, Refusal, Violation
+from .person_player import PersonPlayer
 from .rate_limit import RateLimit
 from .remote_player import RemotePlayer
 from .resources import ArenaResources
@@ -65,6 +66,8 @@ class RemoteStream:
 class Lobby:
     def __init__(self, arena: ArenaResources) -> None:
         self.arena = arena
+        self.people: dict[str, PersonPlayer] = {}
+        """The player of each person who is to be seated, by name."""
         self._visitors: set[RemoteStream] = set()
         self._streams: Counter[str] = Counter()
         self._arrivals = RateLimit(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)

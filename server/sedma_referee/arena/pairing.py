@@ -67,7 +67,8 @@ class PairingRun:
         self._changed = asyncio.Event()
         self._tasks = asyncio.TaskGroup()
         self._log = log.bind(tournament=job.tournament, pairing=job.pairing)
-        self._absences = {bot: partial(self._no_show, bot) for bot in job.lineup if not bot.program}
+        remote = (bot for bot in job.lineup if not (bot.program or bot.mode.is_person))
+        self._absences = {bot: partial(self._no_show, bot) for bot in remote}
         self._absent: set[Bot] = set()
         self._share = Share(job.is_practice)
         self._sets = [self._new_set(number) for number in range(job.sets)]
@@ -200,7 +201,10 @@ class PairingRun:
             remote[bot] = player
         for player in remote.values():
             player.tables += 1
-        return [leg.launched.get(seat) or remote[bot] for seat, bot in enumerate(leg.bots)]
+        return [
+            leg.launched.get(seat) or remote.get(bot) or self._lobby.people[bot.name]
+            for seat, bot in enumerate(leg.bots)
+        ]
 
     def _new_table(self, leg: _Leg, number: int, bots: list[BotRecord]) -> Table:
         job = self.job

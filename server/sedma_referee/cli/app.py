@@ -10,7 +10,7 @@ from .options import new_app
 
 # Each is the function of that name in the file of that name under commands/.
 _COMMANDS = """
-    demo match run
+    demo match run play
     new check ask diff join practice submit logs bridge
     standings grades pairings replay analyse view export publish verify disqualify void
     serve backup audit

@@ -101,7 +101,7 @@ def _report_local(summary: Summary, data: Path | None, is_json: bool) -> None:
         show_json(tournament)
     else:
         show_standings(summary.standings())
-    if summary.has_ended or tournament.kind in ("demo", "league"):
+    if summary.has_ended or tournament.kind in ("demo", "league", "play"):
         return
     if not is_json:
         show()

@@ -44,7 +44,7 @@ def describe_origin(
 def create(
     connection: Connection, kind: Kind, event: Event, origin: CommandOrigin, secret: bytes
 ) -> Tournament:
-    stem = "match" if kind is Kind.MATCH else slug(event.name, "event")
+    stem = str(kind) if kind in (Kind.MATCH, Kind.PLAY) else slug(event.name, "event")
     row = tournaments.create(
         connection,
         stem,

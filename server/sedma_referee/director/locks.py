@@ -9,7 +9,7 @@ from ..store import Database, tournaments
 from ..store.database import cannot_keep_data, make_data_folder
 from ..store.tournaments import Kind, State
 
-_PLAYED_BY_A_COMMAND = (Kind.DEMO, Kind.MATCH, Kind.RUN, Kind.LEAGUE)
+_PLAYED_BY_A_COMMAND = (Kind.DEMO, Kind.MATCH, Kind.RUN, Kind.LEAGUE, Kind.PLAY)
 
 
 @contextlib.contextmanager

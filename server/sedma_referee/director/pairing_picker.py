@@ -56,7 +56,9 @@ class PairingPicker:
         self._patient_until = self._looked_at + RECONNECTING_S * is_resumed
 
     def is_present(self, bot: Bot) -> bool:
-        return bot.program is not None or self._arena.lobby.is_online(bot.account, self._purpose)
+        if bot.program is not None or bot.mode.is_person:
+            return True
+        return self._arena.lobby.is_online(bot.account, self._purpose)
 
     def pick(
         self,

@@ -1,4 +1,4 @@
-"""The three ways in which an entrant's bot takes part."""
+"""The ways in which an entrant takes part."""
 
 import enum
 
@@ -10,6 +10,8 @@ class Mode(enum.StrEnum):
     """The referee starts the program in the sandbox. On a server, it is an entrant's upload."""
     REMOTE = "remote"
     """The bot connects by itself."""
+    PERSON = "person"
+    """A person plays in a browser, with no clock."""
 
     @property
     def is_trusted(self) -> bool:
@@ -23,3 +25,7 @@ class Mode(enum.StrEnum):
     @property
     def is_remote(self) -> bool:
         return self is Mode.REMOTE
+
+    @property
+    def is_person(self) -> bool:
+        return self is Mode.PERSON

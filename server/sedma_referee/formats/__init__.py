@@ -6,7 +6,17 @@ from .ladder import ladder_standings, next_ladder_pairing
 from .ladder_archive import BotVersion
 from .ladder_results import LadderResults, Meeting, RatingPoint, Upload
 from .league import next_league_pairing
-from .model import Format, Pairing, Plan, Played, Seating, Stage, StageError, pairing_key
+from .model import (
+    Format,
+    Pairing,
+    Plan,
+    Played,
+    Seating,
+    Stage,
+    StageError,
+    pairing_key,
+    single_match_stage,
+)
 from .scheduler import Scheduler
 from .tournament import Stages, scheduler_for
 
@@ -33,4 +43,5 @@ __all__ = [
     "next_league_pairing",
     "pairing_key",
     "scheduler_for",
+    "single_match_stage",
 ]

@@ -113,7 +113,7 @@ def expected_matches(stages: Sequence[Stage], entrant_count: int) -> int | None:
             case "ladder" | "unknown":
                 return None
             case "round_robin" if stage.seating == "individual":
-                pairings = individual_tables(count)
+                pairings = 1 if stage.is_single_match else individual_tables(count)
             case "round_robin":
                 pairings = count * (count - 1) // 2
             case "gauntlet":

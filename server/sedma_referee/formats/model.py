@@ -22,6 +22,15 @@ class Stage:
     third_place: bool = True
     extra_pairs: int = 5
 
+    @property
+    def is_single_match(self) -> bool:
+        """Whether all the entrants, two or four, play one match. No event file can ask for it."""
+        return self.format == "round_robin" and self.matches == 1
+
+
+def single_match_stage(entrants: int) -> Stage:
+    return Stage("round_robin", 1, seating="individual" if entrants == 4 else "sides")
+
 
 class StageError(ValueError):
     """An impossible setting: `key` of the stage with the index `stage`."""

@@ -66,7 +66,7 @@ class RoundRobin(_FixedSchedule):
     def rounds(stage: Stage, entrants: tuple[str, ...]) -> Iterator[Round]:
         count = len(entrants)
         if stage.seating == "individual":
-            yield from individual_rounds(count)
+            yield from [[(0, 1, 2, 3)]] if stage.is_single_match else individual_rounds(count)
             return
         # The circle method. In an odd field, whoever would meet the hub rests.
         hub = count - 1 + count % 2

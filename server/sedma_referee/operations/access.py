@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from ..errors import InputError, RoleError, TokenError
 from ..files import replacing
@@ -38,6 +39,8 @@ ALLOWED = {
     "GetSubmissionRules": _ANYONE,
     "GetInvitation": _ANYONE,
     "Join": _ANYONE,
+    # Only the pages of `sedma play` have this. They are private when other machines can reach them.
+    "PlayInPerson": _ANYONE,
     # An entrant may do these only with what is its own.
     "Submit": _WITH_TOKEN,
     "CancelTournament": _WITH_TOKEN,
@@ -119,6 +122,13 @@ class Access:
         self._admin = {hash_token(admin_token): ADMIN} if admin_token else {}
         self._callers = self._admin
         self._waiting: dict[bytes | None, str] = {}
+
+    @classmethod
+    def with_key(cls, key: str) -> Self:
+        """Admit only those who have `key`, as an entrant who owns nothing."""
+        access = cls(is_private=True)
+        access._callers = {hash_token(key): Caller(Role.ENTRANT)}
+        return access
 
     def set_accounts(self, accounts: Sequence[Account], organisers: Iterable[Organiser]) -> None:
         self._waiting = {each.token_hash: each.name for each in accounts if each.waiting}

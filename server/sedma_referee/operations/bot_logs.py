@@ -19,7 +19,7 @@ from .paging import page_size, page_start
 _PAGE_BYTES = 1 << 20
 _LONGEST_TEXT_BYTES = 2 << 20
 _MOST_PROCESSES = 1 << 16
-_PLAYED_BY_COMMANDS = (Kind.DEMO, Kind.MATCH, Kind.RUN)
+_PLAYED_BY_COMMANDS = (Kind.DEMO, Kind.MATCH, Kind.RUN, Kind.PLAY)
 
 
 def newest_tournament(connection: Connection, entrant: str) -> str:
@@ -92,7 +92,7 @@ def _names_like(event: Event, entrant: str) -> list[str]:
     return [
         entry.name
         for entry in event.entries
-        if not entry.mode.is_remote
+        if not (entry.mode.is_remote or entry.mode.is_person)
         and wanted in ("", entry.name.casefold(), entry.mode.is_hosted and entry.source.casefold())
     ]
 

@@ -12,7 +12,16 @@ from ..director.tournament import Tournament
 from ..errors import DamagedStoreError
 from ..events.event import Entry, Event
 from ..events.mode import Mode
-from ..formats import Format, Pairing, Seating, Stage, StageError, check_stages, scheduler_for
+from ..formats import (
+    Format,
+    Pairing,
+    Seating,
+    Stage,
+    StageError,
+    check_stages,
+    scheduler_for,
+    single_match_stage,
+)
 from ..store import Database
 from ..store.pairings import PairingRow
 from ..store.tournaments import Disqualification, State
@@ -108,7 +117,8 @@ def read_summary(
     stages = tuple(map(_stage, summary.stages))
     try:
         # The records have been verified, so their tables have the right number of seats.
-        check_stages(stages, names, players=4)
+        if len(names) not in (2, 4) or stages != (single_match_stage(len(names)),):
+            check_stages(stages, names, players=4)
     except StageError as error:
         raise _misfit(error.message) from None
     if len(set(names)) < len(names) or summary.state not in list(State):

@@ -185,8 +185,8 @@ def _exported(source: LocalStore | Client, id_: str) -> Iterator[records_pb2.Mat
 
 
 @contextlib.contextmanager
-def open_store(folder: Path) -> Iterator[LocalStore]:
-    with Database(folder) as database:
+def open_store(folder: Path, *, create: bool = False) -> Iterator[LocalStore]:
+    with Database(folder, create=create) as database:
         pause_abandoned(database)
         yield LocalStore(database)
 

@@ -22,6 +22,12 @@ class ServedError(ConflictError):
     """The tournament is a server's, and the server must hear of a ruling on it."""
 
 
+_NEVER_RESUMED: dict[str, str] = {
+    Kind.DEMO: "is a demo and cannot be resumed; try sedma run",
+    Kind.PLAY: "is a person's match and cannot be played again; sedma play starts a new one",
+}
+
+
 class RulingOperations:
     """These rule on a server's tournaments. `on_change` is told the id of each that changes."""
 
@@ -121,10 +127,10 @@ def apply_ruling(
         raise RoleError("an entrant may cancel only its own practice")
     require_right_place(row.id, row.kind, on_server=on_server)
     ruling(connection, row.id, *details)
-    if row.kind == Kind.DEMO and row.state != State.RUNNING:
+    if row.kind in _NEVER_RESUMED and row.state != State.RUNNING:
         is_reopened = row.has_ended and not tournaments.get(connection, row.id).has_ended
         if is_reopened or ruling is void:
-            raise ConflictError(f"{row.id} is a demo and cannot be resumed; try sedma run")
+            raise ConflictError(f"{row.id} {_NEVER_RESUMED[row.kind]}")
     if not on_server:
         _record_local(connection, row.id, ruling, details)
     return row.id

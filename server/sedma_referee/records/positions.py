@@ -1,7 +1,7 @@
 """A match move by move, worked out in full, so that whatever shows it needs no rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
@@ -19,6 +19,7 @@ class Position:
     """A deal between two moves, hidden cards included. `seat` is to move, unless `is_over`."""
 
     hands: tuple[tuple[Card, ...], ...]
+    hand_sizes: tuple[int, ...]
     trick: Trick
     points: tuple[int, ...]
     stock_size: int
@@ -89,6 +90,35 @@ def replay_deals(record: MatchRecord, deal: int | None = None) -> Iterator[Repla
     return _deals(record, only=deal)
 
 
+def deal_seen_from(record: MatchRecord, number: int, seat: int) -> ReplayedDeal:
+    """Replay a deal of the referee's own record, which may be unfinished, as one seat saw it.
+
+    The other hands are empty, and there are no notes or think times.
+    """
+    require_deal(record, number)
+    (deal,) = _deals(record, only=number)
+
+    def own(by_seat: tuple[tuple[Card, ...], ...]) -> tuple[tuple[Card, ...], ...]:
+        return tuple(cards if each == seat else () for each, cards in enumerate(by_seat))
+
+    def seen(position: Position) -> Position:
+        playable = position.playable if position.seat == seat else ()
+        return replace(position, hands=own(position.hands), playable=playable)
+
+    steps = tuple(
+        replace(
+            step,
+            before=seen(step.before),
+            after=seen(step.after),
+            drawn=own(step.drawn),
+            think_us=None,
+            note="",
+        )
+        for step in deal.steps
+    )
+    return replace(deal, start=seen(deal.start), steps=steps, fault_note="")
+
+
 def require_deal(record: MatchRecord, deal: int) -> None:
     if not 0 <= deal < len(record.deals):
         known = f"its deals are 0 to {len(record.deals) - 1}" if record.deals else "it never began"
@@ -104,7 +134,7 @@ def _deals(record: MatchRecord, only: int | None) -> Iterator[ReplayedDeal]:
             start = _position(deal)
             notes = notes_of_deal(record, number)
             steps = tuple(_steps(deal, start, moves_of(entry), entry.think_us[:], notes))
-            fault = None if deal.is_over else record.faults[0]
+            fault = None if deal.is_over else next(iter(record.faults), None)
             last_note = notes.get(len(steps), "")
             yield ReplayedDeal(number, start, steps, deal.game_points, score, fault, last_note)
 
@@ -137,6 +167,7 @@ def _steps(
 def _position(deal: Deal) -> Position:
     return Position(
         hands=tuple(map(tuple, deal.hands)),
+        hand_sizes=tuple(map(len, deal.hands)),
         trick=deal.trick,
         points=tuple(deal.points),
         stock_size=len(deal.stock),

@@ -23,6 +23,7 @@ class Kind(enum.StrEnum):
     MATCH = "match"
     RUN = "run"
     LEAGUE = "league"
+    PLAY = "play"
     SERVED = "served"
     PRACTICE = "practice"
     FILE = "file"
@@ -38,7 +39,7 @@ class State(enum.StrEnum):
 
 ENDED = (State.FINISHED, State.CANCELLED)
 _LISTED = 10
-_NUMBERED = (Kind.MATCH, Kind.PRACTICE)
+_NUMBERED = (Kind.MATCH, Kind.PLAY, Kind.PRACTICE)
 _ORIGINS = {
     Kind.SERVED: RequestOrigin,
     Kind.PRACTICE: RequestOrigin,

@@ -226,6 +226,18 @@ class Table:
         """End the match against a seat whose bot is not there to begin it."""
         self._end_against(seat, fault)
 
+    def record_so_far(self) -> records_pb2.MatchRecord:
+        """Copy an unfinished match's record, with the deal in progress and its hidden cards."""
+        record, match = records_pb2.MatchRecord(), self.match
+        record.CopyFrom(self.record)
+        record.deals.add(
+            leader=match.deal_number % match.rules.players,
+            deck=" ".join(map(_text, self._unrecorded_decks[0])),
+            moves=" ".join(map(_text, match.deal.moves)),
+            game_points=(0, 0),
+        )
+        return record
+
     def final_notices(self, seat: int) -> bytes:
         """What `seat` is told when the match has a result."""
         record = self.record

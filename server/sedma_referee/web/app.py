@@ -33,6 +33,7 @@ from . import (
     join,
     me,
     pages,
+    play,
     publishing,
     replay_pages,
     sign_in,
@@ -122,6 +123,12 @@ FORMS: dict[str, Handler] = {
     "/admin/events/{id}/cancel": admin_events.cancel,
     "/admin/events/{id}/rulings": admin_rulings.rule,
 }
+_PLAY_ROUTES = [
+    Route("/play", endpoint(play.play_page)),
+    Route("/play/seat.json", endpoint(play.seat)),
+    Route("/play/start", endpoint(play.start), methods=["POST"]),
+    Route("/play/move", endpoint(play.move), methods=["POST"]),
+]
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -154,7 +161,8 @@ def routes() -> list[Route | Mount]:
 
 
 def make_app(dispatcher: Dispatcher, site: Site, *, is_loopback: bool) -> ASGIApp:
-    app = Starlette(routes=routes(), exception_handlers=dict.fromkeys(_SHOWN_AS_PAGES, _error_page))
+    served = [*routes(), *(_PLAY_ROUTES if site.play else ())]
+    app = Starlette(routes=served, exception_handlers=dict.fromkeys(_SHOWN_AS_PAGES, _error_page))
     app.state.dispatcher, app.state.site = dispatcher, site
     app.state.replies, app.state.cache = ReplyCache(), PageCache()
     app.state.notices, app.state.sent_forms = Notices(), SentForms()

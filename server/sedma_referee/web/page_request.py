@@ -18,6 +18,7 @@ from .. import errors
 from ..logs import log
 from ..operations import Caller, Dispatcher, ResultOperations
 from ..operations.analysis import AnalysisQueue
+from ..operations.person_play import PersonPlay
 from ..operations.public_tournament import PublicTournament
 from ..table.public import PublicTable
 from .cache import PageCache, ReplyCache
@@ -54,6 +55,8 @@ class Site:
     is_static: bool = False
     """Whether the pages are drawn for `sedma publish`."""
     has_all_replays: bool = True
+    play: PersonPlay | None = None
+    """Only `sedma play` has this."""
 
 
 class PageRequest:

@@ -10,6 +10,7 @@ from sedma import Card, Move, Trick
 from sedma.v1.records_pb2 import Fault, MatchRecord
 
 from ..analysis.deals import DealAnalysis, JudgedMove
+from ..operations.person_match import SeatView
 from ..records import Position, ReplayedDeal, Step, replay_deals, side_name
 from ..table.public import PublicTable
 from ..text import count
@@ -25,11 +26,29 @@ def deal_json(record: MatchRecord, number: int) -> Json:
     if number >= len(record.deals):
         return {**_seating(seats), "moves": [], "frames": [_no_deal(record)]}
     (deal,) = replay_deals(record, number)
+    return _replayed_deal(seats, deal, _ending(record) if number == len(record.deals) - 1 else "")
+
+
+def seat_json(view: SeatView) -> Json:
+    """A person's view has the positions of one deal so far, once there is a deal to show."""
+    shown = {"deal": view.deal_number, "deals": view.deals, "trouble": view.trouble}
+    if view.deal:
+        ends_match = view.record and view.deal_number == view.deals - 1
+        ending = _ending(view.record) if view.record and ends_match else ""
+        shown |= _replayed_deal(view.seats, view.deal, ending)
+    elif view.record:
+        shown |= deal_json(view.record, 0)
+    if view.record:
+        shown |= {"match": view.record.id, "output": view.output}
+    return shown
+
+
+def _replayed_deal(seats: Sequence[str], deal: ReplayedDeal, ending: str) -> Json:
     score = [after - won for after, won in zip(deal.score, deal.game_points, strict=True)]
     opening = f"The cards are dealt. {seats[deal.start.seat]} leads."
     positions = [_position(deal.start, score, None, opening)]
     positions += [_position(step.after, score, step, _caption(seats, step)) for step in deal.steps]
-    positions[-1] |= {"score": deal.score, "result": _result(record, deal)}
+    positions[-1] |= {"score": deal.score, "result": _result(seats, deal, ending)}
     if deal.fault:
         positions[-1]["fault"] = _fault(seats, deal.fault)
         if deal.fault_note:
@@ -95,7 +114,10 @@ def _seating(seats: Sequence[str]) -> Json:
 def _position(state: Position, score: Sequence[int], step: Step | None, story: str) -> Json:
     finished = step.finished if step else None
     return {
-        "hands": [_cards(hand) for hand in state.hands],
+        "hands": [
+            _cards(hand) or [None] * size
+            for hand, size in zip(state.hands, state.hand_sizes, strict=True)
+        ],
         "drawn": _cards(card for cards in step.drawn for card in cards) if step else [],
         "trick": _trick(finished or state.trick, len(state.hands), finished is not None),
         "points": state.points,
@@ -150,18 +172,17 @@ def _caption(seats: Sequence[str], step: Step) -> str:
         last = ", 10 of them for the last trick" if step.after.is_over else ""
         points = f"{step.trick_points} points{last}" if step.trick_points else "no points"
         story += f" {seats[trick.holder]} wins the trick: {points}."
-        if drawn := len(step.drawn[0]):
+        if drawn := max(map(len, step.drawn)):
             story += f" Each seat draws {count(drawn, 'card')}."
     return story
 
 
-def _result(record: MatchRecord, deal: ReplayedDeal) -> str:
-    ending = _ending(record) if deal.number == len(record.deals) - 1 else ""
-    if deal.fault:
+def _result(seats: Sequence[str], deal: ReplayedDeal, ending: str) -> str:
+    if not deal.end.is_over:
         return ending
     side = deal.winner
     points, won = deal.end.points, count(deal.game_points[side], "game point")
-    name = side_name(record.seats, side)
+    name = side_name(seats, side)
     return f"The deal goes to {name}, by {points[side]} to {points[1 - side]}: {won}. {ending}"
 
 

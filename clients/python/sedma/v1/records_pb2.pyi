@@ -412,8 +412,8 @@ class BotRecord(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     mode: _builtins.str
-    """`launched` (a trusted program that the referee started), `remote` (it connected by itself) or
-    `hosted` (the referee ran it in the sandbox).
+    """`launched` (a trusted program that the referee started), `remote` (it connected by itself),
+    `hosted` (the referee ran it in the sandbox) or `person` (in a browser, with no clock).
     """
     name: _builtins.str
     """The name in the bot's hello."""

@@ -63,7 +63,7 @@ class Tournament(_message.Message):
     state: _builtins.str
     """`prepared`, `running`, `paused`, `finished` or `cancelled`."""
     kind: _builtins.str
-    """What made it: `served`, `practice`, or the command `run`, `match`, `league` or `demo`."""
+    """What made it: `served`, `practice`, or the command `run`, `match`, `league`, `play` or `demo`."""
     revision: _builtins.int
     """Grows with every change."""
     duplicate: _builtins.bool
@@ -285,7 +285,7 @@ class Participant(_message.Message):
     name: _builtins.str
     """Its name in the standings."""
     mode: _builtins.str
-    """`launched`, `remote` or `hosted`."""
+    """`launched`, `remote`, `hosted` or `person`."""
     digest: _builtins.str
     """The SHA-256 of the upload that plays, for a hosted bot."""
     disqualified_reason: _builtins.str

@@ -285,6 +285,7 @@ byId("seat").value = asked.get("seat");
 byId("seat").selectedIndex = Math.max(byId("seat").selectedIndex, 0);
 inTurn(() => go(Number(asked.get("deal")), Math.trunc(asked.get("move")) || 0));
 if (asked.get("analyse")) inTurn(analyse);
+if (asked.get("mistake")) inTurn(nextMistake);
 setPlaying(Boolean(root.dataset.follow));
 if (root.dataset.follow)
   repeat(
