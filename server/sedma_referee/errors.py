@@ -51,6 +51,10 @@ class AddressLimitError(BusyError):
     """The request's network address is at one of its limits, though others are still served."""
 
 
+class UnreadStreamError(SedmaError):
+    """A client stopped reading its stream. It may open another where it left off."""
+
+
 class DamagedStoreError(SedmaError):
     def __init__(self, damage: str, store: str = "the store") -> None:
         super().__init__(damage)

@@ -89,6 +89,14 @@ def parse_duration_ms(text: str) -> int:
     return round(exact)
 
 
+def format_bytes(size: float) -> str:
+    for unit in ("B", "KB", "MB"):
+        if size < 999.5:
+            return f"{size:.0f} {unit}"
+        size /= 1024
+    return f"{size:,.1f} GB"
+
+
 def format_duration(seconds: float) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else "1 s"

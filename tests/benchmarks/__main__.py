@@ -13,7 +13,7 @@ OTHERS = (
     "standings",
     "pages",
     "ladder",
-    "thousand_bots",
+    "many_bots",
     "sandbox_cost",
     "deadline_rush",
     "cluster_cost",

@@ -137,3 +137,12 @@ def test_mistakes_are_explained(copy, here, words, message):
 def test_one_bot_is_told_to_find_an_opponent(here):
     assert "Added greedy" in here("league", "add", "greedy").stdout
     assert "needs two bots" in here("league", "run", status=2).stderr
+
+
+def test_a_backup_has_the_snapshots(copy, here):
+    def files(data):
+        found = (path for path in (data / "league").rglob("*") if path.is_file())
+        return {path.relative_to(data): path.read_bytes() for path in found}
+
+    here("backup", "backup")
+    assert files(copy / "backup") == files(copy / "sedma-data") != {}

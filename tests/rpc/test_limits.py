@@ -82,13 +82,24 @@ def test_the_lobby_has_only_so_many_streams_and_opens_them_only_so_fast():
             full.leave(full.admit("restless"))
         with pytest.raises(lobby.Refusal, match="may open 200 streams in 10 s"):
             full.admit("restless")
-        for number in range(lobby.MAX_STREAMS):
+        for number in range(full.most_streams):
             full.admit(f"bot {number}")
-        with pytest.raises(lobby.Refusal, match="already has 4,096 streams") as caught:
+        with pytest.raises(
+            lobby.Refusal, match=f"already has {full.most_streams:,} streams"
+        ) as caught:
             full.admit("one more")
         assert caught.value.code is Code.RESOURCE_EXHAUSTED
 
     run_loop(fill())
+
+
+@pytest.mark.parametrize(("files", "streams"), [(1024, 768), (20_000, 15_904), (65_536, 16_384)])
+def test_bots_leave_some_open_files_for_everything_else(monkeypatch, files, streams):
+    async def most():
+        return lobby.Lobby(None).most_streams
+
+    monkeypatch.setattr("resource.getrlimit", lambda _: (files, files))
+    assert asyncio.run(most()) == streams
 
 
 def test_a_rate_recovers_however_often_it_has_refused():

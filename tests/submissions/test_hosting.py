@@ -11,6 +11,7 @@ from sedma.client import ApiError
 from sedma_referee.cli.uploads import write_folder
 from tests.submissions.uploading import Entrant, digests_played, event, play, shell_bot
 from tests.support import PATIENCE_S, SEDMA, Server, sedma, wait_until
+from tests.web.browsing import Visitor
 
 WAITS = "until [ -e {gate}/open ]; do sleep 0.1; done"
 
@@ -99,6 +100,10 @@ def test_an_event_plays_what_it_pinned_after_later_uploads_and_from_a_backup(tmp
 
     (gate / "open").touch()
     with Server(tmp_path / "restored", "--mount", gate) as server:
+        held = server.admin.tournament("cup")
+        assert (held.state, "restored from a backup" in held.warnings[0]) == ("paused", True)
+        assert "ann" in Visitor(server.pages, server.admin_token).get("/admin/disk").text
+        server.admin.resume("cup")
         assert play(server, "cup") == digests
         shown = sedma("logs", cwd=tmp_path, **server.variables(ann.token)).stdout
         assert "\\x1b[31mann at play" in shown

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter, defaultdict
+import sys
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +21,9 @@ from .remote_player import RemotePlayer
 from .resources import ArenaResources
 
 MAX_STREAMS_PER_ENTRANT = 32
-MAX_STREAMS = 4096
+MAX_STREAMS = 16_384
+_OTHER_FILES = 4096
+"""Viewers, calls, launched bots and the store must still be able to open files."""
 MAX_NEW_STREAMS = 200
 NEW_STREAMS_PERIOD_S = 10
 HELLO_LIMIT_S = 10.0
@@ -28,6 +31,8 @@ LONG_STALL_S = 1.0
 """After a longer gap between two ticks, a bot may have met its limit on silence."""
 _TICK_S = 0.25
 _PING_EVERY_S = 15.0
+_PINGS_A_TICK = 50
+"""Thousands of pings at once would stall the referee, and be measured as latency."""
 
 
 @dataclass(frozen=True)
@@ -63,17 +68,30 @@ class RemoteStream:
         self._lobby.leave(self)
 
 
+def _most_streams() -> int:
+    if sys.platform == "win32":
+        return MAX_STREAMS
+    import resource
+
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if files == resource.RLIM_INFINITY:
+        return MAX_STREAMS
+    return min(MAX_STREAMS, max(files - _OTHER_FILES, files * 3 // 4))
+
+
 class Lobby:
     def __init__(self, arena: ArenaResources) -> None:
         self.arena = arena
         self.people: dict[str, PersonPlayer] = {}
         """The player of each person who is to be seated, by name."""
+        self.most_streams = _most_streams()
         self._visitors: set[RemoteStream] = set()
         self._streams: Counter[str] = Counter()
         self._arrivals = RateLimit(MAX_NEW_STREAMS, NEW_STREAMS_PERIOD_S)
         self._players: dict[str, list[RemotePlayer]] = defaultdict(list)
         self._listeners: dict[str | None, dict[Callable[[], None], None]] = defaultdict(dict)
         self._with_heartbeats: set[RemotePlayer] = set()
+        self._to_ping: deque[RemotePlayer] = deque()
         self._ticked_at = self._pinged_at = monotonic()
         self._ticker = asyncio.get_running_loop().call_later(_TICK_S, self._tick)
 
@@ -85,8 +103,10 @@ class Lobby:
         if self._streams[account] >= MAX_STREAMS_PER_ENTRANT:
             details = f"an entrant may have at most {MAX_STREAMS_PER_ENTRANT} streams open"
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-        if len(self._visitors) >= MAX_STREAMS:
-            details = f"the server already has {MAX_STREAMS:,} streams open"
+        if len(self._visitors) >= self.most_streams:
+            details = f"the server already has {self.most_streams:,} streams open"
+            if self.most_streams < MAX_STREAMS:
+                details += "; its organiser can raise its limit on open files"
             raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
         if not self._arrivals.allows(account, monotonic()):
             details = f"an entrant may open {MAX_NEW_STREAMS} streams in {NEW_STREAMS_PERIOD_S} s"
@@ -202,7 +222,8 @@ class Lobby:
         self._excuse_after_stall()
         self._ticked_at = now = monotonic()
         self._with_heartbeats = {p for p in self._with_heartbeats if p.send_heartbeat(now)}
-        if now - self._pinged_at > _PING_EVERY_S:
+        if now - self._pinged_at > _PING_EVERY_S and not self._to_ping:
             self._pinged_at = now
-            for player in self._all_players():
-                player.ping()
+            self._to_ping.extend(self._all_players())
+        for _ in range(min(len(self._to_ping), _PINGS_A_TICK)):
+            self._to_ping.popleft().ping()

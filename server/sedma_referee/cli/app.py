@@ -13,7 +13,7 @@ _COMMANDS = """
     demo match run play
     new check ask diff join practice submit logs bridge
     standings grades pairings replay analyse view export publish verify disqualify void
-    serve backup audit
+    serve backup disk audit
 """
 _GROUPS = ("league", "entrants", "invitations", "organisers", "submissions", "tournaments")
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import inspect
 from collections import Counter
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from ..errors import BusyError, SedmaError
@@ -21,6 +21,7 @@ MAX_PUBLIC_CALLS = 1024
 MAX_CALLS_BY_ADDRESS = 256
 """A class of 100 behind one address can each keep a watch open and load a page."""
 MAX_ATTEMPTS_A_MINUTE = 600
+TOKEN_CHECK_S = 1.0
 _ATTEMPTS = ("GetInvitation", "Join")
 
 Operation = Callable[[Caller, Any], Any]
@@ -110,6 +111,16 @@ class Dispatcher:
                     self.access.admit(token, operation)
                     if reply is not None:
                         yield reply
+
+    async def while_allowed(self, operation: str, token: str, sending: Awaitable[None]) -> None:
+        """Wait for a reply to be taken, but no longer than its token is good."""
+        task = asyncio.ensure_future(sending)
+        try:
+            while not (await asyncio.wait([task], timeout=TOKEN_CHECK_S))[0]:
+                self.access.admit(token, operation)
+            task.result()
+        finally:
+            task.cancel()
 
     async def run(
         self, operation: str, token: str, work: Callable[[Caller], _T], address: str = UNLIMITED

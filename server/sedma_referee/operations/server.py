@@ -25,7 +25,9 @@ from .host import Host, tested_sandbox
 from .metrics import Metrics
 from .participants import Participants
 from .play import PlayOperations
+from .restore import hold_if_restored
 from .results import ResultOperations
+from .retention import Pruner, Retention
 from .runner import TournamentRunner
 from .server_files import ADMIN_TOKEN_FILE, SERVER_FILE, SERVER_LOCK
 from .submissions import SubmissionOperations
@@ -41,6 +43,7 @@ class Server:
     play: PlayOperations
     metrics: Metrics
     scratch: Path
+    retention: Retention
     _runner: TournamentRunner
     _submissions: SubmissionOperations
     _signals: asyncio.Semaphore
@@ -60,6 +63,9 @@ class Server:
         async with self._submissions, contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(runner.close)
             await runner.resume()
+            database, builds = self.dispatcher.reader.database, self._submissions.build_queue
+            pruning = asyncio.create_task(Pruner(database, builds, self.retention).keep_pruning())
+            stack.callback(pruning.cancel)
             with replacing(path) as draft:
                 draft.write_text(json.dumps({"address": address}), encoding="ascii")
             stack.callback(path.unlink, missing_ok=True)
@@ -83,12 +89,14 @@ async def open_server(
     *,
     is_private: bool,
     proxies: TrustedProxies,
+    retention: Retention,
 ) -> AsyncIterator[Server]:
     data, signals = host.data, asyncio.Semaphore(0)
     on_stop_signal(signals.release)
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(only_process(data, SERVER_LOCK, f"another server is running on {data}"))
         database = stack.enter_context(Database(data, create=True))
+        await hold_if_restored(database)
         try:
             host, refusal = replace(host, sandbox=tested_sandbox(limits, data)), ""
         except SandboxError as error:
@@ -117,5 +125,14 @@ async def open_server(
         await erasure.resume()
         play, metrics, scratch = PlayOperations(arena), Metrics(runner), arena.launcher.scratch
         yield Server(
-            host, dispatcher, entrants, play, metrics, scratch, runner, submissions, signals
+            host,
+            dispatcher,
+            entrants,
+            play,
+            metrics,
+            scratch,
+            retention,
+            runner,
+            submissions,
+            signals,
         )

@@ -11,7 +11,9 @@ from ..formats import BracketPairing
 from ..formats.swiss import swiss_round_count
 from ..ratings import cross_table
 from ..rules import commitment
+from ..store.origins import RequestOrigin
 from ..store.pairings import PairingRow
+from ..store.tournaments import State, TournamentRow
 from ..table.table import LARGEST_NUMBER
 
 _LATEST_RULINGS = 100
@@ -53,12 +55,22 @@ def tournament_message(tournament: Tournament) -> pb.Tournament:
         created_at=row.created_at,
         started_at=row.started_at,
         ended_at=row.ended_at,
-        warnings=[*row.origin.warnings, *held],
+        warnings=[*_restored(row), *row.origin.warnings, *held],
         rulings=[
             pb.Ruling(kind=r.kind, subject=r.subject, reason=r.reason, made_at=r.made_at)
             for r in row.ruling_log[-_LATEST_RULINGS:]
         ],
     )
+
+
+def _restored(row: TournamentRow) -> Iterator[str]:
+    if isinstance(row.origin, RequestOrigin) and (time := row.origin.restored_at):
+        is_waiting = row.state in (State.PREPARED, State.PAUSED)
+        advice = " The organiser can cancel it and create it anew, or go on with it if none was."
+        yield (
+            f"It was restored from a backup on {time[:10]}, and its decks may have been published "
+            f"since the backup was made.{advice * is_waiting}"
+        )
 
 
 def _stages(tournament: Tournament) -> Iterator[pb.Stage]:

@@ -6,7 +6,7 @@ import ssl
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 import grpc
@@ -24,6 +24,7 @@ from ..grpc_server import SERVER_OPTIONS, bearer_token
 from ..operations import Dispatcher
 from ..operations.play import PlayOperations
 from .statuses import status_of
+from .unread import UnfinishedCalls, in_time
 
 SERVICES: list[ServiceDescriptor] = [
     service
@@ -73,6 +74,7 @@ class RpcServer:
         dispatcher.require(method.name for service in SERVICES for method in service.methods)
         self._dispatcher = dispatcher
         self._play = play
+        self._unfinished = UnfinishedCalls()
         stream: _Handler = grpc.stream_stream_rpc_method_handler(self._serve_play)
         handlers = [grpc.method_handlers_generic_handler(_PLAY_SERVICE, {"Play": stream})]
         for service in SERVICES:
@@ -146,24 +148,34 @@ class RpcServer:
         async def answer(requests: AsyncIterator[bytes], context: Context) -> bytes:
             token, address = bearer_token(context), self._address(context)
             try:
+                self._unfinished.add(context, token, address)
                 request = await read(requests, token, address)
                 reply = await self._dispatcher.call(method.name, token, request, address)
             except Exception as error:
-                await _abort(context, error)
+                status = status_of(error)
+                await context.abort(status.code, status.details, status.trailing_metadata)
             return bytes(reply.SerializeToString())
 
-        async def stream(requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
+        async def stream(requests: AsyncIterator[bytes], context: Context) -> None:
             token, address = bearer_token(context), self._address(context)
             try:
+                self._unfinished.add(context, token, address)
                 request = await read(requests, token, address)
                 replies = self._dispatcher.stream(method.name, token, request, address)
                 # Tells a client that its stream has begun, though there may be nothing to send.
                 await context.send_initial_metadata((("sedma-version", __version__),))
                 async with contextlib.aclosing(replies):
                     async for reply in replies:
-                        yield reply.SerializeToString()
+                        sending = context.write(reply.SerializeToString())
+                        await in_time(self._dispatcher.while_allowed(method.name, token, sending))
+            except (grpc.aio.BaseError, grpc.aio.InternalError):
+                pass  # The client has gone.
             except Exception as error:
-                await _abort(context, error)
+                # `abort` would wait for a client that does not read, and keep the reply meanwhile.
+                status = status_of(error)
+                context.set_code(status.code)
+                context.set_details(status.details)
+                context.set_trailing_metadata(status.trailing_metadata)
 
         # For a unary handler gRPC would wait for the request, with no limit and whoever sent it.
         if method.server_streaming:
@@ -177,8 +189,3 @@ async def _only_message(requests: AsyncIterator[bytes]) -> bytes:
             return await anext(aiter(requests))
     except (TimeoutError, StopAsyncIteration):
         raise InputError(f"no request came within {REQUEST_LIMIT_S} s") from None
-
-
-async def _abort(context: Context, error: Exception) -> NoReturn:
-    status = status_of(error)
-    await context.abort(status.code, status.details, status.trailing_metadata)

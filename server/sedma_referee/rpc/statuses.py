@@ -19,6 +19,8 @@ _STATUSES: dict[type[Exception], tuple[grpc.StatusCode, str]] = {
     errors.OpenExtensionError: (_Code.FAILED_PRECONDITION, "EXTENSION_OPEN"),
     errors.InputError: (_Code.INVALID_ARGUMENT, "INVALID_INPUT"),
     errors.BusyError: (_Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED"),
+    # With this status, a client that was only slow resumes its stream by itself.
+    errors.UnreadStreamError: (_Code.UNAVAILABLE, "STREAM_NOT_READ"),
 }
 # Clients drop a status whose metadata is over 8 kB, and the message is in it twice, once escaped.
 _LONGEST_MESSAGE_BYTES = 1200

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
-from sqlalchemy import ColumnElement, Connection, select, tuple_
+from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
 from sedma.v1.records_pb2 import MatchRecord
 
@@ -189,3 +189,16 @@ def _select(
 ) -> list[PackedMatch]:
     query = select(*matches.c[PackedMatch._fields]).where(*conditions).order_by(*order).limit(limit)
     return [PackedMatch(*row) for row in connection.execute(query)]
+
+
+def tournament_of_last(connection: Connection) -> int | None:
+    """Return the `seq` of the tournament whose match was stored last."""
+    query = select(matches.c.tournament).order_by(matches.c.seq.desc()).limit(1)
+    seq: int | None = connection.scalar(query)
+    return seq
+
+
+def bytes_by_tournament(connection: Connection) -> dict[int, int]:
+    query = select(matches.c.tournament, func.sum(func.length(matches.c.record)))
+    rows = connection.execute(query.group_by(matches.c.tournament))
+    return {seq: int(size) for seq, size in rows}

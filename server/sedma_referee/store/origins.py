@@ -57,6 +57,8 @@ class RequestOrigin(Origin):
     warnings: tuple[str, ...] = field()  # With no default, it is stored even when empty.
     limits: dict[str, Any] | None = None
     """The sandbox's limits at the start, if there are hosted bots."""
+    restored_at: str = ""
+    """When a server first opened it from a backup that was made before its end."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from ..errors import NotFoundError
 from .schema import deadlines, submissions, tournaments
-from .tournaments import Kind
+from .tournaments import ENDED, Kind
 
 EVERYONE = ""
 """This stands for the entrant in the common deadline. Any other deadline is an extension."""
@@ -101,6 +101,22 @@ def kept_digests(connection: Connection) -> list[tuple[str, str]]:
     """Return each distinct digest and state of the versions that have not expired."""
     query = select(_columns.digest, _columns.state).where(~_columns.expired).distinct()
     return [(digest, state) for digest, state in connection.execute(query)]
+
+
+def kept_by_entrant(connection: Connection) -> list[tuple[str, str]]:
+    """Return each distinct entrant and digest of the versions that have not expired."""
+    query = select(_columns.entrant, _columns.digest).where(~_columns.expired).distinct()
+    return [(entrant, digest) for entrant, digest in connection.execute(query)]
+
+
+def needed_builds(connection: Connection) -> set[str]:
+    """Return the digests that are current or undecided, or in a tournament that has not ended."""
+    events = select(tournaments.c.seq).where(
+        tournaments.c.state.not_in(ENDED), func.instr(tournaments.c.event, _columns.digest) > 0
+    )
+    query = select(_columns.digest).where(~_columns.expired)
+    waiting = connection.scalars(query.where(_columns.state.in_(UNDECIDED) | events.exists()))
+    return {*waiting, *(digest for _, digest in current(connection).values())}
 
 
 def pinned_digests(connection: Connection, entrant: str) -> set[str]:

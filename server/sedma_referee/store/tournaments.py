@@ -230,6 +230,7 @@ def latest(
     state: str = "",
     seen_by: str | None = None,
     before: int = 0,
+    ended_by: str = "",
     limit: int | None = None,
 ) -> list[TournamentRow]:
     """Return tournaments, newest first. With `seen_by`, other entrants' practice is left out."""
@@ -242,6 +243,8 @@ def latest(
         conditions.append(visible_to(seen_by))
     if before:
         conditions.append(tournaments.c.seq < before)
+    if ended_by:
+        conditions += [tournaments.c.state.in_(ENDED), tournaments.c.ended_at <= ended_by]
     return _select(connection, conditions, limit)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import weakref
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 from ..arena import Arena
 from ..arena.sandbox_slots import build_slot
@@ -28,6 +29,7 @@ class BuildQueue:
         self._tasks: dict[str, asyncio.Task[Program]] = {}
         self._failures: dict[str, asyncio.Task[None]] = {}
         self._programs: weakref.WeakValueDictionary[str, Program] = weakref.WeakValueDictionary()
+        self._locks = weakref.WeakValueDictionary[str, asyncio.Lock]()
 
     def in_use(self) -> set[str]:
         """The digests that are being built, and those whose programs someone still holds."""
@@ -41,12 +43,24 @@ class BuildQueue:
     async def program_if_built(self, digest: str) -> Program | None:
         """The upload's program, or else None, in which case its build is started."""
         if digest not in self._programs and digest not in self._tasks:
-            if program := await asyncio.to_thread(self.files.built, digest):
-                return self._programs.setdefault(digest, program)
+            async with self._locks.setdefault(digest, asyncio.Lock()):
+                if program := await asyncio.to_thread(self.files.built, digest):
+                    return self._programs.setdefault(digest, program)
             if digest not in self._tasks:
                 self._tasks[digest] = task = asyncio.create_task(self._build(digest))
                 task.add_done_callback(lambda _: self._forget(digest))
         return self._programs.get(digest)
+
+    async def remove_idle(self, needed: set[str], now: datetime, kept: timedelta | None) -> None:
+        """Remove the builds that nothing has needed for `kept`. Each is made again if asked for."""
+        needed = needed | self.in_use()
+        uses = await asyncio.to_thread(self.files.last_uses, needed, now.timestamp())
+        for digest, used_at in uses.items():
+            if kept is not None and used_at <= (now - kept).timestamp():
+                # A build that vanished under its bot would pass for the bot's crash.
+                async with self._locks.setdefault(digest, asyncio.Lock()):
+                    if digest not in self.in_use():
+                        await asyncio.to_thread(self.files.remove_build, digest)
 
     def forget_failure(self, digest: str) -> None:
         """Let a build that failed a moment ago be tried again."""

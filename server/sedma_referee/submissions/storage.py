@@ -135,9 +135,23 @@ class SubmissionStore:
                 path.unlink()
         for path in self._builds.iterdir():
             if path.name not in builds:
-                # The mark goes first, so that a half-removed build is never taken for a whole one.
-                remove_build(path / MARK_FOLDER)
-                remove_build(path)
+                self.remove_build(path.name)
+
+    def remove_build(self, digest: str) -> None:
+        # The mark goes first, so that a half-removed build is never taken for a whole one.
+        remove_build(self._builds / digest / MARK_FOLDER)
+        remove_build(self._builds / digest)
+
+    def last_uses(self, needed: Collection[str], now: float) -> dict[str, float]:
+        """Note that these builds are needed now, and return when each of the others last was."""
+        times = {}
+        for path in self._builds.iterdir():
+            with contextlib.suppress(FileNotFoundError):  # Its upload has just expired.
+                if path.name in needed:
+                    os.utime(path, (now, now))
+                else:
+                    times[path.name] = path.stat().st_mtime
+        return times
 
     def without_paths(self, text: str) -> str:
         """Hide the server's paths in text for an entrant. Its bot's folder becomes `.`."""
@@ -145,16 +159,26 @@ class SubmissionStore:
         return re.sub(folder, ".", text).replace(str(self.data), "…")
 
 
-def copy_uploads(data: Path, backup: Path) -> None:
-    """Copy the archives, and check each copy. A server makes the builds again as it needs them."""
+def copy_uploads(data: Path, backup: Path) -> set[str]:
+    """Copy and check the archives that `backup` lacks, and return the digests of all that it has.
+
+    A server makes the builds again as it needs them.
+    """
+    copies = backup / _UPLOADS
     for archive in (data / _UPLOADS).glob(f"*{_ARCHIVE}"):
-        (backup / _UPLOADS).mkdir(0o700, exist_ok=True)
-        with contextlib.suppress(FileNotFoundError):  # It has just expired.
-            if not _is_intact(shutil.copyfile(archive, backup / _UPLOADS / archive.name)):
-                raise SedmaError(
-                    f"no backup was made: the upload {archive} is damaged; put back the copy "
-                    "from an earlier backup, or delete it and have its entrant submit it again"
-                )
+        copies.mkdir(0o700, exist_ok=True)
+        if (copies / archive.name).exists():
+            continue
+        try:
+            copy = shutil.copyfile(archive, copies / archive.name)
+        except FileNotFoundError:
+            continue  # It has just expired, which the caller sees from the digests.
+        if not _is_intact(copy):
+            raise SedmaError(
+                f"no backup was made: the upload {archive} is damaged; put back the copy "
+                "from an earlier backup, or delete it and have its entrant submit it again"
+            )
+    return {path.name.removesuffix(_ARCHIVE) for path in copies.glob("*")}
 
 
 def _is_intact(archive: Path) -> bool:

@@ -20,6 +20,7 @@ from ..operations import Dispatcher
 from ..text import is_loopback_address
 from . import (
     admin,
+    admin_disk,
     admin_entrants,
     admin_erasure,
     admin_events,
@@ -77,6 +78,7 @@ _ROUTES: dict[str, Handler] = {
     "/admin/invitations": admin_invitations.invitation_list,
     "/admin/organisers": admin_organisers.organiser_list,
     "/admin/audit": admin_organisers.audit_log,
+    "/admin/disk": admin_disk.disk_page,
     "/admin/uploads": admin_uploads.uploads,
     "/admin/uploads/report": admin_uploads.report,
     "/admin/uploads.zip": downloads.hand_ins,

@@ -1,19 +1,20 @@
 """The routes that give a file to download, or the metrics."""
 
+import contextlib
 import io
 import zipfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from itertools import islice
 
 from starlette.responses import Response, StreamingResponse
-from starlette.types import Send
+from starlette.types import Message, Send
 
 from sedma import Turn
 from sedma.v1.submissions_pb2 import DownloadHandInsRequest
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
 from ..bots.starters import proto_folder
-from ..errors import NotFoundError, SedmaError
+from ..errors import BusyError, NotFoundError, SedmaError, TokenError
 from ..logs import log
 from ..operations import Caller
 from ..operations.spreadsheets import standings_csv
@@ -23,7 +24,8 @@ from .page_request import PageRequest, needs
 from .replay_pages import asked_record
 
 _JSON_LINES = "application/jsonl"
-_CHUNK = 100
+_CHUNK = 20
+"""A viewer who stops reading keeps a few chunks of this many records in memory."""
 
 
 def saved_as(stem: str, suffix: str) -> dict[str, str]:
@@ -31,12 +33,50 @@ def saved_as(stem: str, suffix: str) -> dict[str, str]:
 
 
 class Download(StreamingResponse):
+    """A long reply, which ends when its visitor may no longer do `operation`."""
+
+    def __init__(
+        self,
+        request: PageRequest,
+        operation: str,
+        chunks: AsyncGenerator[str | bytes],
+        headers: dict[str, str],
+        media_type: str,
+    ) -> None:
+        super().__init__(chunks, 200, headers, media_type)
+        self._request, self._operation, self._chunks = request, operation, chunks
+
     async def stream_response(self, send: Send) -> None:
         """After a failure the reply is left unfinished, so that no client takes it for whole."""
+        request = self._request
+
+        async def send_if_allowed(message: Message) -> None:
+            await request.dispatcher.while_allowed(self._operation, request.token, send(message))
+
         try:
-            await super().stream_response(send)
+            async with contextlib.aclosing(self._chunks):
+                await super().stream_response(send_if_allowed)
+        except (TokenError, BusyError) as error:
+            log.info(f"a download was cut off: {error}")
         except SedmaError as error:
             log.error(f"a download failed: {error}")
+
+
+async def streamed_file(
+    request: PageRequest, operation: str, wanted: object, headers: dict[str, str], media_type: str
+) -> Download:
+    """Answer with the chunks of an operation's replies."""
+    replies = request.stream(operation, wanted)
+    # Until the reply has begun, a failure can still be shown as a page.
+    first = await anext(replies)
+
+    async def chunks() -> AsyncGenerator[bytes]:
+        async with contextlib.aclosing(replies):
+            yield first.chunk
+            async for reply in replies:
+                yield reply.chunk
+
+    return Download(request, operation, chunks(), headers, media_type)
 
 
 async def records(request: PageRequest) -> Response:
@@ -49,26 +89,21 @@ async def records(request: PageRequest) -> Response:
     # Until the reply has begun, a failure can still be shown as a page.
     first = await request.run("StreamRecords", next_chunk)
 
-    async def chunks() -> AsyncIterator[str]:
+    async def chunks() -> AsyncGenerator[str]:
         yield first
         while chunk := await request.run("StreamRecords", next_chunk):
             yield chunk
 
-    return Download(chunks(), 200, saved_as(tournament.id, ".jsonl"), _JSON_LINES)
+    return Download(
+        request, "StreamRecords", chunks(), saved_as(tournament.id, ".jsonl"), _JSON_LINES
+    )
 
 
 async def hand_ins(request: PageRequest) -> Response:
     wanted = DownloadHandInsRequest(group=request.text("group"))
     request.admit("DownloadHandIns")
-    replies = request.stream("DownloadHandIns", wanted)
-    first = await anext(replies)
-
-    async def chunks() -> AsyncIterator[bytes]:
-        yield first.chunk
-        async for reply in replies:
-            yield reply.chunk
-
-    return Download(chunks(), 200, saved_as(f"uploads {wanted.group}", ".zip"), "application/zip")
+    name = saved_as(f"uploads {wanted.group}", ".zip")
+    return await streamed_file(request, "DownloadHandIns", wanted, name, "application/zip")
 
 
 @needs("GetStandings")

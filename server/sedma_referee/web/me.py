@@ -1,7 +1,5 @@
 """An entrant's own pages: its uploads, practice, logs and results."""
 
-from collections.abc import AsyncIterator
-
 from starlette.responses import Response
 
 from sedma.v1 import submissions_pb2 as pb
@@ -14,7 +12,7 @@ from ..operations import Caller
 from ..operations.own_results import own_practices, own_tournaments
 from ..operations.practice import MAX_HOSTED_MATCHES, USUAL_MATCHES
 from ..operations.public_tournament import PublicTournament
-from .downloads import Download, saved_as
+from .downloads import saved_as, streamed_file
 from .forms import Done, Form, posted
 from .page_request import PageRequest
 
@@ -114,17 +112,8 @@ async def download(request: PageRequest) -> Response:
     query = pb.GetSubmissionRequest(version=request.number("version", digits=9))
     version = (await request.call("GetSubmission", query)).submission.version
     wanted = pb.DownloadSubmissionRequest(version=version)
-    pieces = request.stream("DownloadSubmission", wanted)
-    # Until the reply has begun, a failure can still be shown as a page.
-    first = await anext(pieces)
-
-    async def chunks() -> AsyncIterator[bytes]:
-        yield first.chunk
-        async for piece in pieces:
-            yield piece.chunk
-
     name = saved_as(f"{caller.name}-v{version}", ".tar.gz")
-    return Download(chunks(), 200, name, "application/gzip")
+    return await streamed_file(request, "DownloadSubmission", wanted, name, "application/gzip")
 
 
 async def logs(request: PageRequest) -> Response:

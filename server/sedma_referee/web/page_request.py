@@ -20,6 +20,7 @@ from ..operations import Caller, Dispatcher, ResultOperations
 from ..operations.analysis import AnalysisQueue
 from ..operations.person_play import PersonPlay
 from ..operations.public_tournament import PublicTournament
+from ..operations.retention import Retention
 from ..table.public import PublicTable
 from .cache import PageCache, ReplyCache
 from .renderer import link, render
@@ -50,6 +51,7 @@ class Site:
     metrics: Callable[[], bytes] | None = None
     public_url: str = ""
     """Visitors reach the pages here, as in https://sedma.example.org, if the organiser said so."""
+    retention: Retention = field(default_factory=Retention)
     sessions: Sessions = field(default_factory=Sessions)
     analyses: AnalysisQueue = field(default_factory=AnalysisQueue)
     is_static: bool = False

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import tempfile
 import zipfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -84,7 +84,7 @@ async def site_zip(request: PageRequest) -> Response:
     site = await request.run(_FOR_ORGANISERS, prepare)
     stem = slug(f"{site.tournament.id}-site", "site", 120)
 
-    async def chunks() -> AsyncIterator[bytes]:
+    async def chunks() -> AsyncGenerator[bytes]:
         outbox, last = _Outbox(), ""
         with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED) as archive, ExitStack() as opened:
             async for name, content in site.files():
@@ -99,4 +99,4 @@ async def site_zip(request: PageRequest) -> Response:
                 yield outbox.take()
         yield outbox.take()
 
-    return Download(chunks(), 200, saved_as(stem, ".zip"), "application/zip")
+    return Download(request, _FOR_ORGANISERS, chunks(), saved_as(stem, ".zip"), "application/zip")

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..records import side_name
-from ..text import count, format_duration
+from ..text import count, format_bytes, format_duration
 
 
 def link(path: str, /, **parameters: object) -> str:
@@ -33,6 +33,7 @@ templates.filters.update(
     signed=_signed,
     number="{:,}".format,
     seconds=format_duration,
+    bytes=format_bytes,
     ms=lambda ms: format_duration(ms / 1000).replace(" ", "\N{NO-BREAK SPACE}"),
     words=lambda key: key.replace("_", " "),
     sentence=lambda text: text[:1].upper() + text[1:],

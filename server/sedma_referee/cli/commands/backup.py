@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from .. import options
-from ..output.terminal import show
+from ..output.terminal import show, warn
 
 
 def backup(
@@ -14,5 +14,6 @@ def backup(
     """Copy a store, even while it is in use, into a new data folder."""
     from ...operations.backup import back_up
 
-    back_up(data, folder)
+    for warning in back_up(data, folder):
+        warn(warning)
     show(f"Copied. Every result reads back. To use the copy, give any command --data {folder}")

@@ -68,6 +68,13 @@ def serve(
     concurrency: options.Concurrency = None,
     limit: options.Limit = None,
     mount: options.Mount = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=DAYS",
+            help="How long to keep old files. [default: logs=180, builds=7, practices=forever]",
+        ),
+    ] = None,
     check_move_time: Annotated[
         str | None,
         Option(metavar="DURATION", help="The move time in an upload's check. [default: 1s]"),
@@ -98,6 +105,7 @@ def serve(
     from ...operations.addresses import TrustedProxies
     from ...operations.event_loop import run_referee
     from ...operations.host import Host, cluster_from, limits_from
+    from ...operations.retention import retention_from
     from ...operations.server import open_server
     from ...rpc import Tls
     from ..flags import Address, clock_from, duration_ms, public_url_from, startup_from
@@ -113,7 +121,7 @@ def serve(
     url = "" if public_url is None else public_url_from(public_url)
     if public_address is not None:
         Address.parse("--public-address", public_address.removeprefix("https://"), True)
-    proxies = TrustedProxies(trusted_proxy or ())
+    proxies, retention = TrustedProxies(trusted_proxy or ()), retention_from(keep or ())
     drain_s = duration_ms("--drain-time", drain_time, 0) / 1000
     limits = limits_from(limit, mount)
     clock = clock_from(Clock(), check_move_time, check_bank, None, check_margin, "--check-")
@@ -123,7 +131,13 @@ def serve(
 
     async def run() -> None:
         async with open_server(
-            host, limits, clock, startup_ms, is_private=private, proxies=proxies
+            host,
+            limits,
+            clock,
+            startup_ms,
+            is_private=private,
+            proxies=proxies,
+            retention=retention,
         ) as server:
             await _serve(server, api, pages, tls, drain_s, url, (public_address or "").strip())
 
@@ -155,7 +169,7 @@ async def _serve(
     if public_url and not listen.is_loopback:
         named = replace(listen, host=urlsplit(public_url).hostname or "")
     public = public_address or f"{'https://' if tls else ''}{named}"
-    site = Site(public, server.play.live_tables, server.metrics.text, public_url)
+    site = Site(public, server.play.live_tables, server.metrics.text, public_url, server.retention)
     web_address, tls_files = astuple(web) if web else None, astuple(tls) if tls else None
 
     def greet() -> None:
