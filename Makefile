@@ -1,17 +1,21 @@
 PYTHON ?= python3
+FIREFOX ?= firefox
 BIN := .venv/bin
 RELEASED := .venv/release-0.1.0
 GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench docs vectors proto proto-go
+.PHONY: demo test test-firefox lint bench docs vectors proto proto-go
 
 demo: .venv/installed
 	$(BIN)/sedma demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist loadgroup --durations 10
+
+test-firefox: .venv/installed-dev
+	CI=true TEST_BROWSER="$(FIREFOX)" $(BIN)/pytest -m browser tests/web
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

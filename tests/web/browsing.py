@@ -3,6 +3,8 @@
 import contextlib
 import http.client
 import secrets
+import ssl
+from functools import partial
 from http.cookies import SimpleCookie
 from urllib.parse import urlsplit
 
@@ -11,7 +13,11 @@ from tests.web.viewing import Reply
 
 
 class Visitor:
-    def __init__(self, pages, token=""):
+    def __init__(self, pages, token="", ca_file=None):
+        self._connect = http.client.HTTPConnection
+        if ca_file:
+            trust = ssl.create_default_context(cafile=ca_file)
+            self._connect = partial(http.client.HTTPSConnection, context=trust)
         self.host, self.cookies = urlsplit(pages).netloc, {}
         if token:
             assert self.post("/sign-in", token=token).status == 303
@@ -39,7 +45,7 @@ class Visitor:
 
     def send(self, method, path, body, headers):
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
-        connection = http.client.HTTPConnection(self.host, timeout=PATIENCE_S)
+        connection = self._connect(self.host, timeout=PATIENCE_S)
         with contextlib.closing(connection):
             connection.request(
                 method, path, body, {"accept": "text/html", "cookie": cookie} | headers

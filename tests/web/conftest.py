@@ -1,3 +1,4 @@
+import os
 import shutil
 from types import SimpleNamespace
 
@@ -24,12 +25,17 @@ def shown(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     """While it lives, Playwright's event loop runs in this thread, and `asyncio.run` cannot."""
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    name = os.environ.get("TEST_BROWSER", "chromium")
+    path = shutil.which(name) or pytest.skip(f"{name} is not installed")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_S * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if "firefox" in os.path.basename(name):
+            # This channel drives a stock Firefox, where the default needs Playwright's own build.
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -27,6 +27,16 @@ class ApiError(Exception):
         self.code, self.reason = code, reason
 
 
+def _was_cut(error: grpc.RpcError) -> bool:
+    """A proxy that loses its server ends the stream with no status, and gRPC makes one up."""
+    is_made_up = (error.details() or "").startswith("Stream removed")
+    return is_made_up and error.code() in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN)
+
+
+def _is_server_gone(error: grpc.RpcError) -> bool:
+    return error.code() in SERVER_GONE or _was_cut(error)
+
+
 class BaseClient:
     """A connection to a server's API.
 
@@ -77,7 +87,7 @@ class BaseClient:
                 return method(request, metadata=self._metadata, timeout=timeout)
             except grpc.RpcError as error:
                 tries -= 1
-                if tries <= 0 or error.code() not in SERVER_GONE:
+                if tries <= 0 or not _is_server_gone(error):
                     raise self._explained(error) from None
             time.sleep(_RETRY_S)
 
@@ -103,7 +113,7 @@ class BaseClient:
                 yield from call
                 return
             except grpc.RpcError as error:
-                if error.code() not in SERVER_GONE or patience_s <= 0:
+                if not _is_server_gone(error) or patience_s <= 0:
                     raise self._explained(error) from None
             finally:
                 call.cancel()
@@ -119,7 +129,7 @@ class BaseClient:
             if key == "grpc-status-details-bin" and isinstance(value, bytes):
                 for detail in status_pb2.Status.FromString(value).details:
                     detail.Unpack(info)
-        if error.code() is grpc.StatusCode.UNAVAILABLE:
+        if error.code() is grpc.StatusCode.UNAVAILABLE or _was_cut(error):
             advice = connection_advice(message)
             message = f"no server answers at {self.address}{advice} ({message})"
         return ApiError(error.code(), info.reason, message)

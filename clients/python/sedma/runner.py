@@ -59,6 +59,10 @@ def _play(bot: Bot, max_tables: int, name: str, version: str) -> None:
             print(f"Note: {turn.note}")
         return
 
-    from .stream import play
+    try:
+        from .stream import play
+    except ModuleNotFoundError as error:
+        error.add_note("The kit needs two packages in this Python: pip install grpcio protobuf")
+        raise
 
     play(bot, max_tables, name or os.path.basename(sys.argv[0])[:64], version)
