@@ -6,7 +6,7 @@ GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-firefox lint bench docs vectors proto proto-go
+.PHONY: demo test test-firefox test-windows lint bench docs vectors proto proto-go
 
 demo: .venv/installed
 	$(BIN)/sedma demo
@@ -16,6 +16,10 @@ test: .venv/installed-dev
 
 test-firefox: .venv/installed-dev
 	CI=true TEST_BROWSER="$(FIREFOX)" $(BIN)/pytest -m browser tests/web
+
+test-windows: .venv/installed-dev
+	tests/windows/wine
+	$(BIN)/pytest tests/windows/$(ONLY)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

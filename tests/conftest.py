@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+collect_ignore = ["windows"]  # `make test-windows` names it.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -120,7 +120,8 @@ def _add(archive: tarfile.TarFile, folder: Path, path: str, follow: bool) -> Non
     status = source.stat()
     if not stat.S_ISREG(status.st_mode):
         raise refusal(path, "is not an ordinary file")
-    member.size, member.mode = status.st_size, _mode(status.st_mode)
+    # Windows has no modes. Python makes them up from names, and a host would believe them.
+    member.size, member.mode = status.st_size, _mode(0 if os.name == "nt" else status.st_mode)
     with source.open("rb") as content:
         archive.addfile(member, content)
 

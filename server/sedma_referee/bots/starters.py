@@ -33,6 +33,8 @@ sedma league --help                         # rate all your versions against eac
 
 To get past rules of thumb, search: deal the unseen cards at random, play each legal move out, and
 take the best on average. `sedma new LANGUAGE DIR --search` writes a bot that does that.
+
+In PowerShell, `NAME=value` cannot stand before a command. First set `$env:NAME = "value"`.
 """
 
 
