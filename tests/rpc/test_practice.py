@@ -97,7 +97,7 @@ def test_a_stdio_program_practises_through_the_bridge(server, enter):
 
 def test_a_bot_that_exits_ends_its_practice(server, enter):
     (ann,) = enter(1)
-    bot = python_command("-c", "raise SystemExit('oops')")
+    bot = python_command("-c", "raise SystemExit('oo' + 'ps')")
     done = sedma("practice", bot, cwd=server.folder, status=1, SEDMA_TOKEN=ann.token)
     assert "oops" in done.stderr and "exited with status 1" in done.stderr
     assert server.client(ann.token).tournament().state == "cancelled"

@@ -50,7 +50,7 @@ def test_a_run_resumes_after_ctrl_c_and_after_a_kill(folder):
             started.process.wait()
         assert "Traceback" not in started.output
         wait_until(lambda: not running(), 30)
-        assert 0 < stored(folder).row.matches < 40
+        assert 0 < stored(folder).matches < 40
 
     (folder / "hold").unlink()
     sedma(*run, "--records", "resumed.jsonl", cwd=folder)
@@ -93,7 +93,7 @@ def run(folder):
 
 
 def test_replay_and_analyse(folder, run):
-    assert "♥" in sedma("replay", MATCH, cwd=folder).stdout
+    assert "mybot" in sedma("replay", MATCH, cwd=folder).stdout
     assert all(entrant["moves"] for entrant in run("analyse")["entrants"])
 
 

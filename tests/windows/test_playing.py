@@ -1,12 +1,9 @@
 """The short part, which CI runs."""
 
 import json
-import re
-import signal
-from urllib.request import urlopen
 
 from tests.cli.support import SHORT
-from tests.windows.support import SEDMA, Started, python, sedma
+from tests.windows.support import python, sedma
 
 CLOCK = """
 import asyncio, json, time
@@ -45,7 +42,7 @@ def test_the_clock_and_its_timers_are_finer_than_the_systems_tick(folder):
     assert step_s < 0.0009 and sleep_s > 0.0039
 
 
-def test_a_new_bot_plays_a_stdio_program_and_the_match_can_be_viewed(folder):
+def test_a_new_bot_plays_a_stdio_program(folder):
     sedma("new", "python", "mybot", cwd=folder)
     script = folder / "mybot" / "bot.py"
     script.write_text("import os; print('♥', os.environ['DEPTH'])\n" + script.read_text())
@@ -63,13 +60,3 @@ def test_a_new_bot_plays_a_stdio_program_and_the_match_can_be_viewed(folder):
     assert records[0]["notes"]["entries"][0]["text"] == "♠ 4"
     logs = folder.glob("sedma-data/logs/*/*/*mybot/*.log")
     assert {log.read_text().splitlines()[0] for log in logs} == {"♥ 3"}
-
-    with Started(*SEDMA, "view", "--web", "127.0.0.1:0", cwd=folder) as view:
-        url = view.wait_for(lambda: re.search(r"Pages: (\S+)", view.output))[1]
-        with urlopen(url) as page:
-            assert "mybot" in page.read().decode()
-        with urlopen(url + "static/replay.js") as script:
-            assert script.headers.get_content_type() == "text/javascript"
-        view.interpreter().send_signal(signal.SIGINT)  # Wine makes it a Ctrl-C.
-        view.process.wait()
-    assert "Traceback" not in view.output

@@ -25,10 +25,10 @@ def entrant(tmp_path_factory):
 def test_practice(folder, entrant):
     new_project("python", folder / "mybot")
     script = folder / "mybot" / "bot.py"
-    script.write_text("print('♥')\n" + script.read_text())
+    script.write_text("import sys; print('♥'); print('♣', file=sys.stderr)\n" + script.read_text())
     (folder / "mybot" / "bot.toml").write_text('run = "env A=1 python bot.py"')
     done = sedma("practice", "mybot", *GAME, cwd=folder, **entrant)
-    assert "♥" in done.stderr
+    assert "♥" in done.stderr and "♣" in done.stderr
     assert "To see a match" in done.stdout and "first forfeit" not in done.stdout
 
 

@@ -175,6 +175,7 @@ class Launcher:
         environment: Mapping[str, str],
         stdin: int = subprocess.DEVNULL,
         stdout: int = subprocess.PIPE,
+        stderr: int = subprocess.PIPE,
         **extra: Any,
     ) -> tuple[subprocess.Popen[bytes], str]:
         mark = warden.bot_mark(self._mark, next(self._numbers))
@@ -187,7 +188,7 @@ class Launcher:
                 env={**environment, warden.MARK: mark},
                 stdin=stdin,
                 stdout=stdout,
-                stderr=subprocess.STDOUT if stdout == subprocess.PIPE else subprocess.PIPE,
+                stderr=subprocess.STDOUT if stdout == stderr else stderr,
                 **_AS_BOT,
                 **extra,
             )

@@ -99,12 +99,18 @@ def _play(client: Client, id_: str, program: Program, variables: dict[str, str])
         with contextlib.suppress(ApiError):  # The practice may have ended, or the server gone.
             client.cancel(id_)
 
-    command, environment = shlex.join(program.command), os.environ | variables
+    command = shlex.join(program.command)
+    # The bot is killed at the end, and would lose what it had not flushed.
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **variables}
     with ThreadPoolExecutor(1) as thread, contextlib.ExitStack() as stack:
         launcher = stack.enter_context(contextlib.closing(Launcher()))
         try:
             bot, _ = launcher.spawn(
-                program.with_bridge().command, program.folder, environment, stdout=_STDERR
+                program.with_bridge().command,
+                program.folder,
+                environment,
+                stdout=_STDERR,
+                stderr=_STDERR,
             )
         except CannotExecuteError as error:
             cancel()
