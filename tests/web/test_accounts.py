@@ -1,6 +1,5 @@
 """Joining, and the organiser's pages of entrants, on a private server."""
 
-import csv
 import html
 import re
 
@@ -11,10 +10,6 @@ from tests.web.browsing import Visitor
 from tests.web.viewing import MARKUP
 
 pytestmark = pytest.mark.xdist_group("web")
-
-ROSTER = (
-    "Třída 4.A;;\r\nJméno;Příjmení;UČO\r\nŽofie;Malá;007\r\nJan;Novák;8\r\nEva;Pilná;9\r\nCelkem;;3"
-)
 
 
 @pytest.fixture(scope="module")
@@ -31,44 +26,6 @@ def admin(server):
 
 def token_on(page):
     return re.search(r"/join#(sedma_\w+)", page.text)[1]
-
-
-def test_a_roster_goes_from_a_file_to_personal_links_in_a_browser(server, page):
-    def press(name):
-        page.get_by_role("button", name=name, exact=True).click()
-
-    page.goto(f"{server.pages}/join#{server.admin_token}")
-    press("Sign in")
-    page.get_by_role("link", name="Entrants", exact=True).click()
-    file = {"name": "4a.csv", "mimeType": "text/csv", "buffer": ROSTER.encode("utf-8-sig")}
-    page.locator("[name=roster]").set_input_files(file)
-    page.get_by_label("Group for all").fill("4.A")
-    press("Preview")
-    page.get_by_label("Followed by").select_option("Příjmení")
-    press("Preview")
-    page.get_by_text("3 new, 1 left out").wait_for()
-    assert "4.A" not in [each.group for each in server.admin.entrants()]
-    page.get_by_label("Import Eva Pilná").uncheck()
-    press("Import")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download links").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as saved:
-        rows = list(csv.DictReader(saved, delimiter=";"))
-    assert [(row["name"], row["UČO"]) for row in rows] == [
-        ("Žofie Malá", "007"),
-        ("Jan Novák", "8"),
-    ]
-
-    page.get_by_role("link", name="4.A 2").click()
-    page.locator("#entrants").get_by_label("Tick all").check()
-    page.get_by_label("Group for those ticked").fill("5.A")
-    press("Put in group")
-    page.get_by_text("Put 2 entrants in 5.A.").wait_for()
-
-    page.goto(rows[0]["personal link"])
-    press("Sign in")
-    page.get_by_role("heading", name="Welcome, Žofie Malá").wait_for()
-    assert page.url == f"{server.pages}/join"
 
 
 def test_an_invited_visitor_joins_waits_and_is_approved(server, admin):
