@@ -208,6 +208,8 @@ def test_no_route_sends_what_is_hidden_or_answers_without_the_key(served):
     ended = person.next_turn()
     assert ended["match"] == f"{person.id}.r1-p1.0"
     assert "gave up" in ended["frames"][-1]["fault"]["details"][0]
+    typed = stranger.post("/sign-in", token=served.path.partition("=")[2], next="/")
+    assert typed.headers["location"] == "/play"
 
 
 def test_a_person_has_no_clock_but_a_bot_has_and_a_stop_cancels_the_match(tmp_path):

@@ -38,7 +38,7 @@ async def sign_in(request: PageRequest, form: Form) -> Done:
             raise TokenError("this link has been used or has expired; sign in with the token")
     caller = request.dispatcher.access.admit(token or "none", "GetStandings")
     if wanted in ("", "/"):
-        wanted = "/me" if caller.name else "/admin"
+        wanted = "/play" if request.site.play else "/me" if caller.name else "/admin"
     return Done(wanted if _OWN_PAGE.fullmatch(wanted) else "/", sign_in=token)
 
 
