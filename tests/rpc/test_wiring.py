@@ -9,6 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 from sedma_referee.operations import Access, Dispatcher, ResultOperations
 from sedma_referee.operations.access import ALLOWED
 from sedma_referee.operations.entrants import EntrantOperations
+from sedma_referee.operations.erasure import ErasureOperations
 from sedma_referee.operations.submissions import SubmissionOperations
 from sedma_referee.operations.tournaments import TournamentOperations
 from sedma_referee.operations.wiring import operations_by_rpc
@@ -22,8 +23,10 @@ def operations():
     """None of these is called, so they need no store or arena."""
     reader = ResultOperations(None)
     tournaments = TournamentOperations(reader, Mock(), None)
-    others = map(object.__new__, (EntrantOperations, SubmissionOperations))
-    return operations_by_rpc(reader, tournaments, *others)
+    kinds = EntrantOperations, SubmissionOperations, ErasureOperations
+    entrants, submissions, erasure = map(object.__new__, kinds)
+    submissions.check_times, submissions.build_queue = Mock(), Mock()
+    return operations_by_rpc(reader, tournaments, entrants, submissions, erasure)
 
 
 def test_each_rpc_has_an_operation_that_takes_its_request(operations):

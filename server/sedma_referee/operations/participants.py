@@ -136,7 +136,7 @@ async def _bot(entry: Entry, program_of: Callable[[str], Awaitable[Program | Non
         # The entrant was erased. If a ruling has it play again, it forfeits as one who is absent.
         return Bot(entry.name, Mode.REMOTE)
     match entry.mode:
-        case Mode.REMOTE:
+        case Mode.REMOTE | Mode.PERSON:
             return Bot(entry.name, entry.mode, account=entry.source)
         case Mode.LAUNCHED:
             assert entry.source in house.NAMES

@@ -47,7 +47,8 @@ class PlayChoices:
     @staticmethod
     def of(host: Host, event: Event, person: str, bot: str, partner: str | None) -> PlayChoices:
         """Read and build the bots now, so that a mistake shows before there is a page."""
-        bots, names = {}, []
+        bots: dict[str, str] = {}
+        names: list[str] = []
         for text in dict.fromkeys([bot, partner or bot]):
             name, program = parse_bot(text, Path.cwd())
             host.build({name: program})
