@@ -32,8 +32,10 @@ def operations():
 def test_each_rpc_has_an_operation_that_takes_its_request(operations):
     assert set(operations) == set(METHODS) == set(ALLOWED) - {"Play", "PlayInPerson"}
     for name, method in METHODS.items():
-        *_, taken, _ = get_type_hints(operations[name]).values()
-        taken = get_args(taken)[0] if method.client_streaming else taken
+        *_, taken, _ = get_type_hints(getattr(operations[name], "func", operations[name])).values()
+        if method.client_streaming:
+            stream, _upload_of_a_page = get_args(taken)
+            [taken] = get_args(stream)
         assert taken is GetMessageClass(method.input_type), name
 
 
