@@ -24,7 +24,8 @@ from tests.web.viewing import MARKUP
 
 pytestmark = pytest.mark.xdist_group("web")
 
-TOP = '{% extends "admin.html" %}{% import "forms.html" as forms with context %}{% block content %}'
+TOP = '{% extends "admin/layout.html" %}'
+TOP += '{% import "forms.html" as forms with context %}{% block content %}'
 TEMPLATES = {
     "notes.html": TOP
     + """{% for action in ("/notes", "/notes?other=1") %}{% call(typed) forms.form(action, "Add") %}
