@@ -30,7 +30,8 @@ def operations():
 
 
 def test_each_rpc_has_an_operation_that_takes_its_request(operations):
-    assert set(operations) == set(METHODS) == set(ALLOWED) - {"Play", "PlayInPerson"}
+    on_pages_only = {"PlayInPerson", "DownloadSite", "GetDiskUsage"}
+    assert set(operations) == set(METHODS) == set(ALLOWED) - {"Play", *on_pages_only}
     for name, method in METHODS.items():
         *_, taken, _ = get_type_hints(getattr(operations[name], "func", operations[name])).values()
         if method.client_streaming:

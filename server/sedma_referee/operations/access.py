@@ -82,6 +82,9 @@ ALLOWED = {
     "ListOrganisers": Role.ADMIN,
     "AddOrganiser": Role.MAIN_ADMIN,
     "RemoveOrganiser": Role.MAIN_ADMIN,
+    # Only the pages have these. A site holds nothing private, but is costly to make.
+    "DownloadSite": Role.ADMIN,
+    "GetDiskUsage": Role.ADMIN,
 }
 
 # An invitation's code takes the place of a token.

@@ -24,8 +24,7 @@ _LONGEST_TEXT = 500
 
 
 def is_change(operation: str, request: object) -> bool:
-    is_trial = getattr(request, "preview", False) or getattr(request, "dry_run", False)
-    return not (operation.startswith(_READING) or is_trial)
+    return not (operation.startswith(_READING) or getattr(request, "dry_run", False))
 
 
 def record_call(

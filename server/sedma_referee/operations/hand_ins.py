@@ -1,11 +1,9 @@
 """The organiser's view of the uploads: who has handed in what, and all of it as one .zip."""
 
 import asyncio
-import io
 import stat
 import zipfile
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import IO, cast
 
 from sedma.v1 import submissions_pb2 as pb
 
@@ -19,6 +17,7 @@ from .access import Caller
 from .paging import page_of
 from .spreadsheets import to_csv
 from .submissions import submission_message
+from .zip_writing import ZipBuffer
 
 _CHUNK = MB // 4
 _HEADINGS = ("name", "group", "folder", "version", "state", "received_at", "digest")
@@ -44,9 +43,9 @@ class HandInOperations:
 
     def _zipped(self, hand_ins: Sequence[pb.HandIn]) -> Iterator[bytes]:
         """Yield the .zip piece by piece, so that neither the disk nor memory has to hold it."""
-        output, folders = _Output(), set[str]()
+        output, folders = ZipBuffer(), set[str]()
         rows: list[Sequence[object]] = [_HEADINGS]
-        with zipfile.ZipFile(cast("IO[bytes]", output), "w", zipfile.ZIP_DEFLATED) as archive:
+        with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
             for each in hand_ins:
                 upload = each.current if each.HasField("current") else each.latest
                 if not upload.version or upload.expired:
@@ -57,10 +56,10 @@ class HandInOperations:
                 rows.append((each.entrant, each.group, folder, *facts))
                 for _ in self._add(archive, folder, upload):
                     if len(output.pending) >= _CHUNK:
-                        yield output.take()
+                        yield output.take(MB)
             archive.writestr("uploads.csv", to_csv(rows).encode("utf-8-sig"))
         while output.pending:
-            yield output.take()
+            yield output.take(MB)
 
     def _add(self, archive: zipfile.ZipFile, folder: str, upload: pb.Submission) -> Iterator[None]:
         """Copy an upload's files, and yield after each piece."""
@@ -83,20 +82,6 @@ class HandInOperations:
                         while target.write(content.read(_CHUNK)):
                             yield
                 yield
-
-
-class _Output(io.RawIOBase):
-    def __init__(self) -> None:
-        self.pending = bytearray()
-
-    def write(self, data: object, /) -> int:
-        self.pending += cast(bytes, data)
-        return len(cast(bytes, data))
-
-    def take(self) -> bytes:
-        taken = bytes(self.pending[:MB])
-        del self.pending[:MB]
-        return taken
 
 
 def _hand_ins(connection: Connection, group: str) -> list[pb.HandIn]:

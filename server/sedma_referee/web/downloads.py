@@ -1,8 +1,6 @@
 """The routes that give a file to download, or the metrics."""
 
 import contextlib
-import io
-import zipfile
 from collections.abc import AsyncGenerator
 from itertools import islice
 
@@ -10,7 +8,6 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Send
 
 from sedma import Turn
-from sedma.v1.submissions_pb2 import DownloadHandInsRequest
 from sedma.v1.tournaments_pb2 import GetStandingsRequest
 
 from ..bots.starters import proto_folder
@@ -18,6 +15,7 @@ from ..errors import BusyError, NotFoundError, SedmaError, TokenError
 from ..logs import log
 from ..operations import Caller
 from ..operations.spreadsheets import standings_csv
+from ..operations.zip_writing import zip_folder
 from ..records import to_json_line, turn_at
 from ..text import slug
 from .page_request import PageRequest, needs
@@ -99,13 +97,6 @@ async def records(request: PageRequest) -> Response:
     )
 
 
-async def hand_ins(request: PageRequest) -> Response:
-    wanted = DownloadHandInsRequest(group=request.text("group"))
-    request.admit("DownloadHandIns")
-    name = saved_as(f"uploads {wanted.group}", ".zip")
-    return await streamed_file(request, "DownloadHandIns", wanted, name, "application/zip")
-
-
 @needs("GetStandings")
 def standings(request: PageRequest, caller: Caller) -> Response:
     query = GetStandingsRequest(tournament=request.http.path_params["id"])
@@ -135,11 +126,8 @@ def turn(request: PageRequest, caller: Caller) -> Response:
 
 @needs("GetTournament")
 def contract(request: PageRequest, caller: Caller) -> Response:
-    folder, packed = proto_folder(), io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted(folder.rglob("*.proto")):
-            archive.write(path, path.relative_to(folder))
-    return Response(packed.getvalue(), 200, saved_as("sedma-contract", ".zip"), "application/zip")
+    packed = zip_folder(proto_folder(), "*.proto")
+    return Response(packed, 200, saved_as("sedma-contract", ".zip"), "application/zip")
 
 
 @needs("GetTournament")

@@ -18,6 +18,7 @@ from .. import errors
 from ..logs import log
 from ..operations import Caller, Dispatcher, ResultOperations
 from ..operations.analysis import AnalysisQueue
+from ..operations.paging import LARGEST_PAGE, ListRequest
 from ..operations.person_play import PersonPlay
 from ..operations.public_tournament import PublicTournament
 from ..operations.retention import Retention
@@ -157,6 +158,16 @@ class PageRequest:
         if not self.site.address:
             raise errors.NotFoundError("these pages only show results; `sedma serve` has this one")
         return await self.dispatcher.call(operation, self.token, message, self.client_address)
+
+    async def call_all_pages(self, operation: str, message: ListRequest) -> AsyncGenerator[Any]:
+        """Yield every page of one of the API's lists."""
+        message.page_size = LARGEST_PAGE
+        while True:
+            page = await self.call(operation, message)
+            yield page
+            if not page.next_page_token:
+                return
+            message.page_token = page.next_page_token
 
     def stream(self, operation: str, message: object) -> AsyncGenerator[Any]:
         return self.dispatcher.stream(operation, self.token, message, self.client_address)

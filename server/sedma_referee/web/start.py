@@ -1,8 +1,6 @@
 """The page that gets a newcomer started, and the starters and the wheel that it offers."""
 
-import io
 import tempfile
-import zipfile
 from functools import cache, partial
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from ..bots.wheel import WHEEL_NAME, make_wheel
 from ..bots.wheel_platforms import pip_options
 from ..errors import NotFoundError
 from ..operations import Caller
+from ..operations.zip_writing import zip_folder
 from .downloads import saved_as
 from .page_request import PageRequest, needs
 
@@ -57,12 +56,6 @@ def wheel(request: PageRequest, caller: Caller) -> Response:
 @cache
 def _starter_zip(name: str) -> bytes:
     language, _, stdio = name.partition("-")
-    packed = io.BytesIO()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive,
-    ):
+    with tempfile.TemporaryDirectory() as scratch:
         new_project(language, Path(scratch, "mybot"), stdio=bool(stdio))
-        for path in sorted(Path(scratch).rglob("*")):
-            archive.write(path, path.relative_to(scratch))
-    return packed.getvalue()
+        return zip_folder(Path(scratch))

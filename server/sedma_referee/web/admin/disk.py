@@ -7,11 +7,9 @@ from starlette.responses import Response
 from ...operations.disk_usage import disk_usage
 from ..page_request import PageRequest
 
-_FOR_ORGANISERS = "ListAuditLog"
-
 
 async def disk_page(request: PageRequest) -> Response:
-    with request.dispatcher.admitted(_FOR_ORGANISERS, request.token) as caller:
+    with request.dispatcher.admitted("GetDiskUsage", request.token) as caller:
         # This is slow on a large folder, and would hold up the thread that organisers share.
         usage = await asyncio.to_thread(disk_usage, request.reader.database)
     return await request.show(caller, "admin/disk.html", usage=usage)

@@ -10,7 +10,6 @@ from sedma.v1 import entrants_pb2 as pb
 from ...errors import InputError, NotFoundError
 from ...operations.entrants import state_of
 from ...operations.links import personal_link
-from ...operations.paging import LARGEST_PAGE
 from ...operations.roster_file import columns_of, tokens_csv
 from ...text import count, spelling_of_name
 from ..forms import Done, Form, posted
@@ -23,13 +22,8 @@ _MOST_NEW_LINKS = 200
 
 
 async def all_entrants(request: PageRequest) -> list[pb.Entrant]:
-    asked, entrants = pb.ListEntrantsRequest(page_size=LARGEST_PAGE), []
-    while True:
-        page = await request.call("ListEntrants", asked)
-        entrants += page.entrants
-        if not page.next_page_token:
-            return entrants
-        asked.page_token = page.next_page_token
+    pages = request.call_all_pages("ListEntrants", pb.ListEntrantsRequest())
+    return [entrant async for page in pages for entrant in page.entrants]
 
 
 async def entrant_list(request: PageRequest) -> Response:
@@ -141,6 +135,34 @@ async def revoke(request: PageRequest, form: Form) -> Done | Response:
         return await _ask(request, form, f"Revoke the token of {name}?", effect, "Revoke")
     await request.call("RevokeEntrant", pb.RevokeEntrantRequest(name=name))
     return Done(_sending_url(request), f"{name} has no token now.")
+
+
+async def rename_page(request: PageRequest) -> Response:
+    return await request.show(request.admit("RenameEntrant"), "admin/rename.html")
+
+
+@posted("RenameEntrant", page=rename_page)
+async def rename(request: PageRequest, form: Form) -> Done:
+    wanted = pb.RenameEntrantRequest(name=request.text("name"), new_name=form.text("new_name"))
+    renamed = await request.call("RenameEntrant", wanted)
+    return Done(ENTRANTS, f"The entrant is now called {renamed.name}.")
+
+
+async def erase_page(request: PageRequest) -> Response:
+    caller = request.admit("EraseEntrant")
+    wanted = pb.EraseEntrantRequest(name=request.text("name"), dry_run=True)
+    found = await request.call("EraseEntrant", wanted)
+    return await request.show(caller, "admin/erase.html", erasure=found)
+
+
+@posted("EraseEntrant", page=erase_page)
+async def erase(request: PageRequest, form: Form) -> Done:
+    name = request.text("name")
+    if spelling_of_name(form.text("again")).casefold() != spelling_of_name(name).casefold():
+        raise InputError("that is not the entrant's name, so nothing was erased")
+    erased = await request.call("EraseEntrant", pb.EraseEntrantRequest(name=name))
+    lines = ["The entrant is erased. These were out of reach:", *erased.out_of_reach]
+    return Done(ENTRANTS, "\n".join(lines))
 
 
 def with_links(

@@ -1,4 +1,4 @@
-"""The organiser's pages that list events, make one, and start, pause, resume or cancel it."""
+"""The organiser's pages that list events, make one, and steer or delete it."""
 
 from functools import partial
 
@@ -110,10 +110,24 @@ async def cancel(request: PageRequest, form: Form) -> Done | Response:
         return await form.preview(
             "admin/confirm.html",
             question=f"End {t.name} for good?",
-            effect="It cannot be resumed, and its decks come out. Its results stay, "
+            effect="It cannot be resumed, and its decks are revealed. Its results stay, "
             "but matches in progress get none.",
             verb="End it",
             back=event_url(t.id),
         )
     await request.call("CancelTournament", pb.CancelTournamentRequest(id=t.id))
     return Done(event_url(t.id), "It is cancelled. Its results stay.")
+
+
+async def delete_page(request: PageRequest) -> Response:
+    caller = request.admit("DeleteTournament")
+    wanted = pb.DeleteTournamentRequest(id=request.http.path_params["id"], dry_run=True)
+    found = await request.call("DeleteTournament", wanted)
+    return await request.show(caller, "admin/delete.html", id=wanted.id, name=found.name)
+
+
+@posted("DeleteTournament", page=delete_page)
+async def delete(request: PageRequest, form: Form) -> Done:
+    wanted = pb.DeleteTournamentRequest(id=request.http.path_params["id"])
+    await request.call("DeleteTournament", wanted)
+    return Done("/admin/events", f"The tournament {wanted.id} is deleted.")

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from sedma.v1 import submissions_pb2 as pb
 
 from ...errors import InputError
-from ...operations.paging import LARGEST_PAGE
+from ..downloads import saved_as, streamed_file
 from ..forms import Done, Form, posted
 from ..page_request import PageRequest
 from ..renderer import link
@@ -14,13 +14,8 @@ _PATH = "/admin/uploads"
 
 
 async def all_hand_ins(request: PageRequest) -> list[pb.HandIn]:
-    wanted, everyone = pb.ListHandInsRequest(page_size=LARGEST_PAGE), []
-    while True:
-        page = await request.call("ListHandIns", wanted)
-        everyone += page.hand_ins
-        if not page.next_page_token:
-            return everyone
-        wanted.page_token = page.next_page_token
+    pages = request.call_all_pages("ListHandIns", pb.ListHandInsRequest())
+    return [each async for page in pages for each in page.hand_ins]
 
 
 def common_deadline(rules: pb.GetSubmissionRulesResponse) -> str:
@@ -45,10 +40,17 @@ async def uploads(request: PageRequest) -> Response:
 
 async def report(request: PageRequest) -> Response:
     caller = request.admit("ListHandIns")
-    version = min(request.number("version"), 2**32 - 1)
+    version = request.number("version", digits=9)
     wanted = pb.GetSubmissionRequest(entrant=request.text("entrant"), version=version)
     found = await request.call("GetSubmission", wanted)
     return await request.show(caller, "admin/upload.html", upload=found.submission)
+
+
+async def download_all(request: PageRequest) -> Response:
+    wanted = pb.DownloadHandInsRequest(group=request.text("group"))
+    request.admit("DownloadHandIns")
+    name = saved_as(f"uploads {wanted.group}", ".zip")
+    return await streamed_file(request, "DownloadHandIns", wanted, name, "application/zip")
 
 
 @posted("SetDeadline", page=uploads)
