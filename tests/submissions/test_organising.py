@@ -68,6 +68,8 @@ def test_the_page_shows_who_is_missing_and_uploads_for_them_after_the_deadline(c
     assert times == [("", "2020-03-01T17"), (NAME, "2020-03-02T18")]
     file = ("late.tar.gz", shell_bot(build="echo no compiler; exit 1").read())
     assert "as version 2" in organiser.submit("/admin/uploads/add", entrant="bob", bot=file).text
+    logged = next(server.admin.audit_log())
+    assert (logged.role, logged.operation, logged.entrant) == ("admin", "Submit", "bob")
     assert server.admin.wait_for_check(2, "bob").state == "failed"
     assert "no compiler" in organiser.get("/admin/uploads/report?entrant=bob&version=2").text
     assert "no deadline" in organiser.submit("/admin/uploads/deadline", remove=1).text

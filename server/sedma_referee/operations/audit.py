@@ -36,8 +36,10 @@ def record_call(
     # The request may have left the tournament out, or called it by its name.
     if id_ := getattr(getattr(reply, "tournament", None), "id", ""):
         fields["tournament"] = id_
-    if version := getattr(getattr(reply, "submission", None), "version", 0):
-        fields["version"] = version
+    if upload := getattr(reply, "submission", None):
+        fields["version"] = upload.version
+        if caller.role is Role.ADMIN:
+            fields["entrant"] = upload.entrant
     record(connection, caller, operation, fields)
 
 
