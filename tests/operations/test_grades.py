@@ -19,6 +19,7 @@ from sedma_referee.formats import Stage
 from sedma_referee.operations.access import ADMIN
 from sedma_referee.operations.grade_tables import grades_csv, separator_named
 from sedma_referee.operations.local_store import LocalStore, export_lines
+from sedma_referee.operations.public_tournament import PublicTournament
 from sedma_referee.ratings import Tally, Totals, win_share
 from sedma_referee.records import verify_record
 from tests.director.conftest import organise as organise
@@ -118,6 +119,8 @@ def test_the_mark_itself_passes_and_the_disqualified_do_not(organise, percent, v
     assert (ann["wins against house"], ann["percent against house"]) == ("4", "50.0")
     assert float(ann["low against house"]) < 50 < float(ann["high against house"])
     assert (bob["status"], bob["percent"]) == ("disqualified", "")
+    own = map(PublicTournament(store.reader, ADMIN, "cup").has_passed, ("house", "ann", "bob"))
+    assert list(own) == [None, verdict == "yes", False]
 
 
 def test_an_interval_is_the_entrants_own_from_either_side():

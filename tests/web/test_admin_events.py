@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import partial
 
 import pytest
 
@@ -72,6 +73,11 @@ def test_no_route_shows_the_same_decks_before_the_end(server):
     deck = server.admin.record(match).deals[0].deck.encode()
     assert deck not in shown and deck in everything_shown(server, [""], [match])
     assert list(server.ann.client.logs("exam"))
+    own_page = partial(Visitor(server.pages, sleeper.token).get, "/me")
+    assert "Pass mark: 50% against <bdi>ann</bdi></p>" in own_page().text
+    server.admin.disqualify("exam", "sleeper", "Copied")
+    assert ">not met<" in own_page().text
+    assert "Pass mark" not in Visitor(server.pages, server.ann.token).get("/me").text
     server.admin.rename_entrant("ann", "anna")
     assert server.admin.grades("exam").opponents == ["anna"]
 

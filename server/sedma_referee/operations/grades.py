@@ -46,6 +46,14 @@ def get_grades(
     )
 
 
+def has_passed(tournament: Tournament, name: str) -> bool | None:
+    """Return None if there is no pass mark for this entrant, or it is not decided yet."""
+    if not tournament.event.pass_mark or not tournament.row.started_at:
+        return None
+    _Results(tournament).fill(grade := pb.Grade(), name)
+    return grade.passed if grade.HasField("passed") else None
+
+
 class _Results:
     def __init__(self, tournament: Tournament) -> None:
         event, stage = tournament.event, tournament.event.stages[0]

@@ -19,6 +19,7 @@ from ..store.pairings import PairingRow
 from ..store.tournaments import State
 from .access import Caller
 from .exports import export
+from .grades import has_passed
 from .results import ResultOperations
 from .tournament_messages import standings_message, tournament_message
 
@@ -66,6 +67,10 @@ class PublicTournament:
             message.commitment, message.secret = file.commitment, file.secret
             message.kind = file.kind or message.kind
         return message
+
+    def has_passed(self, name: str) -> bool | None:
+        """Whether the entrant has met the pass mark. Show this only to that entrant."""
+        return has_passed(self._tournament, name)
 
     def ranking(self) -> list[str]:
         """Return the entrants who are not disqualified, best first."""

@@ -42,7 +42,8 @@ async def own_page(request: PageRequest) -> Response:
         results = []
         for tournament, name in own_tournaments(request.reader, caller):
             _, everyone = request.cache.recent(PublicTournament.standings, tournament)
-            results += [(everyone, line) for line in everyone.standings if line.name == name]
+            own = (line for line in everyone.standings if line.name == name)
+            results += [(everyone, line, tournament.has_passed(name)) for line in own]
         return request.page(
             caller,
             "me.html",
