@@ -25,7 +25,7 @@ from tests.web.viewing import get
 
 CLASS, OTHER = "192.0.2.1", "198.51.100.9"
 WATCH = "/sedma.v1.TournamentService/WatchTournament"
-DOWNLOAD = "/sedma.v1.SubmissionService/DownloadHandIns"
+DOWNLOAD = "/sedma.v1.SubmissionService/DownloadAllSubmissions"
 
 
 @pytest.fixture
@@ -41,14 +41,14 @@ def serve(tmp_path):
         running.streams += 1
         try:
             while True:
-                yield submissions_pb2.DownloadHandInsResponse(chunk=bytes(1 << 20))
+                yield submissions_pb2.DownloadAllSubmissionsResponse(chunk=bytes(1 << 20))
         finally:
             running.streams -= 1
 
     async def main(work, database):
         reader = ResultOperations(database)
         operations = dict.fromkeys(ALLOWED, reader.list_tournaments)
-        operations |= {"WatchTournament": watch, "DownloadHandIns": download}
+        operations |= {"WatchTournament": watch, "DownloadAllSubmissions": download}
         calls = Dispatcher(running.access, reader, operations, TrustedProxies(["127.0.0.1"]))
         rpc = RpcServer(calls, SimpleNamespace(close=lambda: None))
         endpoint = Endpoint.parse(f"127.0.0.1:{rpc.listen('127.0.0.1:0')}")

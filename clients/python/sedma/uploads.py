@@ -77,15 +77,20 @@ class UploadClient(BaseClient):
         for reply in self._stream(self._submissions.DownloadSubmission, request):
             request.offset += archive.write(reply.chunk)
 
-    def hand_ins(self, group: str = "") -> Iterator[pb.HandIn]:
+    def submission_summaries(self, group: str = "") -> Iterator[pb.SubmissionSummary]:
         """Yield what each entrant has handed in, if anything."""
-        for page in self._pages(self._submissions.ListHandIns, pb.ListHandInsRequest(group=group)):
-            yield from page.hand_ins
+        for page in self._pages(
+            self._submissions.ListSubmissionSummaries,
+            pb.ListSubmissionSummariesRequest(group=group),
+        ):
+            yield from page.summaries
 
-    def download_hand_ins(self, file: IO[bytes], group: str = "") -> None:
+    def download_all(self, file: IO[bytes], group: str = "") -> None:
         """Write a .zip with a folder for each entrant that has uploaded anything."""
-        request = pb.DownloadHandInsRequest(group=group)
-        for reply in self._stream(self._submissions.DownloadHandIns, request, can_resume=False):
+        request = pb.DownloadAllSubmissionsRequest(group=group)
+        for reply in self._stream(
+            self._submissions.DownloadAllSubmissions, request, can_resume=False
+        ):
             file.write(reply.chunk)
 
     def roll_back(self, version: int, entrant: str = "") -> pb.Submission:

@@ -6,11 +6,11 @@ from .dispatcher import Operation
 from .entrants import EntrantOperations
 from .erasure import ErasureOperations
 from .grades import get_grades
-from .hand_ins import HandInOperations
 from .invitations import InvitationOperations
 from .organisers import OrganiserOperations
 from .practice import PracticeOperations
 from .results import ResultOperations
+from .submission_summaries import SummaryOperations
 from .submissions import SubmissionOperations
 from .tournaments import TournamentOperations
 
@@ -25,7 +25,7 @@ def operations_by_rpc(
     invitations = InvitationOperations(reader.database, entrants)
     organisers = OrganiserOperations(reader.database, entrants)
     practice = PracticeOperations(reader.database, tournaments, submissions.check_times)
-    hand_ins = HandInOperations(reader.database, submissions.build_queue.files)
+    summaries = SummaryOperations(reader.database, submissions.build_queue.files)
     return {
         "GetTournament": reader.get_tournament,
         "ListTournaments": reader.list_tournaments,
@@ -72,8 +72,8 @@ def operations_by_rpc(
         "ListSubmissions": submissions.list_submissions,
         "DownloadSubmission": submissions.download_submission,
         "RollBack": submissions.roll_back,
-        "ListHandIns": hand_ins.list_hand_ins,
-        "DownloadHandIns": hand_ins.download_hand_ins,
+        "ListSubmissionSummaries": summaries.list_submission_summaries,
+        "DownloadAllSubmissions": summaries.download_all_submissions,
         "RenameEntrant": erasure.rename_entrant,
         "EraseEntrant": erasure.erase_entrant,
         "DeleteTournament": erasure.delete_tournament,

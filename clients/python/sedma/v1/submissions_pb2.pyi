@@ -640,7 +640,7 @@ class ReadLogsResponse(_message.Message):
 Global___ReadLogsResponse: _TypeAlias = ReadLogsResponse  # noqa: Y015
 
 @_typing.final
-class HandIn(_message.Message):
+class SubmissionSummary(_message.Message):
     """What one entrant has handed in. The versions come without reports and places in the queue."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -679,11 +679,11 @@ class HandIn(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___HandIn: _TypeAlias = HandIn  # noqa: Y015
+Global___SubmissionSummary: _TypeAlias = SubmissionSummary  # noqa: Y015
 
 @_typing.final
-class ListHandInsRequest(_message.Message):
-    """Asks for a page of hand-ins."""
+class ListSubmissionSummariesRequest(_message.Message):
+    """Asks for a page of summaries."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -709,38 +709,38 @@ class ListHandInsRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListHandInsRequest: _TypeAlias = ListHandInsRequest  # noqa: Y015
+Global___ListSubmissionSummariesRequest: _TypeAlias = ListSubmissionSummariesRequest  # noqa: Y015
 
 @_typing.final
-class ListHandInsResponse(_message.Message):
-    """A page of hand-ins."""
+class ListSubmissionSummariesResponse(_message.Message):
+    """A page of summaries."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    HAND_INS_FIELD_NUMBER: _builtins.int
+    SUMMARIES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
-    def hand_ins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandIn]:
+    def summaries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubmissionSummary]:
         """One for each entrant."""
 
     def __init__(
         self,
         *,
-        hand_ins: _abc.Iterable[Global___HandIn] | None = ...,
+        summaries: _abc.Iterable[Global___SubmissionSummary] | None = ...,
         next_page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_ins", b"hand_ins", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "summaries", b"summaries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListHandInsResponse: _TypeAlias = ListHandInsResponse  # noqa: Y015
+Global___ListSubmissionSummariesResponse: _TypeAlias = ListSubmissionSummariesResponse  # noqa: Y015
 
 @_typing.final
-class DownloadHandInsRequest(_message.Message):
+class DownloadAllSubmissionsRequest(_message.Message):
     """Asks for the entrants' uploads."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -759,10 +759,10 @@ class DownloadHandInsRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DownloadHandInsRequest: _TypeAlias = DownloadHandInsRequest  # noqa: Y015
+Global___DownloadAllSubmissionsRequest: _TypeAlias = DownloadAllSubmissionsRequest  # noqa: Y015
 
 @_typing.final
-class DownloadHandInsResponse(_message.Message):
+class DownloadAllSubmissionsResponse(_message.Message):
     """A piece of the download."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -781,4 +781,4 @@ class DownloadHandInsResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___DownloadHandInsResponse: _TypeAlias = DownloadHandInsResponse  # noqa: Y015
+Global___DownloadAllSubmissionsResponse: _TypeAlias = DownloadAllSubmissionsResponse  # noqa: Y015

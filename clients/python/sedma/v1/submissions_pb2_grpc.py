@@ -75,15 +75,15 @@ class SubmissionServiceStub:
                 request_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.SerializeToString,
                 response_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.FromString,
                 _registered_method=True)
-        self.ListHandIns = channel.unary_unary(
-                '/sedma.v1.SubmissionService/ListHandIns',
-                request_serializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.SerializeToString,
-                response_deserializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.FromString,
+        self.ListSubmissionSummaries = channel.unary_unary(
+                '/sedma.v1.SubmissionService/ListSubmissionSummaries',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesResponse.FromString,
                 _registered_method=True)
-        self.DownloadHandIns = channel.unary_stream(
-                '/sedma.v1.SubmissionService/DownloadHandIns',
-                request_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.SerializeToString,
-                response_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.FromString,
+        self.DownloadAllSubmissions = channel.unary_stream(
+                '/sedma.v1.SubmissionService/DownloadAllSubmissions',
+                request_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsRequest.SerializeToString,
+                response_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsResponse.FromString,
                 _registered_method=True)
 
 
@@ -148,14 +148,14 @@ class SubmissionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def ListHandIns(self, request, context):
+    def ListSubmissionSummaries(self, request, context):
         """Admin. What each entrant has handed in, if anything, in the order of the roster.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def DownloadHandIns(self, request, context):
+    def DownloadAllSubmissions(self, request, context):
         """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -205,15 +205,15 @@ def add_SubmissionServiceServicer_to_server(servicer, server):
                     request_deserializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsRequest.FromString,
                     response_serializer=sedma_dot_v1_dot_submissions__pb2.ReadLogsResponse.SerializeToString,
             ),
-            'ListHandIns': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListHandIns,
-                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.FromString,
-                    response_serializer=sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.SerializeToString,
+            'ListSubmissionSummaries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSubmissionSummaries,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesResponse.SerializeToString,
             ),
-            'DownloadHandIns': grpc.unary_stream_rpc_method_handler(
-                    servicer.DownloadHandIns,
-                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.FromString,
-                    response_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.SerializeToString,
+            'DownloadAllSubmissions': grpc.unary_stream_rpc_method_handler(
+                    servicer.DownloadAllSubmissions,
+                    request_deserializer=sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsRequest.FromString,
+                    response_serializer=sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -444,7 +444,7 @@ class SubmissionService:
             _registered_method=True)
 
     @staticmethod
-    def ListHandIns(request,
+    def ListSubmissionSummaries(request,
             target,
             options=(),
             channel_credentials=None,
@@ -457,9 +457,9 @@ class SubmissionService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/sedma.v1.SubmissionService/ListHandIns',
-            sedma_dot_v1_dot_submissions__pb2.ListHandInsRequest.SerializeToString,
-            sedma_dot_v1_dot_submissions__pb2.ListHandInsResponse.FromString,
+            '/sedma.v1.SubmissionService/ListSubmissionSummaries',
+            sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.ListSubmissionSummariesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -471,7 +471,7 @@ class SubmissionService:
             _registered_method=True)
 
     @staticmethod
-    def DownloadHandIns(request,
+    def DownloadAllSubmissions(request,
             target,
             options=(),
             channel_credentials=None,
@@ -484,9 +484,9 @@ class SubmissionService:
         return grpc.experimental.unary_stream(
             request,
             target,
-            '/sedma.v1.SubmissionService/DownloadHandIns',
-            sedma_dot_v1_dot_submissions__pb2.DownloadHandInsRequest.SerializeToString,
-            sedma_dot_v1_dot_submissions__pb2.DownloadHandInsResponse.FromString,
+            '/sedma.v1.SubmissionService/DownloadAllSubmissions',
+            sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsRequest.SerializeToString,
+            sedma_dot_v1_dot_submissions__pb2.DownloadAllSubmissionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

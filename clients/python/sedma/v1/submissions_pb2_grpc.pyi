@@ -54,9 +54,9 @@ class SubmissionServiceStub:
     """Admin. Sets or removes the deadline, or one entrant's extension of it."""
     ReadLogs: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ReadLogsRequest, _submissions_pb2.ReadLogsResponse]
     """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
-    ListHandIns: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ListHandInsRequest, _submissions_pb2.ListHandInsResponse]
+    ListSubmissionSummaries: _grpc.UnaryUnaryMultiCallable[_submissions_pb2.ListSubmissionSummariesRequest, _submissions_pb2.ListSubmissionSummariesResponse]
     """Admin. What each entrant has handed in, if anything, in the order of the roster."""
-    DownloadHandIns: _grpc.UnaryStreamMultiCallable[_submissions_pb2.DownloadHandInsRequest, _submissions_pb2.DownloadHandInsResponse]
+    DownloadAllSubmissions: _grpc.UnaryStreamMultiCallable[_submissions_pb2.DownloadAllSubmissionsRequest, _submissions_pb2.DownloadAllSubmissionsResponse]
     """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 @_typing.type_check_only
@@ -82,9 +82,9 @@ class SubmissionServiceAsyncStub(SubmissionServiceStub):
     """Admin. Sets or removes the deadline, or one entrant's extension of it."""
     ReadLogs: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ReadLogsRequest, _submissions_pb2.ReadLogsResponse]  # type: ignore[assignment]
     """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
-    ListHandIns: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ListHandInsRequest, _submissions_pb2.ListHandInsResponse]  # type: ignore[assignment]
+    ListSubmissionSummaries: _aio.UnaryUnaryMultiCallable[_submissions_pb2.ListSubmissionSummariesRequest, _submissions_pb2.ListSubmissionSummariesResponse]  # type: ignore[assignment]
     """Admin. What each entrant has handed in, if anything, in the order of the roster."""
-    DownloadHandIns: _aio.UnaryStreamMultiCallable[_submissions_pb2.DownloadHandInsRequest, _submissions_pb2.DownloadHandInsResponse]  # type: ignore[assignment]
+    DownloadAllSubmissions: _aio.UnaryStreamMultiCallable[_submissions_pb2.DownloadAllSubmissionsRequest, _submissions_pb2.DownloadAllSubmissionsResponse]  # type: ignore[assignment]
     """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 class SubmissionServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -157,19 +157,19 @@ class SubmissionServiceServicer(metaclass=_abc_1.ABCMeta):
         """Entrant or admin. What an entrant's hosted bot printed in pairings that are over."""
 
     @_abc_1.abstractmethod
-    def ListHandIns(
+    def ListSubmissionSummaries(
         self,
-        request: _submissions_pb2.ListHandInsRequest,
+        request: _submissions_pb2.ListSubmissionSummariesRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_submissions_pb2.ListHandInsResponse, _abc.Awaitable[_submissions_pb2.ListHandInsResponse]]:
+    ) -> _typing.Union[_submissions_pb2.ListSubmissionSummariesResponse, _abc.Awaitable[_submissions_pb2.ListSubmissionSummariesResponse]]:
         """Admin. What each entrant has handed in, if anything, in the order of the roster."""
 
     @_abc_1.abstractmethod
-    def DownloadHandIns(
+    def DownloadAllSubmissions(
         self,
-        request: _submissions_pb2.DownloadHandInsRequest,
+        request: _submissions_pb2.DownloadAllSubmissionsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_submissions_pb2.DownloadHandInsResponse], _abc.AsyncIterator[_submissions_pb2.DownloadHandInsResponse]]:
+    ) -> _typing.Union[_abc.Iterator[_submissions_pb2.DownloadAllSubmissionsResponse], _abc.AsyncIterator[_submissions_pb2.DownloadAllSubmissionsResponse]]:
         """Admin. A .zip with a folder for each entrant's current version, or else its latest, and a list."""
 
 def add_SubmissionServiceServicer_to_server(servicer: SubmissionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

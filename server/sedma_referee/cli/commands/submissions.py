@@ -119,7 +119,7 @@ def download_all(
     with connect_as_token_holder(data) as client:
         try:
             with replacing(output) as draft, draft.open("wb") as file:
-                client.download_hand_ins(file, group)
+                client.download_all(file, group)
         except OSError as error:
             raise SedmaError(f"cannot write {output}: {error.strerror}") from None
     show(f"Wrote {output}. Its uploads.csv says whose each folder is.")
@@ -129,9 +129,11 @@ def download_all(
 def missing(group: _Group = "", is_json: Json = False, data: DataOrServer = None) -> None:
     """List the entrants who have no upload that has passed. For the organiser."""
     with connect_as_token_holder(data) as client:
-        found = [each for each in client.hand_ins(group) if not each.HasField("current")]
+        found = [
+            each for each in client.submission_summaries(group) if not each.HasField("current")
+        ]
     if is_json:
-        show_json({"hand_ins": found})
+        show_json({"missing": found})
     elif found:
         rows = [(e.entrant, e.group, e.latest.state or "none", e.extension) for e in found]
         show_table(["Entrant", "Group", "Latest upload", "Extension"], rows)

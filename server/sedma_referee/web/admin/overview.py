@@ -8,7 +8,7 @@ from sedma.v1 import submissions_pb2, tournaments_pb2
 
 from ..page_request import PageRequest
 from .entrants import all_entrants
-from .uploads import all_hand_ins, common_deadline
+from .uploads import all_summaries, common_deadline
 
 _LATEST_EVENTS = 5
 
@@ -24,7 +24,7 @@ async def overview(request: PageRequest) -> Response:
         caller,
         "admin/overview.html",
         waiting=sum(each.waiting for each in await all_entrants(request)),
-        hand_ins=await all_hand_ins(request),
+        summaries=await all_summaries(request),
         refusal=rules.refusal,
         deadline=common_deadline(rules),
         events=listed.tournaments,

@@ -13,9 +13,9 @@ from ..renderer import link
 _PATH = "/admin/uploads"
 
 
-async def all_hand_ins(request: PageRequest) -> list[pb.HandIn]:
-    pages = request.call_all_pages("ListHandIns", pb.ListHandInsRequest())
-    return [each async for page in pages for each in page.hand_ins]
+async def all_summaries(request: PageRequest) -> list[pb.SubmissionSummary]:
+    pages = request.call_all_pages("ListSubmissionSummaries", pb.ListSubmissionSummariesRequest())
+    return [each async for page in pages for each in page.summaries]
 
 
 def common_deadline(rules: pb.GetSubmissionRulesResponse) -> str:
@@ -23,8 +23,8 @@ def common_deadline(rules: pb.GetSubmissionRulesResponse) -> str:
 
 
 async def uploads(request: PageRequest) -> Response:
-    caller = request.admit("ListHandIns")
-    everyone = await all_hand_ins(request)
+    caller = request.admit("ListSubmissionSummaries")
+    everyone = await all_summaries(request)
     rules = await request.call("GetSubmissionRules", pb.GetSubmissionRulesRequest())
     group = request.text("group")
     return await request.show(
@@ -34,12 +34,12 @@ async def uploads(request: PageRequest) -> Response:
         deadline=common_deadline(rules),
         group=group,
         groups=sorted({each.group for each in everyone} - {""}),
-        hand_ins=[each for each in everyone if group in ("", each.group)],
+        summaries=[each for each in everyone if group in ("", each.group)],
     )
 
 
 async def report(request: PageRequest) -> Response:
-    caller = request.admit("ListHandIns")
+    caller = request.admit("ListSubmissionSummaries")
     version = request.number("version", digits=9)
     wanted = pb.GetSubmissionRequest(entrant=request.text("entrant"), version=version)
     found = await request.call("GetSubmission", wanted)
@@ -47,10 +47,10 @@ async def report(request: PageRequest) -> Response:
 
 
 async def download_all(request: PageRequest) -> Response:
-    wanted = pb.DownloadHandInsRequest(group=request.text("group"))
-    request.admit("DownloadHandIns")
+    wanted = pb.DownloadAllSubmissionsRequest(group=request.text("group"))
+    request.admit("DownloadAllSubmissions")
     name = saved_as(f"uploads {wanted.group}", ".zip")
-    return await streamed_file(request, "DownloadHandIns", wanted, name, "application/zip")
+    return await streamed_file(request, "DownloadAllSubmissions", wanted, name, "application/zip")
 
 
 @posted("SetDeadline", page=uploads)
@@ -64,7 +64,7 @@ async def set_extension(request: PageRequest, form: Form) -> Done:
     return await _set_time(request, form, entrant, f"The extension for {entrant}")
 
 
-@posted("ListHandIns", page=uploads, upload=True)
+@posted("ListSubmissionSummaries", page=uploads, upload=True)
 async def upload_for_entrant(request: PageRequest, form: Form) -> Done:
     made = (await request.call("Submit", form.upload("bot", _chosen_entrant(form)))).submission
     notice = f"Received as version {made.version} of {made.entrant}. It plays once it has passed."

@@ -23,30 +23,30 @@ _CHUNK = MB // 4
 _HEADINGS = ("name", "group", "folder", "version", "state", "received_at", "digest")
 
 
-class HandInOperations:
+class SummaryOperations:
     def __init__(self, database: Database, files: SubmissionStore) -> None:
         self._database, self._files = database, files
 
-    def list_hand_ins(
-        self, caller: Caller, request: pb.ListHandInsRequest
-    ) -> pb.ListHandInsResponse:
+    def list_submission_summaries(
+        self, caller: Caller, request: pb.ListSubmissionSummariesRequest
+    ) -> pb.ListSubmissionSummariesResponse:
         with self._database.reading() as connection:
-            page, token = page_of(_hand_ins(connection, request.group), request)
-        return pb.ListHandInsResponse(hand_ins=page, next_page_token=token)
+            page, token = page_of(_summaries(connection, request.group), request)
+        return pb.ListSubmissionSummariesResponse(summaries=page, next_page_token=token)
 
-    async def download_hand_ins(
-        self, caller: Caller, request: pb.DownloadHandInsRequest
-    ) -> AsyncIterator[pb.DownloadHandInsResponse]:
-        chunks = self._zipped(await self._database.read(_hand_ins, request.group))
+    async def download_all_submissions(
+        self, caller: Caller, request: pb.DownloadAllSubmissionsRequest
+    ) -> AsyncIterator[pb.DownloadAllSubmissionsResponse]:
+        chunks = self._zipped(await self._database.read(_summaries, request.group))
         while chunk := await asyncio.to_thread(next, chunks, b""):
-            yield pb.DownloadHandInsResponse(chunk=chunk)
+            yield pb.DownloadAllSubmissionsResponse(chunk=chunk)
 
-    def _zipped(self, hand_ins: Sequence[pb.HandIn]) -> Iterator[bytes]:
+    def _zipped(self, summaries: Sequence[pb.SubmissionSummary]) -> Iterator[bytes]:
         """Yield the .zip piece by piece, so that neither the disk nor memory has to hold it."""
         output, folders = ZipBuffer(), set[str]()
         rows: list[Sequence[object]] = [_HEADINGS]
         with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
-            for each in hand_ins:
+            for each in summaries:
                 upload = each.current if each.HasField("current") else each.latest
                 if not upload.version or upload.expired:
                     rows.append((each.entrant, each.group, "", "", "nothing", "", ""))
@@ -84,7 +84,7 @@ class HandInOperations:
                 yield
 
 
-def _hand_ins(connection: Connection, group: str) -> list[pb.HandIn]:
+def _summaries(connection: Connection, group: str) -> list[pb.SubmissionSummary]:
     if group and group.casefold() not in (groups := accounts.groups(connection)):
         advice = did_you_mean(group[:64], groups.values())
         raise InputError(f"there is no group {group[:64]!r}{advice}")
@@ -95,7 +95,7 @@ def _hand_ins(connection: Connection, group: str) -> list[pb.HandIn]:
         name, playing = account.name, current.get(account.name)
         newest = latest.get(name)
         found.append(
-            pb.HandIn(
+            pb.SubmissionSummary(
                 entrant=name,
                 group=account.group,
                 current=submission_message(playing, True) if playing else None,
