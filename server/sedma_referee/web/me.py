@@ -41,9 +41,9 @@ async def own_page(request: PageRequest) -> Response:
     def page(caller: Caller) -> Response:
         results = []
         for tournament, name in own_tournaments(request.reader, caller):
-            _, everyone = request.cache.recent(PublicTournament.standings, tournament)
+            recent, everyone = request.cache.recent(PublicTournament.standings, tournament)
             own = (line for line in everyone.standings if line.name == name)
-            results += [(everyone, line, tournament.has_passed(name)) for line in own]
+            results += [(everyone, line, recent.has_passed(name)) for line in own]
         return request.page(
             caller,
             "me.html",
