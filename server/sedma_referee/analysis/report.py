@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sedma.v1.records_pb2 import MatchRecord
 
 from ..records.notes import notes_of_deal
+from ..records.positions import position_name
 from .deals import JudgedMove
 from .judge import Z_95
 from .kinds import MistakeKind
@@ -25,6 +26,10 @@ class Mistake:
     @property
     def loss(self) -> float:
         return self.move.value.loss
+
+    @property
+    def position(self) -> str:
+        return position_name(self.match, self.deal, self.move.number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +68,11 @@ class Report:
                 self._mistakes.append(Mistake(record.id, deal, entrant, move.kind, move, note))
 
     def mistakes(self) -> list[Mistake]:
-        """Return them worst first."""
+        """Return the mistakes, worst first."""
         return sorted(self._mistakes, key=lambda mistake: -mistake.loss)
 
     def entrants(self) -> list[EntrantTotal]:
-        """Return them best first, each with its costliest kind of mistake first."""
+        """Return the entrants best first, each with its costliest kind of mistake first."""
         grouped: dict[str, dict[MistakeKind, list[Mistake]]] = defaultdict(dict)
         for mistake in self.mistakes():
             grouped[mistake.entrant].setdefault(mistake.kind, []).append(mistake)

@@ -12,6 +12,7 @@ from ..check.answers import Answer, NoAnswerError, answers_of
 from ..check.position_file import SavedPosition, is_same_choice
 from ..check.recorded_play import RecordedPlay
 from ..errors import SedmaError
+from ..records.positions import position_name
 from .ask import fresh_log_file
 from .host import Host
 from .local_play import run_in_arena
@@ -35,7 +36,7 @@ class Disagreement:
 
     @property
     def name(self) -> str:
-        return f"{self.record.id}:{self.answers[0].deal}:{self.answers[0].number}"
+        return position_name(self.record.id, self.answers[0].deal, self.answers[0].number)
 
     def as_saved_position(self) -> SavedPosition:
         """It accepts the moves in which the judge sees no mistake, and never the worse answer."""

@@ -119,6 +119,11 @@ def deal_seen_from(record: MatchRecord, number: int, seat: int) -> ReplayedDeal:
     return replace(deal, start=seen(deal.start), steps=steps, fault_note="")
 
 
+def position_name(match: str, deal: int, move: int) -> str:
+    """Name the position before a move, as `sedma ask` takes it."""
+    return f"{match}:{deal}:{move}"
+
+
 def require_deal(record: MatchRecord, deal: int) -> None:
     if not 0 <= deal < len(record.deals):
         known = f"its deals are 0 to {len(record.deals) - 1}" if record.deals else "it never began"

@@ -30,7 +30,10 @@ def test_a_file_gives_the_worst_moves_first_and_the_same_each_time(here, tmp_pat
         assert each["loss"] > each["margin"] and each["seat"] in (1, 3)
 
     text, worst = here("analyse", file, "m", "--entrant", "Bob", "--top", 1).stdout, mistakes[0]
-    assert f"{worst['loss']:.2f} ± {worst['margin']:.2f}  Bob" in text and worst["address"] in text
+    assert f"{worst['loss']:.2f} ± {worst['margin']:.2f}  Bob" in text
+    assert worst["replay_url"] in text and worst["position"] == f"m:0:{worst['move']}"
+    assert f"Position: {worst['position']}" in text
+    assert shlex.join(["sedma", "ask", "BOT", worst["position"], "--from", str(file)]) in text
     assert "Its note: why \\x1b[2J" in text and "The judge plays" in text
     (command,) = [line for line in text.splitlines() if "sedma replay" in line]
     assert f"Note at move {worst['move']} " in here(*shlex.split(command)[1:]).stdout

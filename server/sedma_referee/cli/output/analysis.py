@@ -30,6 +30,11 @@ class Source:
     def command(self, name: str, *words: str) -> str:
         return command_line(self.data, name, *([self.file] if self.file else []), *words)
 
+    def ask_command(self, position: str) -> str:
+        return command_line(
+            self.data, "ask", "BOT", position, *["--from", self.file] * bool(self.file)
+        )
+
     @property
     def is_local(self) -> bool:
         return bool(self.file or self.data)
@@ -47,7 +52,7 @@ def show_report(report: Report, source: Source, top: int) -> None:
             show_table(
                 [f"Mistakes of {entrant.name}", ">times", ">total loss", "the worst"],
                 (
-                    (each.kind, f"{each.count:,}", f"{each.loss:.2f}", _place(each.worst))
+                    (each.kind, f"{each.count:,}", f"{each.loss:.2f}", each.worst.position)
                     for each in entrant.kinds
                 ),
             )
@@ -60,6 +65,7 @@ def show_report(report: Report, source: Source, top: int) -> None:
         if source.is_local:
             pages = f"the pages of: {source.command('view')}"
         show(f"The addresses are on {pages}")
+        show(f"To ask a bot about a position: {source.ask_command(shown[0].position)}")
     show()
     for line in _ABOUT_THE_JUDGE.splitlines():
         show(line)
@@ -71,10 +77,6 @@ def _row(entrant: EntrantTotal) -> tuple[str, ...]:
     return entrant.name, f"{entrant.moves:,}", f"{entrant.mean_loss:z.3f}{margin}", f"{mistakes:,}"
 
 
-def _place(mistake: Mistake) -> str:
-    return f"{mistake.match}, deal {mistake.deal}, move {mistake.move.number}"
-
-
 def _show_mistake(mistake: Mistake, source: Source) -> None:
     move, value = mistake.move, mistake.move.value
     show(
@@ -83,11 +85,12 @@ def _show_mistake(mistake: Mistake, source: Source) -> None:
     )
     if mistake.note:
         show(f"    Its note: {mistake.note}")
+    show(f"    Position: {mistake.position}")
     show(f"    {source.command('replay', mistake.match, '--deal', str(mistake.deal))}")
-    show(f"    {_USUAL_PAGES if source.is_local else ''}{_address(mistake)}")
+    show(f"    {_USUAL_PAGES if source.is_local else ''}{_replay_url(mistake)}")
 
 
-def _address(mistake: Mistake) -> str:
+def _replay_url(mistake: Mistake) -> str:
     """The replay shows a move's note and judgement once the move has been made."""
     place = {"match": mistake.match, "deal": mistake.deal, "move": mistake.move.number + 1}
     return f"/replay?{urlencode(place)}&analyse=1"
@@ -111,6 +114,7 @@ def report_json(report: Report) -> dict[str, Any]:
         ],
         "mistakes": [
             {
+                "position": mistake.position,
                 "match": mistake.match,
                 "deal": mistake.deal,
                 "move": mistake.move.number,
@@ -122,7 +126,7 @@ def report_json(report: Report) -> dict[str, Any]:
                 "margin": mistake.move.value.loss_margin,
                 "kind": mistake.kind,
                 "note": mistake.note,
-                "address": _address(mistake),
+                "replay_url": _replay_url(mistake),
             }
             for mistake in report.mistakes()
         ],
