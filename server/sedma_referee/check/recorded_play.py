@@ -18,7 +18,7 @@ from ..table import Table
 
 @dataclass(frozen=True)
 class RecordedPlay:
-    """It begins with the first deal in `decks`, at `score`. Each move comes with its think time."""
+    """Play begins with the first deal in `decks`, at `score`. Each move has its think time."""
 
     rules: Rules
     clock: Clock

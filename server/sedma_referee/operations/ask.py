@@ -14,7 +14,7 @@ from .local_play import run_in_arena
 
 
 @dataclass(frozen=True)
-class Reply:
+class PositionResult:
     """`answer` is None if the bot failed at the position or on its way there."""
 
     position: SavedPosition
@@ -47,10 +47,10 @@ def ask(
     bot: Bot,
     positions: Sequence[SavedPosition],
     startup_s: float,
-    on_reply: Callable[[Reply], None],
-) -> tuple[list[Reply], Path]:
-    """Return the replies and the bot's log. Each position gets a process, so none sways another."""
-    log, replies = fresh_log_file(host, bot), []
+    on_result: Callable[[PositionResult], None],
+) -> tuple[list[PositionResult], Path]:
+    """Return the results and the bot's log. Each position gets a process, so none sways another."""
+    log, results = fresh_log_file(host, bot), []
 
     async def ask_each(arena: Arena) -> None:
         for position in positions:
@@ -59,10 +59,10 @@ def ask(
                 *earlier, last = await answers_of(
                     arena, bot, play, play.end.deal.seat, log, startup_s
                 )
-                replies.append(Reply(position, last, last.problem, earlier))
+                results.append(PositionResult(position, last, last.problem, earlier))
             except NoAnswerError as error:
-                replies.append(Reply(position, None, str(error)))
-            on_reply(replies[-1])
+                results.append(PositionResult(position, None, str(error)))
+            on_result(results[-1])
 
     run_in_arena(host, ask_each)
-    return replies, log
+    return results, log

@@ -27,8 +27,8 @@ class LeagueVersion(NamedTuple):
     disqualified: bool
 
 
-class Lead(NamedTuple):
-    """The newest version minus the one before it, from their own matches alone."""
+class VersionDifference(NamedTuple):
+    """This compares the newest version with the one before it, from their own matches alone."""
 
     newest: str
     previous: str
@@ -44,7 +44,7 @@ class LeagueTable(NamedTuple):
     matches: int
     provisional: bool
     versions: list[LeagueVersion]
-    difference: Lead | None
+    difference: VersionDifference | None
 
 
 def league_table(data: Path) -> LeagueTable:
@@ -71,13 +71,14 @@ def league_table(data: Path) -> LeagueTable:
             )
         )
     own = [each.name for each in versions if each.digest and not each.disqualified]
-    lead = _lead(league.ladder, own[-1], own[-2]) if league.ladder and len(own) > 1 else None
-    return LeagueTable(league.id, league.matches, league.is_provisional, versions, lead)
+    ladder = league.ladder
+    difference = _difference(ladder, own[-1], own[-2]) if ladder and len(own) > 1 else None
+    return LeagueTable(league.id, league.matches, league.is_provisional, versions, difference)
 
 
-def _lead(results: LadderResults, newest: str, previous: str) -> Lead | None:
+def _difference(results: LadderResults, newest: str, previous: str) -> VersionDifference | None:
     for tally in results.tallies:
         if set(tally.entrants) == {newest, previous} and any(tally.counts):
             counts = tally.counts if tally.entrants[0] == newest else tally.counts[::-1]
-            return Lead(newest, previous, tally.matches, *elo_difference(counts))
+            return VersionDifference(newest, previous, tally.matches, *elo_difference(counts))
     return None

@@ -55,14 +55,14 @@ def test_a_file_is_a_test_that_fails_on_a_wrong_illegal_or_missing_answer(tmp_pa
 def test_diff_sides_with_the_stronger_bot_and_saves_what_the_weaker_got_wrong(tmp_path):
     flags = ("--players", 2, "--target", 1, "--seed", 1, "--save", "p.toml", "--top", 2)
     found = answered("diff", "greedy", LAST, *flags, cwd=tmp_path)
-    differences = found["differences"]
-    assert 32 <= found["positions"] > len(differences)
-    verdicts = [each["better"] for each in differences]
+    differences = found["disagreements"]
+    assert 32 <= found["asked"] > len(differences)
+    verdicts = [each["better_bot"] for each in differences]
     assert verdicts.count("greedy") > verdicts.count("last")
     for each in differences:
         ours, theirs = each["answers"]
         assert ours["move"][0] != theirs["move"][0] and theirs["note"].startswith("saw")
-        assert each["better"] in (None, "greedy" if each["lead"] > 0 else "last")
+        assert each["better_bot"] in (None, "greedy" if each["lead"] > 0 else "last")
 
     tested = answered("ask", LAST, "p.toml", cwd=tmp_path, status=1)["positions"]
     assert [(each["position"], each["move"]) for each in tested] == [

@@ -66,21 +66,21 @@ def ask(
     ]
     host = Host(data or options.DEFAULT_DATA, say, warn, 1)
     [built] = host.bots(host.build(parse_bots([bot], Path.cwd()))).values()
-    on_reply = (lambda _: None) if is_json else answers.show_reply
-    replies, log = ask_bot(
-        host, built, positions, startup_seconds(startup_time, no_clock), on_reply
+    on_result = (lambda _: None) if is_json else answers.show_result
+    results, log = ask_bot(
+        host, built, positions, startup_seconds(startup_time, no_clock), on_result
     )
-    answers.show_verdict(built.name, replies, log, is_json)
+    answers.show_summary(built.name, results, log, is_json)
     if save:
-        [reply] = replies
-        given = [reply.answer.move] if reply.answer and reply.answer.move else []
-        if not (accepted := reply.position.accepted or given):
+        [result] = results
+        given = [result.answer.move] if result.answer and result.answer.move else []
+        if not (accepted := result.position.accepted or given):
             warn("the position was not saved: name its right answers with --accept")
-        elif add_positions(save, [replace(reply.position, accepted=accepted)]):
+        elif add_positions(save, [replace(result.position, accepted=accepted)]):
             say(f"The position was added to {save}.")
         else:
             warn(f"{save} has this position already; to change its answers, edit accept there")
-    if not all(reply.is_right for reply in replies):
+    if not all(result.is_right for result in results):
         raise Exit(1)
 
 

@@ -47,7 +47,6 @@ def play(
 
     from ...events.event import Event
     from ...operations import Access, Dispatcher
-    from ...operations.analysis import AnalysisQueue
     from ...operations.event_loop import on_stop_signal, run_referee
     from ...operations.host import Host
     from ...operations.local_store import open_store
@@ -84,7 +83,7 @@ def play(
         stop = asyncio.Event()
         on_stop_signal(stop.set)
         async with open_person_play(host, dispatcher.reader.database, choices) as person_play:
-            site = Site(play=person_play, analyses=AnalysisQueue())
+            site = Site(play=person_play)
             host_and_port = (address.host, address.port) if address else None
             async with serve_pages(dispatcher, site, host_and_port, None) as url:
                 _show_links(url, key, is_everywhere=bool(address and address.host == "0.0.0.0"))
@@ -108,7 +107,7 @@ def _show_links(url: str, key: str, *, is_everywhere: bool) -> None:
 
 
 def _own_addresses() -> list[str]:
-    """A phone seldom knows this machine by its name."""
+    """Return this machine's IPv4 addresses, since a phone seldom knows it by its name."""
     import socket
 
     import psutil

@@ -22,7 +22,7 @@ A loss is in game points. ± is a 95% interval, and a loss within the noise is n
 
 @dataclass(frozen=True)
 class Source:
-    """The records came from a file, from a data folder, or with neither from a server."""
+    """The records came from `file` or from the folder `data`, or else from a server."""
 
     file: str
     data: Path | None

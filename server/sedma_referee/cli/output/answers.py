@@ -12,31 +12,31 @@ from .terminal import say, show, show_json, show_lines
 
 if TYPE_CHECKING:
     from ...check.answers import Answer
-    from ...operations.ask import Reply
+    from ...operations.ask import PositionResult
     from ...operations.diff import Disagreement
 
 
-def show_reply(reply: Reply) -> None:
-    position, answer = reply.position, reply.answer
+def show_result(result: PositionResult) -> None:
+    position, answer = result.position, result.answer
     deal = position.play.end.deal
-    mark = "WRONG " if not reply.is_right else "right " * bool(position.accepted)
+    mark = "WRONG " if not result.is_right else "right " * bool(position.accepted)
     show(f"{mark}{position.name}: {describe(deal.view(deal.seat))}")
-    lines = [_answer_text(answer)] if answer else reply.problem.splitlines()
-    if position.accepted and not reply.is_right:
+    lines = [_answer_text(answer)] if answer else result.problem.splitlines()
+    if position.accepted and not result.is_right:
         lines.append(f"Accepted: {text_of(position.accepted)}")
-    if reply.departures and not (position.accepted and reply.is_right):
-        turns = count(len(reply.earlier), "earlier turn")
-        lines.append(f"At {reply.departures} of {turns} it would have played another move.")
+    if result.departures and not (position.accepted and result.is_right):
+        turns = count(len(result.earlier), "earlier turn")
+        lines.append(f"At {result.departures} of {turns} it would have played another move.")
     show_lines(f"  {line}" for line in lines)
 
 
-def show_verdict(bot: str, replies: Sequence[Reply], log: Path, is_json: bool) -> None:
-    right = sum(reply.is_right for reply in replies)
+def show_summary(bot: str, results: Sequence[PositionResult], log: Path, is_json: bool) -> None:
+    right = sum(result.is_right for result in results)
     if is_json:
-        positions = list(map(_reply_json, replies))
-        show_json({"bot": bot, "passed": right == len(replies), "positions": positions})
-    elif len(replies) > 1:
-        show(f"{bot} was right at {right} of {len(replies)} positions.")
+        positions = list(map(_result_json, results))
+        show_json({"bot": bot, "passed": right == len(results), "positions": positions})
+    elif len(results) > 1:
+        show(f"{bot} was right at {right} of {len(results)} positions.")
     if log.exists():
         say(f"Its output is in {log}")
 
@@ -46,7 +46,7 @@ def show_disagreements(
 ) -> None:
     if is_json:
         listed = [_disagreement_json(bots, each) for each in found]
-        show_json({"bots": bots, "positions": asked, "differences": listed})
+        show_json({"bots": bots, "asked": asked, "disagreements": listed})
         return
     for each in found[:top]:
         show(f"{each.name}: {describe(each.answers[0].view)}")
@@ -83,12 +83,12 @@ def _answer_json(answer: Answer | None, problem: str) -> dict[str, object]:
     }
 
 
-def _reply_json(reply: Reply) -> dict[str, object]:
+def _result_json(result: PositionResult) -> dict[str, object]:
     return {
-        "position": reply.position.name,
-        **_answer_json(reply.answer, reply.problem),
-        "accept": list(map(str, reply.position.accepted)),
-        "passed": reply.is_right,
+        "position": result.position.name,
+        **_answer_json(result.answer, result.problem),
+        "accept": list(map(str, result.position.accepted)),
+        "passed": result.is_right,
     }
 
 
@@ -98,5 +98,5 @@ def _disagreement_json(bots: Sequence[str], found: Disagreement) -> dict[str, ob
         "answers": [_answer_json(answer, answer.problem) for answer in found.answers],
         "lead": found.lead,
         "margin": found.margin,
-        "better": None if found.better is None else bots[found.better],
+        "better_bot": None if found.better is None else bots[found.better],
     }
