@@ -43,6 +43,15 @@ def test_a_saved_position_gives_the_same_turn_and_is_added_once(tmp_path, rules)
         assert last_turn(one.play) == last_turn(other.play)
 
 
+def test_another_position_of_the_same_name_is_added(tmp_path):
+    record, path = played(Rules(2, 1)), tmp_path / "p.toml"
+    for move in (0, 1):
+        play = RecordedPlay.up_to(record, 0, move)
+        saved = SavedPosition("match-1.r1-p1.0a:0:0", play, play.end.deal.legal_moves())
+        assert add_positions(path, [saved, replace(saved, name="renamed")]) == 1
+    assert len(read_positions(path)) == 2
+
+
 def test_the_spelling_does_not_matter(tmp_path):
     typed = EXAMPLE.replace('"7S"', '["7s"]').replace("AH 8C", "ah, 8c;").replace("moves", "Moves")
     assert read(tmp_path, "\ufeff" + typed.replace("\n", "\r\n")) == read(tmp_path, EXAMPLE)

@@ -96,11 +96,15 @@ def read_positions(path: Path) -> list[SavedPosition]:
 
 
 def add_positions(path: Path, positions: Sequence[SavedPosition]) -> int:
-    """Append those whose names the file does not have yet, and return how many that was."""
+    """Append the positions that the file does not have yet, and return how many that was."""
     before = _read(path) if path.exists() else ""
-    names = {each.name for each in _parse(before, path)}
-    new = [each for each in positions if each.name not in names]
-    text = "".join(f"\n{_table_text(each)}" for each in new)
+    # Names cannot tell, since every data folder has a match-1.
+    plays, new = [each.play for each in _parse(before, path)], []
+    for table in map(_table_text, positions):
+        if (play := _parse(table, path)[0].play) not in plays:
+            plays.append(play)
+            new.append(table)
+    text = "".join(f"\n{table}" for table in new)
     _parse(before + text, path)
     try:
         with path.open("a", encoding="utf-8") as file:
