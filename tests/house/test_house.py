@@ -9,11 +9,15 @@ import pytest
 from sedma import Rules, Turn
 from sedma_referee import house
 from sedma_referee.house import expert, greedy, random
-from sedma_referee.training import LocalMatch
-from tests.house.strength import duplicate_pairs, share_won
+from sedma_referee.training import LocalMatch, compare
 from tests.rules.positions import EVERY_RULES
 
 BOTS = {"random": random, "greedy": greedy, "expert": expert}
+
+
+def share_won(first, second, rules, pairs):
+    elo = compare(first.choose, second.choose, 2 * pairs, rules=rules, seed="strength").elo
+    return 1 / (1 + 10 ** (-elo / 400))
 
 
 def start(*arguments, **environment):
@@ -64,11 +68,9 @@ def test_random_is_uniform_over_the_legal_moves():
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_greedy_wins_85_percent_of_deals_against_random(players):
-    counts = duplicate_pairs(greedy.choose, random.choose, Rules(players, target=1), pairs=750)
-    assert share_won(counts) >= 0.85
+    assert share_won(greedy, random, Rules(players, target=1), pairs=750) >= 0.85
 
 
 def test_expert_wins_most_deals_against_greedy():
-    """Two players, where few deals show it. `strength.py` measures whole matches."""
-    counts = duplicate_pairs(expert.choose, greedy.choose, Rules(players=2, target=1), pairs=30)
-    assert share_won(counts) >= 0.6
+    """Two players, where few deals show it. A benchmark measures whole matches."""
+    assert share_won(expert, greedy, Rules(players=2, target=1), pairs=30) >= 0.6
