@@ -7,6 +7,8 @@ from functools import partial
 import pytest
 
 from sedma.client import ApiError
+from sedma_referee.cli.stored_matches import first_records
+from sedma_referee.errors import WithheldError
 from tests.launch.sandbox.sandboxing import require_sandbox
 from tests.rpc.test_access import everything_shown
 from tests.submissions.uploading import STDIO_BOT, Entrant, archive, shell_bot
@@ -32,7 +34,7 @@ def server(tmp_path_factory):
         assert "Traceback" not in server.log
 
 
-def test_no_route_shows_the_same_decks_before_the_end(server):
+def test_no_route_shows_the_same_decks_before_the_end(server, monkeypatch):
     sleeper = Entrant(server, "sleeper")
     sleeper.submit(archive(("bot.toml", 'protocol = "stdio"\nrun = "sh a.sh"'), ("a.sh", SLEEPER)))
     text = (
@@ -56,7 +58,7 @@ def test_no_route_shows_the_same_decks_before_the_end(server):
         reply = admin.get(f"/tournaments/exam{tab}")
         assert reply.status == 200 and match not in reply.text
     assert "same decks" in admin.get("/tournaments/exam/matches").text
-    kinds = ("", "/deal.json", "/turn.json", "/record.jsonl")
+    kinds = ("", "/deal.json", "/turn.json", "/analysis.json", "/record.jsonl")
     for path in (
         *(f"/replay{kind}?match={match}" for kind in kinds),
         "/tournaments/exam/records.jsonl",
@@ -65,6 +67,10 @@ def test_no_route_shows_the_same_decks_before_the_end(server):
         assert reply.status == 400 and "withheld" in reply.text
     with pytest.raises(ApiError, match="withheld"):
         list(server.ann.client.logs("exam"))
+    with monkeypatch.context() as patch, pytest.raises(WithheldError):
+        patch.setenv("SEDMA_ADDRESS", server.admin.address)
+        patch.setenv("SEDMA_TOKEN", server.ann.token)
+        first_records("exam", 1, None)
 
     for verb, state in (("pause", "paused"), ("resume", "running"), ("cancel", "running")):
         assert admin.submit(f"/admin/events/exam/{verb}").status == 200

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, NotFoundError
+from ..errors import InputError, NotFoundError, WithheldError
 from .connection import open_source
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def is_records_file(text: str) -> bool:
 
 
 def record_in_file(path: str, match: str) -> MatchRecord:
-    """Without `match`, it is the file's first."""
+    """Return the record with the id `match`, or the file's first if that is empty."""
     from ..records import read_records
 
     for record in read_records(path):
@@ -28,18 +28,26 @@ def record_in_file(path: str, match: str) -> MatchRecord:
 
 
 def first_records(what: str, most: int | None, data: Path | None) -> list[MatchRecord]:
-    """`what` is a records file, a tournament or one match."""
+    """Return up to `most` records of a file, a tournament or one match, and at least one."""
+    if records := _first_records(what, most, data):
+        return records
+    raise NotFoundError(f"{what or 'the newest tournament'} has no matches")
+
+
+def _first_records(what: str, most: int | None, data: Path | None) -> list[MatchRecord]:
     from ..records import read_records
 
     if is_records_file(what):
         return list(islice(read_records(what), most))
     try:
         with open_source(data) as source:
-            id_ = source.tournament(what).id
+            tournament = source.tournament(what)
     except InputError:
         if not what:
             raise
         with open_source(data) as source:
             return [source.record(what)]
+    if tournament.records_withheld:
+        raise WithheldError(tournament.id)  # A server would only list none.
     with open_source(data) as source:
-        return list(islice(source.records(id_), most))
+        return list(islice(source.records(tournament.id), most))

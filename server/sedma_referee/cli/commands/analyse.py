@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ...errors import NotFoundError
 from ...text import format_duration
 from .. import options
 from ..connection import data_folder
@@ -48,8 +47,6 @@ def analyse(
         records = [record_in_file(what, match)]
     else:
         records = first_records(what, None if entrant else matches, data)
-    if not records:
-        raise NotFoundError(f"{what or 'the newest tournament'} has no matches")
     if entrant:
         entrant, records = with_entrant(records, entrant)
     records = records[:matches]

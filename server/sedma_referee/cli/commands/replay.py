@@ -2,11 +2,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ...errors import InputError, NotFoundError
+from ...errors import InputError
 from .. import options
 from ..connection import open_source
 from ..output.terminal import written_to
-from ..stored_matches import is_records_file, record_in_file
+from ..stored_matches import first_records, is_records_file, record_in_file
 
 
 def replay(
@@ -44,13 +44,10 @@ def replay(
     def find(id_: str) -> MatchRecord:
         if match or is_records_file(what):
             return record_in_file(what, id_)
+        if not (id_ or what):
+            return first_records("", 1, data)[0]
         with open_source(data) as source:
-            if id_ := id_ or what:
-                return source.record(id_)
-            record = next(source.records(source.tournament().id), None)
-        if record is None:
-            raise NotFoundError("the newest tournament has no match")
-        return record
+            return source.record(id_ or what)
 
     if move is not None and (deal is None or both):
         raise InputError("--move names one turn, so it needs --deal, and not --both")
