@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sedma import STOP, Card, Move, Turn
 
+from ..ratings.elo import Z_95
 from ..rules import View
 from ..training.card_masks import mask_of
 from ..training.deal_batch import DealBatch
@@ -17,7 +18,6 @@ from .playouts import play_out
 SAMPLES = 2048
 """The loss is measured on this many deals, after the best move is chosen on half as many others."""
 LEAST_MISTAKE = 0.05
-Z_95 = 1.96
 # A match has hundreds of moves, so the edge of a 95% interval would accuse several good ones.
 _Z_MISTAKE = 3.0
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from sedma.v1.records_pb2 import MatchRecord
 
+from ..ratings.elo import Z_95
 from ..records.notes import notes_of_deal
 from ..records.positions import position_name
 from .deals import JudgedMove
-from .judge import Z_95
 from .kinds import MistakeKind
 
 
