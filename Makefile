@@ -2,6 +2,7 @@ PYTHON ?= python3
 FIREFOX ?= firefox
 BIN := .venv/bin
 RELEASED := .venv/release-0.1.0
+OLD_PLAYWRIGHT := .venv/playwright-1.60
 GENERATED ?= clients/python
 # Every bot is a new process, which would otherwise compile the kit again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,8 +15,10 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist loadgroup --durations 10
 
+# Playwright 1.66 sends a command that Firefox 157 does not know, so this uses an earlier one.
 test-firefox: .venv/installed-dev
-	CI=true TEST_BROWSER="$(FIREFOX)" $(BIN)/pytest -m browser tests/web
+	[ -d $(OLD_PLAYWRIGHT) ] || $(BIN)/python -m pip install --quiet --target $(OLD_PLAYWRIGHT) 'playwright==1.60.*'
+	CI=true PYTHONPATH="$(abspath $(OLD_PLAYWRIGHT))" TEST_BROWSER="$(FIREFOX)" $(BIN)/pytest -m browser tests/web
 
 test-windows: .venv/installed-dev
 	tests/windows/wine

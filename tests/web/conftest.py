@@ -33,7 +33,11 @@ def browser():
     with sync_playwright() as playwright:
         if "firefox" in os.path.basename(name):
             # This channel drives a stock Firefox, where the default needs Playwright's own build.
-            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+            yield playwright.firefox.launch(
+                executable_path=path,
+                channel="moz-firefox",
+                firefox_user_prefs={"ui.prefersReducedMotion": 1},
+            )
         else:
             yield playwright.chromium.launch(executable_path=path)
 

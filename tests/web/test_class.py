@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.launch.sandbox.sandboxing import require_sandbox
 from tests.submissions.uploading import shell_bot
 from tests.support import PATIENCE_S, Server, sedma
+from tests.web.downloads import saved_file
 from tests.web.viewing import MARKUP
 
 pytestmark = pytest.mark.xdist_group("class")
@@ -64,7 +65,7 @@ def choose_file(field, name, content):
 def download(page, control):
     with page.expect_download() as started:
         control.press("Enter")
-    return started.value.path().read_bytes()
+    return saved_file(started.value).read_bytes()
 
 
 def rows_of(data):

@@ -16,6 +16,7 @@ from tests.launch.sandbox.sandboxing import require_sandbox
 from tests.submissions.uploading import Entrant, event, play, shell_bot
 from tests.support import Server
 from tests.web.browsing import Visitor
+from tests.web.downloads import saved_file
 from tests.web.viewing import MARKUP
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -54,7 +55,7 @@ def test_an_entrant_uploads_practises_and_reads_its_results(server, browser):
     expect(page.locator("#upload")).to_contain_text("Version 4")
     with page.expect_download() as download:
         page.get_by_label("Download version 4").click()
-    with tarfile.open(download.value.path()) as archive:
+    with tarfile.open(saved_file(download.value)) as archive:
         assert b"first" in archive.extractfile("build.sh").read()
 
     page.get_by_label("Players").select_option("2")

@@ -12,6 +12,7 @@ from sedma_referee.store.tournaments import State
 from sedma_referee.table import Fault, FaultKind
 from tests.records.samples import as_dict, forfeited, never_begun, write_lines
 from tests.support import wait_until
+from tests.web.downloads import saved_file
 from tests.web.filling import Filler
 from tests.web.viewing import MARKUP, get, viewing
 
@@ -107,7 +108,7 @@ def test_an_address_opens_its_move_in_one_seats_view_and_gives_its_turn(shown, p
     assert on_table(page)["held"] == faces
     with page.expect_download() as download:
         page.locator(".turn").click()
-    turn = Turn.load(download.value.path())
+    turn = Turn.load(saved_file(download.value))
     assert (turn.deal, turn.seat, list(turn.hand)) == (1, deal.seat, list(deal.hands[deal.seat]))
 
 
