@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sedma_referee.bots.arguments import parse_bot
+from sedma_referee.bots.arguments import parse_bot, parse_bots
 from sedma_referee.bots.manifest import read_manifest
 from sedma_referee.bots.starters import LANGUAGES, STDIO_LANGUAGES, new_project, proto_folder
 from sedma_referee.errors import InputError
@@ -32,6 +33,12 @@ def test_a_project_is_named_after_its_folder(tmp_path, language, stdio):
     assert (folder / "proto" / proto).read_bytes() == (proto_folder() / proto).read_bytes()
     assert (folder / ".gitignore").is_file()
     assert "sedma analyse" in (folder / "README.md").read_text("utf-8").partition("What next")[2]
+
+
+def test_a_copy_of_a_project_is_named_after_its_own_folder(tmp_path):
+    new_project("python", tmp_path / "mybot")
+    shutil.copytree(tmp_path / "mybot", tmp_path / "mybot-old")
+    assert list(parse_bots(["mybot-old", "mybot"], tmp_path)) == ["mybot-old", "mybot"]
 
 
 @pytest.mark.parametrize(("language", "stdio"), [one for one in STARTERS if one != ("java", True)])

@@ -1,8 +1,5 @@
 """The starter projects and .proto files that ship with the referee, and `sedma new`."""
 
-import json
-import os
-import re
 import shutil
 from pathlib import Path
 
@@ -10,9 +7,9 @@ import sedma
 
 from ..errors import InputError, SedmaError
 from ..files import require_empty
-from ..text import did_you_mean, name_from, printable
+from ..text import did_you_mean, printable
 from .build_mark import MARK_FOLDER
-from .manifest import MANIFEST
+from .manifest import MANIFEST, read_manifest
 
 LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
 STDIO_LANGUAGES = ("java", "cpp")
@@ -48,7 +45,6 @@ def new_project(language: str, folder: Path, *, stdio: bool = False, search: boo
     starter = _starter(language, stdio)
     if search and not (starter / SEARCH_EXAMPLE).is_dir():
         raise InputError(f"the {starter.name} starter has no search example; leave out --stdio")
-    name = name_from(Path(os.path.abspath(folder)).name, "bot")
     try:
         require_empty(folder)
         _copy_tree(starter, folder)
@@ -62,12 +58,12 @@ def new_project(language: str, folder: Path, *, stdio: bool = False, search: boo
         with (folder / "README.md").open("a", encoding="utf-8") as readme:
             readme.write(_WHAT_NEXT)
         manifest = (folder / MANIFEST).read_text(encoding="utf-8")
-        naming = f"name = {json.dumps(name, ensure_ascii=False)}"
-        manifest = re.sub(r'(?m)^name = "starter"', lambda _: naming, manifest)
+        # Without a name it goes by its folder's, so a copy can be told from the original.
+        manifest = manifest.removeprefix('name = "starter"\n')
         (folder / MANIFEST).write_text(manifest, encoding="utf-8")
     except OSError as error:
         raise SedmaError(printable(f"cannot write the project in {folder}: {error}")) from None
-    return name
+    return read_manifest(folder.resolve()).name
 
 
 def _starter(language: str, stdio: bool) -> Path:
