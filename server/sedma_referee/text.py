@@ -113,6 +113,11 @@ def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def format_timestamp(time: str) -> str:
+    """Write a `timestamp` for people to read, to the minute."""
+    return time and f"{time[:16].replace('T', ' ')} UTC"
+
+
 def is_loopback_address(host: str) -> bool:
     """Only a numeric address counts, since a name could come to mean another machine."""
     try:

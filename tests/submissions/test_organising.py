@@ -63,6 +63,7 @@ def test_the_page_shows_who_is_missing_and_uploads_for_them_after_the_deadline(c
     organiser.submit("/admin/uploads/deadline", time="2020-03-01T18:00", **zone)
     early = organiser.submit("/admin/uploads/extension", entrant="bob", time="2020-02-01T18:00")
     assert "must end after" in early.text
+    assert "deadline, 2020-03-01 17:00 UTC." in early.text
     organiser.submit("/admin/uploads/extension", entrant=NAME, time="2020-03-02T18:00")
     times = [(each.entrant, each.time[:13]) for each in server.admin.submission_rules().deadlines]
     assert times == [("", "2020-03-01T17"), (NAME, "2020-03-02T18")]

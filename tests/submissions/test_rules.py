@@ -92,7 +92,7 @@ def test_the_dry_run_warns_of_a_bot_that_is_too_slow_for_the_event(server, ann):
 def extension(server, ann):
     server.admin.set_deadline("now")
     server.admin.set_deadline("2999-01-01T00:00Z", "ann")
-    yield "ann has an extension until 2999-01-01"
+    yield "ann has an extension until 2999-01-01 00:00 UTC"
     server.admin.set_deadline("none", "ann")
     server.admin.set_deadline("none")
 

@@ -108,6 +108,13 @@ def test_a_file_may_do_no_more_than_through_the_api(server, content, complaint):
     assert list(server.admin.tournaments()) == before and not (server.folder / "made").exists()
 
 
+def test_the_way_back_from_cancelling_an_event_is_not_called_cancel(server):
+    event = server.admin.create_tournament(f'name = "kept"\n{TWO_BOTS}')
+    page = Visitor(server.pages, server.admin_token).submit(f"/admin/events/{event.id}/cancel").text
+    assert f'href="/admin/events/{event.id}">Go back<' in page
+    assert ">Cancel<" not in page
+
+
 def test_text_in_the_form_cannot_add_keys_to_the_event(server):
     admin, name = Visitor(server.pages, server.admin_token), 'x" #\\'
     values = {"format": "ladder", "bots": "remote", "confirmed": 1}

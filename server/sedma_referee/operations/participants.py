@@ -20,7 +20,7 @@ from ..launch.sandbox import Limits
 from ..store import Connection, Database, accounts, submissions
 from ..store.origins import RequestOrigin
 from ..submissions import deadlines
-from ..text import did_you_mean, timestamp, unused_name
+from ..text import did_you_mean, format_timestamp, timestamp, unused_name
 from .submissions import SubmissionOperations
 
 
@@ -124,7 +124,7 @@ def extension_warnings(connection: Connection, asked: Event) -> list[tuple[str, 
     entries = [_checked(connection, entry) for entry in asked.entries]
     clause = "has an extension until {}, but nothing that it uploads after the start will play"
     return [
-        (entry.name, clause.format(ends[entry.source]))
+        (entry.name, clause.format(format_timestamp(ends[entry.source])))
         for entry in (*entries, *_others(connection, asked, entries))
         if entry.mode.is_hosted and entry.source in ends
     ]

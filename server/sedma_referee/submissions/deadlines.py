@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from ..errors import ConflictError, InputError
 from ..store import Connection, submissions
 from ..store.submissions import EVERYONE
-from ..text import timestamp
+from ..text import format_timestamp, timestamp
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(.*)")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", re.IGNORECASE)
@@ -55,7 +55,9 @@ def set_deadline(connection: Connection, entrant: str, time: str | None) -> None
         if usual is None:
             raise ConflictError("there is no deadline to extend; set one for everyone first")
         if time < usual:
-            raise InputError(f"an extension must end after everyone's deadline, {usual}")
+            raise InputError(
+                f"an extension must end after everyone's deadline, {format_timestamp(usual)}"
+            )
     submissions.set_deadline(connection, entrant, time)
 
 
@@ -64,7 +66,7 @@ def missed(deadlines: Mapping[str, str], entrant: str, time: str) -> str:
     if EVERYONE not in deadlines:
         return ""
     end = max(deadlines[EVERYONE], deadlines.get(entrant, ""))
-    return f"the deadline passed at {end}" if time >= end else ""
+    return f"the deadline passed at {format_timestamp(end)}" if time >= end else ""
 
 
 def open_extensions(deadlines: Mapping[str, str], time: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..records import side_name
-from ..text import count, format_bytes, format_duration
+from ..text import count, format_bytes, format_duration, format_timestamp
 
 
 def link(path: str, /, **parameters: object) -> str:
@@ -37,7 +37,7 @@ templates.filters.update(
     ms=lambda ms: format_duration(ms / 1000).replace(" ", "\N{NO-BREAK SPACE}"),
     words=lambda key: key.replace("_", " "),
     sentence=lambda text: text[:1].upper() + text[1:],
-    moment=lambda time: time and f"{time[:16].replace('T', ' ')} UTC",
+    moment=format_timestamp,
 )
 
 
