@@ -14,7 +14,11 @@ _T = TypeVar("_T")
 
 
 def run_referee(main: Coroutine[Any, Any, _T]) -> _T:
-    _load_numpy()
+    try:
+        _load_numpy()
+    except KeyboardInterrupt:
+        main.close()  # Or else Python prints a warning that it was never awaited.
+        raise
     handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
     try:
         return run_loop(main)
