@@ -65,7 +65,7 @@ def diff(
 
     async def ask_both(arena: Arena) -> None:
         for done, (record, play, seat) in enumerate(seats):
-            progress(done, len(seats), f"asking both bots about {record.id}")
+            progress(done, len(seats), f"asking both bots about seat {seat} of {record.id}")
             try:
                 first, second = [
                     await answers_of(arena, bot, play, seat, log, startup_s)

@@ -127,7 +127,10 @@ def get(connection: Connection, id_: str) -> MatchRow:
 
 
 def no_such_match(id_: str) -> NotFoundError:
-    return NotFoundError(f"no match {id_[:120]!r} is stored; an id looks like match-1.r1-p1.0a")
+    advice = "an id looks like match-1.r1-p1.0a"
+    if "." not in id_:
+        advice = f"if that is a tournament, name one of its matches: {advice}"
+    return NotFoundError(f"no match {id_[:120]!r} is stored; {advice}")
 
 
 def of_pairing(

@@ -82,7 +82,7 @@ def test_verify_names_the_wrong_line_and_exits_1(here, tmp_path):
         ("export cpu -o kept", "no tournament"),
         ("export -o sedma-data/sedma.db", "the store itself"),
         ("export -o missing/out", "cannot write"),
-        ("replay cup", "no match 'cup' is stored"),
+        ("replay cup", "no match 'cup' is stored; if that is a tournament, name one of its"),
         ("replay cup.r1-p1.0a --deal 5", "no deal 5"),
         ("replay missing.jsonl", "cannot read missing.jsonl"),
         ("verify missing.jsonl", "cannot read missing.jsonl"),
