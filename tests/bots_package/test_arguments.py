@@ -49,6 +49,13 @@ def test_built_ins_and_repeated_names(base):
     assert bots["greedy-3"].command == (sys.executable, "-P", "-m", "sedma_referee.house", "random")
 
 
+@pytest.mark.parametrize("file", ["bot.pl", "main.go"])
+def test_a_file_that_cannot_run_points_to_its_bot_folder(base, file):
+    (base / "bob" / file).write_text("source")
+    with pytest.raises(InputError, match=r"name the folder, .*bob$"):
+        parse_bot(f"bob/{file}", base)
+
+
 def test_a_stdio_program_is_started_as_it_is(base):
     name, program = parse_bot("stdio:python ann/bot.py", base)
     assert name == "ann"

@@ -123,6 +123,11 @@ def _folder_named(source: str, base: Path) -> Path | None:
     return None
 
 
+def _folder_holding(file: Path) -> Path | None:
+    is_held = os.path.isfile(file) and os.path.isfile(file.parent / MANIFEST)
+    return file.parent if is_held else None
+
+
 def _command_program(source: str, base: Path) -> Program:
     line = _without_stdio(source)
     stdio = line != source
@@ -135,6 +140,8 @@ def _command_program(source: str, base: Path) -> Program:
             missing = with_hint(missing, hint)
         elif stdio and _folder_named(line, base):
             missing = f'{line} is a folder; drop stdio: and set protocol = "stdio" in {MANIFEST}'
+        elif len(words) == 1 and (folder := _folder_holding(base / words[0])):
+            missing = f"it is a file of a bot that has a {MANIFEST}; name the folder, {folder}"
         elif not stdio and len(words) == 1 and re.fullmatch(r"[\w-]+", command[0]):
             known = (f"{line}.py",) if os.path.isfile(base / f"{line}.py") else house.NAMES
             near = did_you_mean(line, known) or f"; built in are {', '.join(house.NAMES)}"

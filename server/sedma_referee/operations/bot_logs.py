@@ -59,7 +59,11 @@ def read_all(database: Database, id_: str, pairing: str, entrant: str) -> Iterat
     """
     with database.reading() as connection:
         id_ = id_ or _newest_with(connection, entrant)
-        tournament = Tournament.load(connection, tournaments.get(connection, id_).id)
+        try:
+            id_ = tournaments.get(connection, id_).id
+        except NotFoundError as error:
+            raise NotFoundError(f"{error} (a bot's name goes after --entrant)") from None
+        tournament = Tournament.load(connection, id_)
         key = pairings.plain_key(pairing)
         rows = pairings.with_key(connection, tournament.row.seq, key) if key else []
     names = _names_like(tournament.event, entrant)

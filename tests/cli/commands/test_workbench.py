@@ -18,6 +18,7 @@ def test_a_clean_match_names_its_logs_and_they_need_no_server(counted, there):
     assert there("logs", "match-1", "--pairing", "r1-p1").stdout == shown
     assert "no pairing 'r2-p1'" in there("logs", "--pairing", "r2-p1", status=2).stderr
     assert "no bot named 'eve'" in there("logs", "--entrant", "eve", status=2).stderr
+    assert "name goes after --entrant" in there("logs", "last", status=2).stderr
 
 
 def test_tournaments_are_listed_with_scores_and_shown_without_a_server(there):
