@@ -41,6 +41,7 @@ def student(browser):
 
 def enter(page, control):
     """A key is far cheaper than a click, which waits for the page to be painted."""
+    page.bring_to_front()  # Firefox gives keys only to the window in front.
     with page.expect_navigation():
         control.press("Enter")
 
@@ -63,6 +64,7 @@ def choose_file(field, name, content):
 
 
 def download(page, control):
+    page.bring_to_front()
     with page.expect_download() as started:
         control.press("Enter")
     return saved_file(started.value).read_bytes()
