@@ -35,6 +35,13 @@ def test_voiding_warns_of_the_later_pairings_that_it_puts_at_risk(here, key, end
     assert warning.endswith(f"played again too: up to {ending}\n")
 
 
+def test_a_preview_says_when_its_places_are_not_final(here):
+    assert "not final" in here("void", "cup", "r1-p1", "--reason", "A doubt", "--dry-run").stdout
+    after_the_end = here("disqualify", "cup", "bot0", "--reason", "A doubt", "--dry-run").stdout
+    assert "Place" in after_the_end
+    assert "not final" not in after_the_end
+
+
 def test_voiding_the_final_needs_no_warning_and_leaves_the_tournament_paused(here):
     done = here("void", "cup", "s2-r2-p1", "--reason", "A power cut", "--json")
     assert json.loads(done.stdout)["state"] == "paused"

@@ -171,6 +171,7 @@ def make_rulings(teacher, server):
     teacher.get_by_label("Pairing").select_option("r1-p1")
     teacher.locator("form", has_text="the void").get_by_label("Public reason").fill("A power cut")
     press(teacher, "Preview the void")
+    expect(teacher.locator("main")).to_contain_text("The new places are not final")
     press(teacher, "Make the ruling")
     *_, ended = server.admin.watch(server.admin.tournament().id)
     assert [each.kind for each in ended.rulings] == ["disqualify", "reinstate", "void"]

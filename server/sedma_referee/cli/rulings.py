@@ -7,7 +7,7 @@ from sedma.v1 import tournaments_pb2 as pb
 
 from ..errors import ConflictError, InputError, NotFoundError, SedmaError
 from ..operations.local_store import LocalStore, Summary
-from ..operations.ruling_text import pairing_rows, place_rows, ruling_text
+from ..operations.ruling_text import pairing_rows, place_rows, places_note, ruling_text
 from ..operations.rulings import ServedError, require_right_place
 from ..text import count
 from .connection import NoServerError, connect, open_source
@@ -73,8 +73,8 @@ def _show_preview(preview: pb.PreviewRulingResponse) -> None:
             show()
     if preview.reopens:
         show(f"{preview.tournament} has finished, and would have more to play.")
-    if not preview.places:
-        show("Nobody's place or results would change now.")
+    if note := places_note(preview):
+        show(note)
 
 
 def _confirm(preview: pb.PreviewRulingResponse, kind: str, what: str) -> None:

@@ -44,6 +44,17 @@ def pairing_rows(preview: pb.PreviewRulingResponse) -> list[list[str]]:
     return rows
 
 
+def places_note(preview: pb.PreviewRulingResponse) -> str:
+    """Return what a reader must know about the table of places, or nothing."""
+    if not preview.places:
+        return "Nobody's place or results would change now."
+    if any(change.effect in ("played", "waits") for change in preview.pairings):
+        return (
+            "The new places are not final: they leave out the pairings that wait or will be played."
+        )
+    return ""
+
+
 def _cells(place: pb.Place) -> list[str]:
     points = f"{place.points:g}" if place.HasField("points") else "–"
     return [str(place.rank), f"{place.wins}–{place.losses}", points]

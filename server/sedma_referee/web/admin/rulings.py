@@ -5,7 +5,7 @@ from starlette.responses import Response
 from sedma.v1 import tournaments_pb2 as pb
 
 from ...operations.paging import LARGEST_PAGE
-from ...operations.ruling_text import pairing_rows, place_rows, ruling_text
+from ...operations.ruling_text import pairing_rows, place_rows, places_note, ruling_text
 from ..forms import Done, Form, posted
 from ..page_request import PageRequest
 from .events import asked_tournament, event_url
@@ -37,6 +37,7 @@ async def rule(request: PageRequest, form: Form) -> Done | Response:
             ruling=ruling_text(kind, subject),
             reopens=preview.reopens,
             places=place_rows(preview),
+            places_note=places_note(preview),
             pairings=pairing_rows(preview),
         )
     given = {"tournament": t.id, "reason": form.text("reason"), "note": form.text("note")}
