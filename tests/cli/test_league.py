@@ -72,6 +72,12 @@ def test_a_timed_run_adds_to_the_last_and_the_records_verify(copy, here):
     here("verify", "all.jsonl")
 
 
+def test_a_timed_run_deals_few_matches_until_it_knows_the_bots_pace(copy, here):
+    league(copy, "run", "--for", "50s", "--matches", 8)
+    pairings = [record["pairing"] for record in json_lines(here("export").stdout)]
+    assert pairings.count("r3-p1") == 2
+
+
 def test_an_interrupted_pairing_is_played_on(copy):
     def unfinished():
         return [row for row in load_league(copy / "sedma-data").history if not row.complete]

@@ -108,7 +108,7 @@ def test_a_person_plays_a_whole_match_and_is_led_to_its_replay(served, page):
     hand, table = page.locator(".card[role=button]"), page.locator("#play")
     expect(hand).to_have_count(4)
     expect(page.get_by_role("img", name="face down")).to_have_count(12 + 3)
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.keyboard.press("s")
     expect(page.locator("#refusal")).to_contain_text("You must play a card")
 

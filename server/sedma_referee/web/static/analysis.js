@@ -98,7 +98,7 @@ export class Analysis {
     this.summarised = state;
     const mistakes = ready.flatMap((deal) => this.mistakes(deal, viewer));
     const isDone = ready.length === this.deals;
-    const progress = `Analysed ${ready.length} of ${this.deals} deals. A server lets play go first…`;
+    const progress = `Analysed ${ready.length} of ${this.deals} deals. Any play goes first…`;
     const status = isDone ? "Mistakes:" : progress;
     this.panel.hidden = false;
     this.panel.dataset.done = isDone;
