@@ -52,12 +52,13 @@ proto-go: .venv/installed-dev
 
 # A virtual environment works only where it was made, and with the Python that made it.
 ifneq ($(shell (. $(BIN)/activate && [ "$$VIRTUAL_ENV" -ef .venv ] && \
-	$(BIN)/python -Ic "import pip") 2>/dev/null && echo works),works)
+	$(BIN)/python -Ic "import os, sysconfig; os.listdir(sysconfig.get_path('purelib'))") \
+	2>/dev/null && echo works),works)
 .PHONY: $(BIN)/python .venv/installed .venv/installed-dev $(RELEASED)/installed
 endif
 
 $(BIN)/python:
-	@[ ! -d .venv ] || echo ".venv has been moved, or has lost its Python or pip. Making it anew."
+	@[ ! -d .venv ] || echo ".venv has been moved, or has lost its Python. Making it anew."
 	$(PYTHON) -m venv --clear .venv
 
 # The first release, which the benchmarks run beside this one.
@@ -67,10 +68,15 @@ $(RELEASED)/installed: | $(BIN)/python
 	$(RELEASED)/bin/python -m pip install --quiet $(RELEASED)/source.tar.gz
 	touch $@
 
+# One that uv made has no pip, and may hold packages that its owner wants to keep.
+ENSURE_PIP = $(BIN)/python -Ic "import pip" 2>/dev/null || $(BIN)/python -m ensurepip
+
 .venv/installed: pyproject.toml | $(BIN)/python
+	@$(ENSURE_PIP)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
+	@$(ENSURE_PIP)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed

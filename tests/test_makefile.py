@@ -32,6 +32,12 @@ def test_a_working_one_is_kept(clone, tmp_path):
     assert steps(clone) == steps(tmp_path / "link") == ["sedma demo"]
 
 
+def test_one_without_pip_keeps_its_packages(clone):
+    next(clone.glob(".venv/lib/*/site-packages/pip.py")).unlink()
+    (clone / ".venv/installed").unlink()
+    assert steps(clone) == ["pip install", "sedma demo"]
+
+
 @pytest.mark.parametrize("change", ["moved", "copied", "Python gone", "Python upgraded", "absent"])
 def test_a_broken_one_is_made_anew(clone, tmp_path, change):
     match change:
