@@ -18,6 +18,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from sedma_referee.director.rulings import void
+from sedma_referee.director.tournament import Tournament
 from sedma_referee.errors import InputError, WithheldError
 from sedma_referee.formats import Stage
 from sedma_referee.operations import ResultOperations
@@ -133,6 +135,15 @@ def test_a_long_tournament_has_every_record_and_replays_of_every_pairing(databas
     assert "only some matches have a replay" in files["index.html"]
     assert "made before the end" in files["index.html"]
     assert not [name for name, text in files.items() if SECRET.hex() in text]
+
+
+def test_matches_that_were_set_aside_are_counted_apart(database, tmp_path):
+    filler = Filler(database, "cup", [Stage("round_robin", 2)], ["ann", "bob", "cyd"])
+    filler.play_planned()
+    with database.writing() as connection:
+        void(connection, "cup", next(iter(Tournament.load(connection, "cup").current)), "A dispute")
+    said = sedma("publish", "cup", "--output", "site", cwd=tmp_path).stdout
+    assert "Published 4 matches and 2 more set aside. Open" in said
 
 
 def test_decks_that_are_withheld_are_not_published(database, tmp_path):

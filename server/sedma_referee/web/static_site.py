@@ -46,7 +46,8 @@ class StaticSite:
         require_publishable(tournament.summary())
         self._records = tournament.records()
         self._choice = ReplayChoice(most_replays)
-        self.matches = self.replays = 0
+        self.matches = self.replays = self.set_aside = 0
+        """Matches that were set aside are published too, and are among `matches`."""
 
     async def files(self) -> AsyncIterator[tuple[str, bytes]]:
         """Yield each file's name and content. A long file comes in several parts in a row.
@@ -77,6 +78,7 @@ class StaticSite:
     def _next_records(self, _: Caller) -> bytes:
         records = list(islice(self._records, _CHUNK))
         self.matches += len(records)
+        self.set_aside += sum(record.voided for record in records)
         for record in records:
             self._choice.offer(record)
         return b"".join(map(_line, records))

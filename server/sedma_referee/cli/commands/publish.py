@@ -28,4 +28,6 @@ def publish(
         site = StaticSite(reader, id_, USUAL_REPLAYS if replays is None else replays)
         asyncio.run(write_site(site, output))
     some = f", {site.replays:,} of them with a replay" if site.replays < site.matches else ""
-    show(f"Published {count(site.matches, 'match', 'matches')}{some}. Open {output / 'index.html'}")
+    played = count(site.matches - site.set_aside, "match", "matches")
+    aside = f" and {site.set_aside:,} more set aside" if site.set_aside else ""
+    show(f"Published {played}{aside}{some}. Open {output / 'index.html'}")
