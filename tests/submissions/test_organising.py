@@ -55,8 +55,11 @@ def course(tmp_path_factory, working_sandbox):
 
 def test_the_page_shows_who_is_missing_and_uploads_for_them_after_the_deadline(course):
     server, organiser = course.server, course.organiser
+    with pytest.raises(ApiError, match=r"bot\.toml"):
+        server.admin.submit(archive(("notes.txt", "no bot")), entrant="=absent")
     missing, handed_in = organiser.get("/admin/uploads").text.split('id="handed-in"')
     assert "<bdi>=absent</bdi>" in missing
+    assert "<td>None accepted</td>" in missing
     assert "<bdi>bob</bdi>" in handed_in
     assert "=absent" in sedma("submissions", "missing", cwd=server.folder).stdout
     zone = {"time-offset": "+01:00"}

@@ -135,7 +135,7 @@ def missing(group: _Group = "", is_json: Json = False, data: DataOrServer = None
     if is_json:
         show_json({"missing": found})
     elif found:
-        rows = [(e.entrant, e.group, e.latest.state or "none", e.extension) for e in found]
+        rows = [(e.entrant, e.group, e.latest.state or "none accepted", e.extension) for e in found]
         show_table(["Entrant", "Group", "Latest upload", "Extension"], rows)
     else:
         show("Nobody is missing.")
