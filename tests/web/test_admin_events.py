@@ -120,3 +120,13 @@ def test_text_in_the_form_cannot_add_keys_to_the_event(server):
     values = {"format": "ladder", "bots": "remote", "confirmed": 1}
     assert admin.post("/admin/events", name=name, **values).status == 303
     assert server.admin.tournament().name == name
+
+
+def test_a_ladder_that_has_just_started_says_that_more_may_join(server):
+    admin = Visitor(server.pages, server.admin_token)
+    admin.post("/admin/events", name="climb", format="ladder", bots="remote", confirmed=1)
+    server.admin.start("climb")
+    assert "0 entrants so far" in admin.get("/admin/events/climb").text
+    assert "joins this ladder when its bot is ready" in admin.get("/tournaments/climb").text
+    server.admin.cancel("climb")
+    assert "so far" not in admin.get("/admin/events/climb").text

@@ -45,6 +45,8 @@ class PublicTournament:
         self.has_ended, self.has_places = row.has_ended, event.format.is_known
         self.clock, self.disqualified = event.clock, tournament.disqualified
         self.entrant_count = len(event.entries)
+        is_open = event.format.has_open_entry and event.everyone is not None
+        self.takes_newcomers = is_open and row.state == State.RUNNING
 
     def has_only_played_since(self, earlier: PublicTournament) -> bool:
         return self._row.state == State.RUNNING and self._row.rulings == earlier._row.rulings
