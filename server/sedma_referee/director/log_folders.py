@@ -38,7 +38,7 @@ def pairings_with_logs(
 
 
 def remove_logs(data: Path, tournament: str) -> None:
-    shutil.rmtree(data / "logs" / tournament, ignore_errors=True)
+    shutil.rmtree(tournament_logs(data, tournament), ignore_errors=True)
 
 
 def remove_old_logs(database: Database, ladder: TournamentRow, entrants: Iterable[str]) -> None:

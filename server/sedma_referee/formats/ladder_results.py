@@ -1,4 +1,4 @@
-"""A ladder's results as sums, whose number does not grow with its past."""
+"""A ladder's results, kept as sums so that a long history takes no longer to rate."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .model import Pairing, Played
 
 KEPT_VERSIONS = 8
 """The replaced versions that played last are not frozen, since their ratings still move most."""
-_ENTRANTS_FOR_EACH_SPARE = 16
+_ENTRANTS_FOR_EACH_DELAYED_FREEZE = 16
 """Freezing costs more in a large field, which therefore waits until it can freeze several."""
 
 Opponents = tuple[BotVersion, BotVersion]
@@ -156,7 +156,7 @@ class LadderResults:
 
     @cached_property
     def _labels(self) -> dict[BotVersion, str]:
-        """A current version goes by its entrant's name, and an earlier one by what no name is."""
+        """A current version's label is its entrant's name. An earlier one's has its digest too."""
         return {
             each: each.name if each == self.version_of(each.name) else "\n".join(each)
             for each in self.activity
@@ -235,7 +235,8 @@ class LadderResults:
         done = [each for each in self._replaced if each not in playing]
         done.sort(key=lambda version: (-self.activity[version].last_round, version))
         due = done[KEPT_VERSIONS:]
-        return set(due) if len(due) > len(self.current) // _ENTRANTS_FOR_EACH_SPARE else set()
+        may_wait = len(self.current) // _ENTRANTS_FOR_EACH_DELAYED_FREEZE
+        return set(due) if len(due) > may_wait else set()
 
     def freezing(self, leaving: Collection[BotVersion]) -> LadderResults:
         """Return the same results, with the meetings of these versions moved to the archive."""

@@ -14,7 +14,7 @@ _FOLDERS = ("logs", "uploads", "builds", "league")
 
 
 @dataclass(frozen=True)
-class Share:
+class SpaceUsed:
     """The bytes that one tournament takes, or one entrant with its practices."""
 
     name: str
@@ -32,9 +32,9 @@ class Share:
 class DiskUsage:
     free: int
     parts: dict[str, int]
-    tournaments: list[Share]
+    tournaments: list[SpaceUsed]
     """The largest comes first, here and among the entrants."""
-    entrants: list[Share]
+    entrants: list[SpaceUsed]
 
 
 def disk_usage(database: Database) -> DiskUsage:
@@ -53,17 +53,17 @@ def disk_usage(database: Database) -> DiskUsage:
         if row.owner:
             entrants.setdefault(row.owner, Counter()).update(sizes)
         else:
-            events.append(Share(str(row.id), **sizes))
+            events.append(SpaceUsed(str(row.id), **sizes))
     for name, digest in owned:
         sizes = {"records": 0, "logs": 0, "uploads": uploads[digest], "builds": builds[digest]}
         entrants.setdefault(name, Counter()).update(sizes)
-    shares = [Share(str(name), **sizes) for name, sizes in entrants.items()]
+    shares = [SpaceUsed(str(name), **sizes) for name, sizes in entrants.items()]
     return DiskUsage(
         shutil.disk_usage(data).free, parts, _largest_first(events), _largest_first(shares)
     )
 
 
-def _largest_first(shares: list[Share]) -> list[Share]:
+def _largest_first(shares: list[SpaceUsed]) -> list[SpaceUsed]:
     return sorted(shares, key=lambda share: -share.total)
 
 

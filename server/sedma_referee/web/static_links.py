@@ -29,7 +29,7 @@ class Replayable(NamedTuple):
 
 
 class ReplayChoice:
-    """Chooses the last matches of every pairing alike, and of later pairings first."""
+    """Shares the replays evenly among pairings: each one's last matches, later pairings first."""
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -96,7 +96,7 @@ class StaticLinks:
             return f' {found[1]}="{html.escape(address)}"'
 
         def script(found: re.Match[str]) -> str:
-            """The other scripts talk to a server."""
+            """Keep only the replay's script, since the others talk to a server."""
             is_needed = found[1] == "replay.js"
             return '<script defer src="/static/replay.js"></script>' if is_needed else ""
 
