@@ -39,7 +39,7 @@ def test_commands_and_their_flags_exist(page):
 
 
 def test_the_readme_leads_to_every_page():
-    text = "".join(page.read_text("utf-8") for page in (PAGES[0], ROOT / "docs/authors.md"))
+    text = PAGES[0].read_text("utf-8").partition("## The manual")[2]
     assert [page.name for page in PAGES[1:] if f"{page.name})" not in text] == []
 
 
