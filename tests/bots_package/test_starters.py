@@ -48,7 +48,6 @@ def test_search_replaces_the_strategy_and_keeps_the_rest(tmp_path, language, std
     plain, search = contents(tmp_path / "plain/bot"), contents(tmp_path / "search/bot")
     [strategy] = [path for path in plain if plain[path] != search[path]]
     assert f"`{strategy.as_posix()}`" in search[Path("README.md")].decode()
-    assert not any("examples" in path.parts for path in search)
 
 
 @pytest.mark.parametrize(

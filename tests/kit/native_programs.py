@@ -4,8 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from sedma_referee.bots.starters import SEARCH_EXAMPLE, new_project
-from tests.support import ROOT
+from sedma_referee.bots.starters import new_project, search_examples
 
 _PROGRAMS = Path(__file__).parent / "rules_programs"
 _CPP = ["c++", "-std=c++17", "-O2", "-Wall", "-Wextra", "-Werror"]
@@ -28,7 +27,7 @@ def rust_rules(project, scratch):
 
 
 def rust_search(name, project, scratch):
-    return _build_rust(ROOT / "clients/rust" / SEARCH_EXAMPLE / "src/main.rs", "search", project)
+    return _build_rust(search_examples() / "rust/src/main.rs", "search", project)
 
 
 def _build_cpp(source, program, project):
@@ -45,7 +44,7 @@ def cpp_rules(project, scratch):
 
 
 def cpp_search(name, project, scratch):
-    source = ROOT / "clients/cpp" / SEARCH_EXAMPLE / "bot.cpp"
+    source = search_examples() / "cpp/bot.cpp"
     return _build_cpp(source, scratch / "search", project)
 
 

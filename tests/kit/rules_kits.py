@@ -20,10 +20,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sedma_referee.bots.starters import SEARCH_EXAMPLE
+from sedma_referee.bots.starters import search_examples
 from tests.kit import native_programs
 from tests.kit.programs import go_program, java_program, node_program
-from tests.support import ROOT
 
 PROGRAMS = Path(__file__).parent / "rules_programs"
 
@@ -31,7 +30,7 @@ PROGRAMS = Path(__file__).parent / "rules_programs"
 def copy_with_example(name, project, scratch):
     """The copy keeps what was built, so that only the example is left to compile."""
     folder = shutil.copytree(project, scratch / f"{name}-search", symlinks=True)
-    example = ROOT / "clients" / name / SEARCH_EXAMPLE
+    example = search_examples() / name
     return shutil.copytree(example, folder, copy_function=shutil.copy, dirs_exist_ok=True)
 
 
@@ -48,7 +47,7 @@ def python_program(project, scratch):
 
 def java_search_bot(name, project, scratch):
     """Maven would take ten times as long as javac, to pack the libraries again."""
-    source = ROOT / "clients/java" / SEARCH_EXAMPLE / "src/main/java/bot/Bot.java"
+    source = search_examples() / "java/src/main/java/bot/Bot.java"
     java, *arguments = java_program(source, project, scratch, package="bot.")
     return shlex.join([java, "-XX:TieredStopAtLevel=1", *arguments])
 

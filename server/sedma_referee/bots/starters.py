@@ -13,8 +13,6 @@ from .manifest import MANIFEST, read_manifest
 
 LANGUAGES = ("python", "typescript", "go", "java", "rust", "cpp")
 STDIO_LANGUAGES = ("java", "cpp")
-SEARCH_EXAMPLE = Path("examples/search")
-"""The folder of a starter whose files `--search` writes over the project's."""
 _OTHER_SPELLINGS = {"py": "python", "ts": "typescript", "golang": "go", "c++": "cpp"}
 _PLAY_PROTO = "sedma/v1/play.proto"
 _WHAT_NEXT = """
@@ -40,16 +38,21 @@ def proto_folder() -> Path:
     return _shipped() / "proto"
 
 
+def search_examples() -> Path:
+    """The folder that has, for each starter, the files that `--search` writes over its own."""
+    return _shipped() / "clients/search-examples"
+
+
 def new_project(language: str, folder: Path, *, stdio: bool = False, search: bool = False) -> str:
     """Write a starter project into `folder`, which is new or empty. Returns the bot's name."""
     starter = _starter(language, stdio)
-    if search and not (starter / SEARCH_EXAMPLE).is_dir():
+    if search and not (search_examples() / starter.name).is_dir():
         raise InputError(f"the {starter.name} starter has no search example; leave out --stdio")
     try:
         require_empty(folder)
         _copy_tree(starter, folder)
         if search:
-            _copy_tree(starter / SEARCH_EXAMPLE, folder)
+            _copy_tree(search_examples() / starter.name, folder)
         if starter.name == "cpp-stdio":
             _copy_cpp_rules(starter.with_name("cpp"), folder, search)
         if starter.name == "python-starter":
@@ -86,7 +89,7 @@ def _copy_cpp_rules(kit: Path, folder: Path, search: bool) -> None:
     for header in ("sedma/deal.h", "sedma/moves.h"):
         _copy_file(kit / header, folder / header)
     if search:
-        _copy_file(kit / SEARCH_EXAMPLE / "search.h", folder / "search.h")
+        _copy_file(search_examples() / "cpp/search.h", folder / "search.h")
 
 
 def _shipped() -> Path:
@@ -99,7 +102,7 @@ def _copy_tree(source: Path, target: Path) -> None:
     for path in source.iterdir():
         if path.is_file():
             _copy_file(path, target / path.name)
-        elif path.name not in ("__pycache__", MARK_FOLDER, SEARCH_EXAMPLE.parts[0]):
+        elif path.name not in ("__pycache__", MARK_FOLDER):
             _copy_tree(path, target / path.name)
 
 

@@ -15,7 +15,7 @@ import sedma
 from .. import __version__
 from .folders import all_files, unexcluded_files
 from .manifest import MANIFEST, read_manifest
-from .starters import proto_folder
+from .starters import proto_folder, search_examples
 
 WHEEL_NAME = f"sedma_referee-{__version__}-py3-none-any.whl"
 _INFO = f"sedma_referee-{__version__}.dist-info"
@@ -52,7 +52,9 @@ def make_wheel() -> bytes:
 def _files() -> Iterator[tuple[str, Path]]:
     package, proto = Path(__file__).parents[1], proto_folder()
     folders = {"sedma": Path(sedma.__file__).parent, "sedma_referee": package}
-    for prefix, folder in (folders | {f"{_SHIPPED}/proto": proto}).items():
+    folders[f"{_SHIPPED}/proto"] = proto
+    folders[f"{_SHIPPED}/clients/search-examples"] = search_examples()
+    for prefix, folder in folders.items():
         for name in all_files(folder):
             if not name.startswith("shipped/"):
                 yield f"{prefix}/{name}", folder / name
