@@ -51,7 +51,8 @@ proto-go: .venv/installed-dev
 	cd clients/go && ../../$(BIN)/buf generate ../../proto --path ../../proto/sedma/v1/play.proto
 
 # A virtual environment works only where it was made, and with the Python that made it.
-ifneq ($(shell (. $(BIN)/activate && [ "$$VIRTUAL_ENV" -ef .venv ] && \
+# An environment of another kind, such as conda's, is never cleared.
+ifneq ($(shell [ -x $(BIN)/python -a ! -f .venv/pyvenv.cfg ] || (. $(BIN)/activate && [ "$$VIRTUAL_ENV" -ef .venv ] && \
 	$(BIN)/python -Ic "import os, sysconfig; os.listdir(sysconfig.get_path('purelib'))") \
 	2>/dev/null && echo works),works)
 .PHONY: $(BIN)/python .venv/installed .venv/installed-dev $(RELEASED)/installed
