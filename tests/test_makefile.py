@@ -38,6 +38,12 @@ def test_one_without_pip_keeps_its_packages(clone):
     assert steps(clone) == ["pip install", "sedma demo"]
 
 
+def test_one_of_another_kind_is_not_cleared(clone):
+    for name in ("pyvenv.cfg", "bin/activate"):
+        (clone / ".venv" / name).unlink()
+    assert steps(clone) == ["sedma demo"]
+
+
 @pytest.mark.parametrize("change", ["moved", "copied", "Python gone", "Python upgraded", "absent"])
 def test_a_broken_one_is_made_anew(clone, tmp_path, change):
     match change:

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from ..launch.processes import Process
+from ..launch.processes import Process, wait_briefly
 from .resources import ArenaResources
 from .slots import Share
 
@@ -25,6 +25,8 @@ async def stop_in_slot(
                 async with asyncio.timeout(_LONGEST_WAIT_S):
                     await slot.enter_async_context(arena.slots.held(share))
                 process.resume()
+                # A killed sandbox uses its cores until it has gone, even if this is cancelled.
+                slot.push_async_callback(wait_briefly, process.drained, _LONGEST_WAIT_S)
             allowed_s = grace_s
         except TimeoutError:
             pass

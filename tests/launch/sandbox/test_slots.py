@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -56,6 +57,28 @@ def test_no_core_is_shared_while_bots_start_overrun_crash_and_end(
     records = play(sandbox, tmp_path / "logs", ann, bob, 2, clock, concurrency)
     assert [each.kind for record in records for each in record.faults] == [fault] * 2
     assert set(users) == {1}
+
+
+def test_a_slot_is_kept_until_a_killed_sandbox_has_gone_though_the_pairing_ends():
+    async def main():
+        slots, share, stopping = Slots(1), Share(), asyncio.Event()
+        process = Mock(exited=asyncio.Event(), drained=asyncio.Event())
+
+        async def stop(*_):
+            stopping.set()
+            await asyncio.Event().wait()
+
+        arena = Mock(slots=slots, launcher=Mock(stop=stop))
+        ending = asyncio.create_task(sandbox_slots.stop_in_slot(arena, share, process, 0))
+        await stopping.wait()
+        ending.cancel()
+        await asyncio.wait([ending], timeout=0.05)
+        assert share.held == 1
+        process.drained.set()
+        await asyncio.wait([ending])
+        assert share.held == 0
+
+    asyncio.run(main())
 
 
 def test_a_bot_may_run_after_the_goodbye(sandbox, tmp_path, users, monkeypatch):
