@@ -100,7 +100,7 @@ def test_replay_and_analyse(folder, run):
 def test_ask_and_diff(run):
     run("ask", "mybot", f"{MATCH}:0:2", "--save", "positions.toml", *PATIENT)
     assert run("ask", "mybot", "positions.toml", *PATIENT)["passed"]
-    assert run("diff", "mybot", "random", "--from", MATCH, *PATIENT)["positions"] >= 32
+    assert run("diff", "mybot", "random", "--from", MATCH, *PATIENT)["asked"] >= 32
 
 
 def test_league(run):
