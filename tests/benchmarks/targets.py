@@ -87,10 +87,12 @@ def pairing_cost(options):
 
 def time_to_verdict(options):
     commands = sedma_of(options.released), sedma_of(sys.executable)
-    released, ours = map(verdict.median_seconds, verdict.time_to_verdict(*commands, options.rounds))
-    yield "a verdict by --sprt, in 0.1.0", f"{released:.1f} s", "", None
-    sooner = released / ours
-    yield "  by --sprt-points, now", f"{ours:.1f} s, {sooner:.1f}× sooner", "10×", sooner >= 10
+    for elo in (verdict.USUAL_ELO, verdict.WIDE_ELO):
+        verdicts = verdict.time_to_verdict(*commands, options.rounds, elo)
+        released, ours = map(verdict.median_seconds, verdicts)
+        yield f"a verdict by --sprt 0 {elo}, in 0.1.0", f"{released:.1f} s", "", None
+        sooner = released / ours
+        yield "  by --sprt-points, now", f"{ours:.1f} s, {sooner:.1f}× sooner", "10×", sooner >= 10
 
 
 def concurrency(options):

@@ -2,7 +2,7 @@
 
 OLD and NEW are two `sedma` commands. The old one tests on wins, and the new one on game points.
 The bots are those of `duplicate_saving`, about 42 Elo or 0.072 game points a deal apart, and the
-two tests' bounds are in that ratio. They are wide, so that release 0.1.0 needs only minutes.
+two tests' bounds are in that ratio.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from tests.benchmarks.measuring import scratch
 from tests.support import environment
 
 SOURCE = Path(__file__).with_name("programs") / "greedy.c"
-ELO, POINTS_PER_ELO = 50, 0.072 / 42
+USUAL_ELO, WIDE_ELO, POINTS_PER_ELO = 10, 50, 0.072 / 42
 
 
 class Verdict(NamedTuple):
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
     seconds: float
 
 
-def time_to_verdict(old, new, seeds=5, elo=ELO):
+def time_to_verdict(old, new, seeds, elo):
     """The verdicts of the old command, and of the new. Each command is a list of words."""
     tests = (old, ("--sprt", 0, elo)), (new, ("--sprt-points", 0, elo * POINTS_PER_ELO))
     with scratch() as folder:
@@ -64,7 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs=2, type=Path, metavar="SEDMA")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--elo", type=float, default=ELO, help="the lead under H1")
+    parser.add_argument("--elo", type=float, default=USUAL_ELO, help="the lead under H1")
     options = parser.parse_args()
     commands = ([command.absolute()] for command in options.commands)
     old, new = time_to_verdict(*commands, options.seeds, options.elo)
