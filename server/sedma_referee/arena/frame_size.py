@@ -34,14 +34,16 @@ class FrameSizer:
 
     def size(self, turns: Sequence[PendingTurn]) -> int:
         """How many of these turns to send, from the first."""
-        limits = [us for turn in turns if (us := turn.allowed_us()) is not None]
-        if not limits:
+        if all(turn.allowed_us() is None for turn in turns):
             return len(turns)
         size = min(len(turns), 1 + self.turns // _TURNS_FOR_EACH_STEP)
         if self.usual_s:
             free_s = min([turn.table.free_us for turn in turns]) / 1e6
             size = min(size, int(USUAL_SHARE * free_s / self.usual_s))
-            size = min(size, int(WORST_SHARE * min(limits) / 1e6 / self._slowest_s))
+            # Reading every bank is slow, and a frame that fits without them has no need to.
+            if size * self._slowest_s > WORST_SHARE * free_s:
+                limit_us = min(us for turn in turns if (us := turn.allowed_us()) is not None)
+                size = min(size, int(WORST_SHARE * limit_us / 1e6 / self._slowest_s))
         if self.turns < _TURNS_TO_MEET_ALL_STAGES:
             size = self._up_to_a_new_stage(turns[: max(size, 1)])
         return max(size, 1)
