@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
-from sqlalchemy import ColumnElement, Connection, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
 from sedma.v1.records_pb2 import MatchRecord
 
@@ -172,7 +172,8 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         conditions.append(matches.c.pairing.in_(select(pairings.c.seq).where(*of_pairings)))
     if wanted.forfeits_only:
         offender = matches.c.offender
-        conditions.append(offender == wanted.offender if wanted.offender else offender.is_not(None))
+        # With IS NOT NULL, SQLite would pass over the index of offenders and read every match.
+        conditions.append(offender == wanted.offender if wanted.offender else offender > "")
     if wanted.seen_by is not None and not wanted.tournament:
         visible = select(tournaments.c.seq).where(visible_to(wanted.seen_by))
         conditions.append(matches.c.tournament.in_(visible))
@@ -180,7 +181,9 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         withheld = select(tournaments.c.seq).where(
             tournaments.c.same_decks, ~tournaments.c.revealed
         )
-        conditions.append(matches.c.tournament.not_in(withheld))
+        # A tournament that is named is looked up once, and not for each of its matches.
+        tournament = literal(wanted.tournament) if wanted.tournament else matches.c.tournament
+        conditions.append(tournament.not_in(withheld))
     return conditions
 
 
