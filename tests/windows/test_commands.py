@@ -9,7 +9,7 @@ from sedma_referee.bots.starters import new_project
 from tests.cli.support import MATCH, PATIENT, SHORT, stored, timeless, write_event
 from tests.support import json_lines, wait_until
 from tests.support import sedma as sedma_on_linux
-from tests.windows.support import SEDMA, Started, running, sedma
+from tests.windows.support import SEDMA, Started, python, running, sedma
 from tests.windows.test_playing import STDIO_BOT
 
 # While the file `hold` is there, it stops answering at its 100th turn, and says so in `held`.
@@ -26,6 +26,18 @@ import json, sys, time
 time.sleep(12)
 for line in sys.stdin:
     print((json.loads(line)["playable"] + ["stop"])[0], flush=True)
+"""
+CTRL_C_AT_A_BUSY_MOMENT = """
+import contextlib, signal
+from sedma_referee.arena.windows_loop import WindowsLoop
+loop = WindowsLoop()
+signal.signal(signal.SIGINT, lambda *_: print("heard"))
+for size in (65536, 1):
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            loop._csock.send(bytes(size))
+signal.raise_signal(signal.SIGINT)
+loop.close()
 """
 
 
@@ -60,6 +72,11 @@ def test_a_run_resumes_after_ctrl_c_and_after_a_kill(folder):
     assert timeless(resumed) == timeless(whole)
     table = sedma("standings", "--csv", cwd=folder).stdout
     assert "ann" in table and "\r\r" not in table
+
+
+def test_ctrl_c_prints_no_warning_when_the_socket_that_wakes_the_loop_is_busy(folder):
+    done = python("-c", CTRL_C_AT_A_BUSY_MOMENT, cwd=folder)
+    assert (done.stdout.strip(), done.stderr) == ("heard", "")
 
 
 def test_a_killed_referee_leaves_no_child_of_a_bot(folder):

@@ -2,7 +2,9 @@
 
 import asyncio
 import ctypes
+import signal
 import sys
+import threading
 from time import perf_counter
 from typing import Any
 
@@ -16,6 +18,9 @@ class WindowsLoop(asyncio.ProactorEventLoop):
         ctypes.WinDLL("winmm").timeBeginPeriod(1)
         # asyncio runs a timer early by up to this much, and beats must not come all at once.
         self._clock_resolution = 1e-6
+        if threading.current_thread() is threading.main_thread():
+            # If Ctrl-C finds the socket that wakes the loop busy, the loop is being woken anyway.
+            signal.set_wakeup_fd(signal.set_wakeup_fd(-1), warn_on_full_buffer=False)
 
     def time(self) -> float:
         return perf_counter()
